@@ -1,0 +1,1 @@
+"""The worker that keeps Qdrant equal to the memories in MongoDB."""

@@ -1,0 +1,1 @@
+"""The worker that records messages and makes episodes, facts and summaries."""

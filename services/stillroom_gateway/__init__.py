@@ -1,0 +1,1 @@
+"""The HTTP API. A folder a feature."""

@@ -1,0 +1,1 @@
+"""Reads chat exports and coding-agent logs, and publishes what is new."""

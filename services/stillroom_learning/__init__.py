@@ -1,0 +1,1 @@
+"""The worker that trains challengers and promotes those that prove better."""

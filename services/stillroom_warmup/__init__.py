@@ -1,0 +1,1 @@
+"""The worker that fills warm sets and keeps them current."""

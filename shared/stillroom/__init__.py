@@ -1,0 +1,1 @@
+"""Stillroom: memory for LLM applications."""

@@ -1,0 +1,1 @@
+"""Redis streams: publishing, consuming, receipts and dead letters."""

@@ -1,0 +1,1 @@
+"""Messages, memories, jobs and API shapes. No I/O."""

@@ -1,0 +1,95 @@
+"""Requests and replies of the routes that operators use."""
+
+from datetime import datetime
+from typing import Literal
+
+from stillroom.model.api import Reply, Request
+from stillroom.model.fields import Id
+from stillroom.model.memories import Memory
+
+Scope = Literal["read", "write", "admin"]
+
+
+class KeyRequest(Request):
+    scope: Scope = "write"
+    tenant: Id | None = None
+    """Default: the caller's tenant. Only an admin of the `default` tenant may name another."""
+    user_id: Id | None = None
+    """Binds the key to one user."""
+    name: Id | None = None
+
+
+class Key(Reply):
+    id: str
+    tenant: str
+    scope: Scope
+    user_id: str | None = None
+    name: str | None = None
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+
+class NewKey(Key):
+    key: str
+    """Shown this once; only its hash is stored."""
+
+
+class KeyList(Reply):
+    keys: list[Key]
+
+
+class User(Reply):
+    user_id: str
+    updated_at: datetime
+
+
+class UserPage(Reply):
+    users: list[User]
+    next_cursor: str | None = None
+
+
+class StagedMemory(Memory):
+    user_id: str
+
+
+class ReviewPage(Reply):
+    memories: list[StagedMemory]
+    next_cursor: str | None = None
+
+
+class DeadLetter(Reply):
+    id: str
+    stream: str
+    reason: str
+    attempts: int
+    failed_at: datetime
+    tenant: str
+    user_id: str | None = None
+    fields: dict[str, str] | None = None
+    """The entry itself. Given when one dead letter is read."""
+
+
+class DeadLetterPage(Reply):
+    dead_letters: list[DeadLetter]
+    next_cursor: str | None = None
+
+
+class PartStatus(Reply):
+    name: str
+    healthy: bool
+    replicas: int | None = None
+    detail: str | None = None
+
+
+class StreamStatus(Reply):
+    stream: str
+    backlog: int
+    oldest_seconds: float | None = None
+
+
+class StackStatus(Reply):
+    healthy: bool
+    version: str
+    parts: list[PartStatus]
+    streams: list[StreamStatus]
+    dead_letters: int

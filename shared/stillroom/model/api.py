@@ -1,0 +1,231 @@
+"""Requests and replies of the routes that applications use."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from stillroom.model.fields import (
+    MAX_MESSAGE_BYTES,
+    MAX_MESSAGES,
+    Id,
+    Importance,
+    Lane,
+    Metadata,
+    Time,
+    Visibility,
+)
+from stillroom.model.memories import Kind, Memory
+from stillroom.model.messages import Content, Message, Role, StoredMessage
+
+ReceiptStatus = Literal["queued", "stored", "ready", "failed"]
+Route = Literal["session", "warm", "recall"]
+Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_MESSAGE_BYTES)]
+Title = Annotated[str, StringConstraints(max_length=1000)]
+
+
+class Request(BaseModel):
+    """A misspelt field is refused by name rather than ignored."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Problem(Reply):
+    """An RFC 9457 problem document."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    """The cause and the remedy."""
+    remedy: str
+
+
+class PublishRequest(Request):
+    user_id: Id
+    session_id: Id
+    messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
+    agent_id: Id | None = None
+    project: Id | None = None
+    visibility: Visibility | None = None
+    """Default: private for agents in `STILLROOM_PRIVATE_AGENTS`, else shared."""
+    title: Title | None = None
+    """The session's title."""
+    wait: Literal["stored", "ready"] | None = None
+    lane: Lane = "live"
+
+
+class Published(Reply):
+    receipt_id: str
+    message_ids: list[str]
+    status: ReceiptStatus
+    error: str | None = None
+
+
+class Receipt(Reply):
+    status: ReceiptStatus
+    error: str | None = None
+
+
+class OpenRequest(Request):
+    user_id: Id
+    session_id: Id
+    title: Title | None = None
+    wait: bool = True
+
+
+class Opened(Reply):
+    warmed: int
+    """How many memories the warm set holds."""
+    degraded: list[str] = []
+
+
+class Session(Reply):
+    session_id: str
+    title: str | None = None
+    created_at: datetime
+    updated_at: datetime
+
+
+class SessionPage(Reply):
+    sessions: list[Session]
+    next_cursor: str | None = None
+
+
+class Turn(Reply):
+    """A message as it was sent, with its id and time filled in."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    role: Role
+    content: Content = None
+    created_at: datetime
+    session_id: str
+    name: str | None = None
+    metadata: dict[str, Any] = {}
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: str | None = None
+    remember: bool = True
+    undated: bool = False
+    agent_id: str | None = None
+    project: str | None = None
+    visibility: Visibility = "shared"
+
+    @classmethod
+    def of(cls, message: StoredMessage) -> "Turn":
+        return cls.model_validate(message.extra | {name: message.__dict__[name] for name in _TURN_FIELDS})
+
+
+_TURN_FIELDS = tuple(Turn.model_fields)
+
+
+class MessagePage(Reply):
+    messages: list[Turn]
+    next_cursor: str | None = None
+
+
+class ReadRequest(Request):
+    user_id: Id
+    agent_id: Id | None = None
+    """The reader: it sees shared memories and its own private ones."""
+    project: Id | None = None
+    as_of: Time | None = None
+    route: Literal["auto", "recall"] = "auto"
+    explain: bool = False
+    rerank: bool = False
+    """Reorder the best candidates with a cross-encoder, which is slower."""
+
+
+class ContextRequest(ReadRequest):
+    session_id: Id | None = None
+    query: Annotated[str, StringConstraints(max_length=MAX_MESSAGE_BYTES)] | None = None
+    """Default: the session's last user message."""
+    max_tokens: int = Field(1500, ge=0, le=2_000_000)
+    recent: int | None = Field(None, ge=0, le=200)
+    """How many recent turns to consider; 0 for callers who hold their own."""
+
+
+class SearchRequest(ReadRequest):
+    query: Text
+    limit: int = Field(10, ge=1, le=200)
+    kind: Kind | None = None
+    types: list[Id] | None = Field(None, max_length=100)
+    metadata: Metadata | None = None
+    """Each top-level pair must equal the memory's."""
+    entity: Id | None = None
+    """A person, path or link that the memory names."""
+
+
+class SearchResult(Reply):
+    memories: list[Memory]
+    route: Route
+    reason: str
+    trace_id: str
+    degraded: list[str] = []
+    """Parts that could not be reached. With any, the answer may be incomplete."""
+
+
+class Context(SearchResult):
+    prompt: str
+    tokens: int
+    summary: str | None = None
+    recent: list[Turn] = []
+    memory_prompt: str = ""
+    """The prompt without its recent turns, for callers who pass those as chat messages."""
+
+
+class MemoryWrite(Request):
+    user_id: Id
+    text: Text
+    key: Id | None = None
+    """Writing the same key again replaces the memory."""
+    type: Id = "note"
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    project: Id | None = None
+    visibility: Visibility | None = None
+    importance: Importance = 0.7
+    metadata: Metadata | None = None
+    id: Id | None = None
+    """Makes a retry safe where there is no `key`: the same value writes the same memory."""
+
+
+class MemoryEdit(Request):
+    user_id: Id | None = None
+    """Here or in the query string."""
+    text: Text | None = None
+    type: Id | None = None
+    importance: Importance | None = None
+    metadata: Metadata | None = None
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    project: Id | None = None
+    visibility: Visibility | None = None
+
+
+class MemoryPage(Reply):
+    memories: list[Memory]
+    next_cursor: str | None = None
+
+
+class FeedbackRequest(Request):
+    trace_id: Id
+    useful: list[Id] = Field([], max_length=200)
+    useless: list[Id] = Field([], max_length=200)
+    reward: float | None = Field(None, ge=-1, le=1, allow_inf_nan=False)
+
+
+class Erased(Reply):
+    messages: int = 0
+    memories: int = 0
+
+
+class Imported(Reply):
+    sessions: int = 0
+    messages: int = 0
+    memories: int = 0

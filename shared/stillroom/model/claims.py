@@ -1,0 +1,103 @@
+"""What an extractor finds in a message, and how it is kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+from stillroom.model.fields import Visibility
+from stillroom.model.memories import Entity, FactType, MemoryRecord
+from stillroom.model.messages import StoredMessage
+
+
+class Claim(BaseModel):
+    """One statement that a message makes. Claims with one subject and predicate share a slot."""
+
+    message_id: str
+    quote: str
+    """Character for character from the message's text."""
+    text: str
+    type: FactType
+    importance: float
+    subject: str
+    predicate: str
+    value: str
+    """Normalised. Within a slot, an equal value is a repeat."""
+    exclusive: bool = False
+    """The slot holds one value at a time, so this one closes the others."""
+    negated: bool = False
+    """Denies or ends `value`, and so closes a fact that affirms it."""
+    event_date: date | None = None
+    context: str | None = None
+    reaction: str | None = None
+    entities: list[Entity] = []
+
+
+class Edit(BaseModel):
+    """An owner's correction of a fact."""
+
+    at: datetime
+    text: str | None = None
+    type: str | None = None
+    importance: float | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class Assertion(BaseModel):
+    """A claim, placed in time and in a slot. Only `verdict` and `edits` ever change."""
+
+    id: str
+    slot: str
+    claim: Claim
+    tenant: str
+    user_id: str
+    session_id: str
+    message_key: str
+    entry_id: str
+    order: str
+    said_at: datetime
+    undated: bool = False
+    role: Literal["user", "assistant"] = "user"
+    speaker: str | None = None
+    project: str | None = None
+    agent_id: str | None = None
+    visibility: Visibility = "shared"
+    metadata: dict[str, Any] = {}
+    verdict: Literal["accepted", "staged", "rejected"] = "accepted"
+    edits: list[Edit] = []
+
+
+@dataclass(frozen=True)
+class Window:
+    """Turns of one session and one visibility, oldest first."""
+
+    turns: Sequence[StoredMessage]
+    """The new messages, and a few turns before and between them as context."""
+    new: frozenset[str]
+    """The ids of the messages to extract from."""
+    known: Sequence[MemoryRecord] = ()
+    """The owner's active facts that these turns may see, if the extractor asks for them."""
+
+
+@dataclass(frozen=True)
+class Extraction:
+    claims: Sequence[Claim]
+    failed: dict[str, Exception]
+    """Messages, by id, that could not be read this time. The others are done."""
+
+
+class Extractor(Protocol):
+    context_turns: int
+    """How many earlier turns a window should hold."""
+    wants_known: bool
+
+    async def extract(self, window: Window) -> Extraction: ...
+
+
+class Summariser(Protocol):
+    stride: int
+    """How many turns must have left the recent window before the summary is written again."""
+
+    async def summarise(self, previous: str, turns: Sequence[StoredMessage]) -> str: ...

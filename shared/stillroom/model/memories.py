@@ -1,0 +1,172 @@
+"""Memories: the public shape, the stored record, and what a reader may see."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from stillroom.model.fields import Visibility, digest, metadata_tags
+from stillroom.model.owner import Owner
+
+Kind = Literal["fact", "episode"]
+Status = Literal["active", "staged", "superseded", "rejected"]
+Origin = Literal["extracted", "explicit"]
+FactType = Literal["profile", "preference", "relationship", "project", "goal", "todo", "event", "decision", "procedure"]
+
+PERSONAL_TYPES = frozenset({"profile", "preference", "relationship"})
+"""Facts about the person, which belong to no project."""
+
+
+class Source(BaseModel):
+    session_id: str
+    message_id: str
+    quote: str
+
+
+class Entity(BaseModel):
+    kind: Literal["person", "path", "link", "thing"]
+    name: str
+    role: str | None = None
+
+
+class MemoryFields(BaseModel):
+    """What the API and the stores have in common."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    id: str
+    kind: Kind
+    type: str
+    text: str
+    importance: float
+    status: Status = "active"
+    valid_from: datetime
+    valid_to: datetime | None = None
+    event_date: date | None = None
+    subject: str = "user"
+    """Whom a fact is about; for an episode, who spoke."""
+    project: str | None = None
+    agent_id: str | None = None
+    visibility: Visibility = "shared"
+    metadata: dict[str, Any] = {}
+    sources: list[Source] = []
+    session_id: str | None = None
+    role: Literal["user", "assistant"] = "user"
+    speaker: str | None = None
+    """The `name` on the source message."""
+    origin: Origin = "extracted"
+    key: str | None = None
+    undated: bool = False
+    passage: int | None = None
+    """Which passage of a long turn or document this is, from 0."""
+    superseded_by: str | None = None
+    context: str | None = None
+    reaction: str | None = None
+    entities: list[Entity] = []
+
+
+class Revision(BaseModel):
+    """One state in a memory's history."""
+
+    id: str
+    text: str
+    status: Status
+    valid_from: datetime
+    valid_to: datetime | None = None
+    sources: list[Source] = []
+
+
+class Memory(MemoryFields):
+    """A memory as the API gives it."""
+
+    outdated: bool = False
+    """True for an episode once a fact from it is superseded."""
+    score: float | None = None
+    explanation: dict[str, float] | None = None
+    """Each feature's contribution to the rank, with `explain: true`."""
+    history: list[Revision] | None = None
+    """Earlier and later values, oldest first. Given when one memory is read."""
+
+
+class MemoryRecord(MemoryFields):
+    """A memory as MongoDB, Qdrant and the warm set hold it."""
+
+    tenant: str
+    user_id: str
+    entry_id: str | None = None
+    order: str = ""
+    """The source message's place in time; see `StoredMessage.order`."""
+    messages: list[str] = []
+    """The keys of the source messages, in step with `sources`."""
+    follows: list[str] = []
+    """For an episode, the keys of up to two turns before it, nearest first."""
+    slot: str | None = None
+    assertions: list[str] = []
+    outdated_at: datetime | None = None
+    parent_id: str | None = None
+    """For a passage of a long explicit memory, the id of the whole."""
+    passages: int = 0
+    """How many passages stand for this memory in the index. With any, it is not indexed itself."""
+    earlier: list[Revision] = []
+    """Texts that an edit or a rewrite under the same key replaced."""
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.tenant, self.user_id)
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever anything in the record does."""
+        return digest(self.model_dump_json())
+
+    @property
+    def indexed(self) -> bool:
+        """Whether it belongs in Qdrant. Superseded facts do, for `as_of`."""
+        return self.status in ("active", "superseded") and not self.passages
+
+    def public(self, as_of: datetime | None = None, **extra: Any) -> Memory:
+        outdated = self.outdated_at is not None and (as_of is None or self.outdated_at <= as_of)
+        shown = self.__dict__ | {"id": self.parent_id or self.id, "outdated": outdated} | extra
+        return Memory.model_validate(shown)
+
+
+@dataclass(frozen=True)
+class View:
+    """What one read may see. `admits` is the definition that every faster filter must agree with."""
+
+    agent_id: str | None = None
+    project: str | None = None
+    as_of: datetime | None = None
+    kind: Kind | None = None
+    types: tuple[str, ...] = ()
+    metadata: dict[str, Any] = field(default_factory=dict)
+    entity: str | None = None
+
+    def admits(self, record: MemoryRecord) -> bool:
+        if self.as_of is None:
+            current = record.status == "active"
+        else:
+            current = record.valid_from <= self.as_of and (record.valid_to is None or self.as_of < record.valid_to)
+        return (
+            current
+            and record.indexed
+            and (record.visibility == "shared" or (self.agent_id is not None and record.agent_id == self.agent_id))
+            and (self.project is None or record.project in (None, self.project))
+            and self.kind in (None, record.kind)
+            and (not self.types or record.type in self.types)
+            and (not (self.metadata or self.entity) or set(self.tags) <= set(tags_of(record)))
+        )
+
+    @property
+    def tags(self) -> list[str]:
+        """The tags that a memory must all have."""
+        return metadata_tags(self.metadata) + ([entity_tag(self.entity)] if self.entity else [])
+
+
+def entity_tag(name: str) -> str:
+    return digest("entity", name.casefold(), None)
+
+
+def tags_of(record: MemoryRecord) -> list[str]:
+    return metadata_tags(record.metadata) + [entity_tag(entity.name) for entity in record.entities]

@@ -1,0 +1,1 @@
+"""The read side: features, ranking, the gate and context packing. Pure functions."""

@@ -1,0 +1,42 @@
+"""A memory with what ranking needs of it, and its compact form for Qdrant payloads and the cache."""
+
+import struct
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom.model.memories import MemoryRecord
+
+Vector = NDArray[np.float32]
+Terms = NDArray[np.uint32]
+
+_HEADER = struct.Struct("<IIf")
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    record: MemoryRecord
+    vector: Vector
+    """Of unit length."""
+    terms: Terms
+    """The hashes of its words, repeats included."""
+
+    def pack_arrays(self) -> bytes:
+        """The vector at one byte a dimension, which moves a cosine by about 0.001, then the terms."""
+        scale = float(np.abs(self.vector).max()) / 127 or 1.0
+        vector = np.rint(self.vector / scale).astype(np.int8)
+        return _HEADER.pack(len(vector), len(self.terms), scale) + vector.tobytes() + self.terms.astype("<u4").tobytes()
+
+    def pack(self) -> bytes:
+        return self.pack_arrays() + self.record.model_dump_json(exclude_defaults=True).encode()
+
+    @classmethod
+    def unpack(cls, data: bytes, record: str | None = None) -> Self:
+        """Undo `pack`, or `pack_arrays` when given the record's JSON."""
+        dimensions, count, scale = _HEADER.unpack_from(data)
+        vector = np.frombuffer(data, np.int8, dimensions, _HEADER.size) * np.float32(scale)
+        start = _HEADER.size + dimensions
+        terms = np.frombuffer(data[start : start + 4 * count], "<u4")
+        return cls(MemoryRecord.model_validate_json(record or data[start + 4 * count :]), vector, terms)

@@ -1,0 +1,100 @@
+"""Settings, from `STILLROOM_*` variables or a `.env` file. Each group of settings derives from `EnvSettings`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from stillroom.errors import SetupError
+
+FORMAT_VERSION = 1
+"""The layout of everything stored. Raise it only together with a migration."""
+
+
+def _split(value: object) -> object:
+    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+def _default_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stillroom"
+
+
+class EnvSettings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="STILLROOM_", env_file=".env", extra="ignore", env_ignore_empty=True, use_attribute_docstrings=True
+    )
+
+    @classmethod
+    def load(cls) -> Self:
+        """Read the environment. A bad value is named but not echoed, since it may hold a password."""
+        try:
+            return cls()
+        except ValidationError as error:
+            faults = [
+                "".join(f"STILLROOM_{str(name).upper()}: " for name in fault["loc"][:1]) + fault["msg"]
+                for fault in error.errors()
+            ]
+            raise SetupError(f"{'; '.join(faults)}. Correct or unset it; see docs/settings.md.") from None
+
+
+class Settings(EnvSettings):
+    """Stores and shared behaviour."""
+
+    redis_url: str = Field("redis://127.0.0.1:6379", pattern=r"^(rediss?|unix)://", repr=False)
+    """The bus: a durable Redis 7.0 or later, or Valkey."""
+    cache_url: str | None = Field(None, pattern=r"^(rediss?|unix)://", repr=False)
+    """The Redis that holds warm sets. Unset: the same server as the bus."""
+    mongo_url: str = Field("mongodb://127.0.0.1:27017", pattern=r"^mongodb(\+srv)?://", repr=False)
+    """MongoDB, the record of everything."""
+    mongo_database: str = "stillroom"
+    """The database inside MongoDB."""
+    qdrant_url: str = Field("http://127.0.0.1:6333", pattern=r"^https?://", repr=False)
+    """Qdrant's REST address."""
+    qdrant_api_key: str | None = Field(None, repr=False)
+    """Qdrant's API key."""
+    qdrant_collection: str = "stillroom"
+    """The name that Qdrant collections start with."""
+    cache_dir: Path = Field(default_factory=_default_cache)
+    """Where downloaded servers and models are kept. Default: `stillroom` in the user's cache folder."""
+
+    host: str = "127.0.0.1"
+    """The address that a service listens on."""
+    port: int | None = Field(None, ge=0, le=65535)
+    """The port that a service listens on. Default: 8420 for the gateway, any free port for a worker."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    """The least level that is logged."""
+
+    episodes: bool = True
+    """`off` keeps facts only."""
+    review: bool = False
+    """`on` stages new facts until they are approved."""
+    review_pass_importance: float | None = Field(None, ge=0, le=1)
+    """With review on, facts at least this important need no approval."""
+    private_agents: CommaList = []
+    """Agents whose messages and memories are private by default, separated by commas; `*` for all."""
+    recent_turns: int = Field(12, ge=1, le=200)
+    """The recent window: how many of a session's last messages a context may hold."""
+
+    warm_cap: int = Field(2000, ge=10)
+    """The most memories in one user's warm set."""
+    warm_ttl_seconds: int = Field(3600, ge=1, le=43_200)
+    """How long a warm set lives after it was last opened or changed."""
+    receipt_ttl_seconds: int = Field(86_400, ge=60)
+    """How long a receipt can be read after its last change."""
+    message_ttl_days: float | None = Field(None, gt=0)
+    """Erase messages, and all that derives from them, this long after they were stored. Unset: keep them."""
+
+    max_attempts: int = Field(6, ge=3)
+    """Deliveries of one entry before it becomes a dead letter."""
+    reclaim_seconds: float = Field(10, ge=0.5)
+    """How long a silent worker keeps its entries before another takes them."""
+    max_backlog: int = Field(200_000, ge=1)
+    """Entries waiting in one lane beyond which the gateway answers 429."""
+
+    def is_private_agent(self, agent_id: str | None) -> bool:
+        return agent_id is not None and (agent_id in self.private_agents or "*" in self.private_agents)

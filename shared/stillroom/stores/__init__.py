@@ -1,0 +1,1 @@
+"""MongoDB, Qdrant and the cache."""
