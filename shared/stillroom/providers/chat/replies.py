@@ -1,0 +1,57 @@
+"""Reading what models really write: reasoning, prose and code fences around the answer, and JSON that stops short."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from stillroom.errors import Retryable
+
+_TAG = r"(?:think|thinking|reasoning)"
+_OPENING = re.compile(rf"<{_TAG}>", re.IGNORECASE)
+_CLOSING = re.compile(rf"</{_TAG}>", re.IGNORECASE)
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_BARE_LIST = re.compile(r"\A\s*(?:```\w*\s*)?\[")
+_SEPARATOR = re.compile(r"[\s,]*")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True)
+class Items:
+    values: list[object]
+    whole: bool
+    """False if the list broke off, so that `values` are only the items before the break."""
+
+
+def without_reasoning(reply: str) -> str:
+    """What follows the model's reasoning. Some chat templates open the block themselves, leaving only its end."""
+    # A tag inside a JSON string is a quotation, unless the reply starts with reasoning, where quotes need not pair.
+    while _OPENING.match(reply := reply.lstrip()) and (closing := _CLOSING.search(reply)):
+        reply = reply[closing.end() :]
+    bare = _STRING.sub(lambda string: " " * len(string[0]), reply)
+    start = max((closing.end() for closing in _CLOSING.finditer(bare)), default=0)
+    if _OPENING.search(bare, start):
+        raise Retryable(
+            "The LLM's reply ended inside its reasoning. "
+            "Raise STILLROOM_LLM_MAX_OUTPUT_TOKENS, or use a model that reasons less."
+        )
+    return reply[start:].strip()
+
+
+def items_of(reply: str, key: str) -> Items:
+    """The list under `key`, or a reply that is a bare list. No list at all is a failure, never an empty list."""
+    answer = without_reasoning(reply)
+    opening = _BARE_LIST.match(answer) or re.search(rf'"{re.escape(key)}"\s*:\s*\[', answer)
+    if not opening:
+        raise Retryable(f"The LLM's reply held no JSON list of {key}. Use a model that can write JSON.")
+    values: list[object] = []
+    position = opening.end()
+    while True:
+        separator = _SEPARATOR.match(answer, position)
+        position = separator.end() if separator else position
+        if answer.startswith("]", position):
+            return Items(values, whole=True)
+        try:
+            value, position = _DECODER.raw_decode(answer, position)
+        except (ValueError, RecursionError):
+            return Items(values, whole=False)
+        values.append(value)
