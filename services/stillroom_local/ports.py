@@ -1,0 +1,57 @@
+"""Free ports on loopback, and whether what listens on one is ready."""
+
+import http.client
+import random
+import socket
+
+LOOPBACK = "127.0.0.1"
+
+# Below the range that Linux and macOS give to outgoing connections, one of which could otherwise take the port of a
+# part that is being restarted.
+_RANGE = range(20_000, 32_000)
+_given: set[int] = set()
+
+
+def bind_error(port: int, host: str = LOOPBACK) -> OSError | None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        return error
+    return None
+
+
+def free_port(preferred: int | None = None) -> int:
+    for port in [*([preferred] if preferred else []), *random.SystemRandom().sample(_RANGE, 500)]:
+        if (port == preferred or port not in _given) and bind_error(port) is None:
+            _given.add(port)
+            return port
+    raise OSError("no free port on loopback")
+
+
+def accepts(port: int) -> bool:
+    try:
+        socket.create_connection((LOOPBACK, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def answers_ping(port: int) -> bool:
+    """Redis listens while it still loads its log, and answers `LOADING` until it is done."""
+    try:
+        with socket.create_connection((LOOPBACK, port), timeout=1) as connection:
+            connection.sendall(b"PING\r\n")
+            return connection.recv(16).startswith(b"+PONG")
+    except OSError:
+        return False
+
+
+def answers_http(port: int, path: str, host: str = LOOPBACK) -> bool:
+    connection = http.client.HTTPConnection(host, port, timeout=2)
+    try:
+        connection.request("GET", path)
+        return connection.getresponse().status == 200
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
