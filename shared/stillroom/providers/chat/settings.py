@@ -10,7 +10,7 @@ _URL = r"^https?://[^/\s]"
 class ChatSettings(EnvSettings):
     """Chat models."""
 
-    llm: CommaList = []
+    llm: CommaList = Field(default=[])
     """The models that extract and summarise, as `provider:model`, separated by commas and tried in order. Providers:
     `openai`, `anthropic`, `ollama`, `command`. Unset or `off`: no LLM is used, whatever keys are set."""
     llm_openai_url: str | None = Field(None, pattern=_URL, repr=False)
