@@ -1,0 +1,3 @@
+from stillroom_cli.main import main
+
+main()

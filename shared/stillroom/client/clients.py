@@ -1,0 +1,21 @@
+"""The two clients: the same calls, over a blocking and an async transport."""
+
+from stillroom.client.admin_calls import AdminCalls
+from stillroom.client.data_calls import DataCalls
+from stillroom.client.memory_calls import MemoryCalls
+from stillroom.client.transports import Awaiting, Blocking
+
+
+class Calls(MemoryCalls, DataCalls, AdminCalls):
+    """Every group of calls. A new group is added here, and both clients have it."""
+
+
+class Stillroom(Calls, Blocking):
+    """A client of the gateway. One may be shared between threads.
+
+    `url` and `api_key` default to STILLROOM_URL and STILLROOM_API_KEY. `user_id` is the user of calls that name none.
+    """
+
+
+class AsyncStillroom(Calls, Awaiting):
+    """`Stillroom` for asyncio: await its calls, and use `async for` on its lists."""

@@ -1,0 +1,260 @@
+"""The calls that applications make."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from stillroom.client.calls import Listing, Plan, ask, encode, pages, segment, tell
+from stillroom.client.context import Context
+from stillroom.client.methods import call, listing
+from stillroom.client.outgoing import DEFAULT_SESSION, MessageLike, new_id, with_ids
+from stillroom.client.transports import Connection
+from stillroom.model.api import (
+    MemoryPage,
+    MessagePage,
+    Opened,
+    Published,
+    Receipt,
+    SearchResult,
+    Session,
+    SessionPage,
+    Turn,
+)
+from stillroom.model.fields import Lane, Visibility
+from stillroom.model.memories import Kind, Memory, Status
+
+
+class MemoryCalls(Connection):
+    @call
+    def add(
+        self,
+        messages: MessageLike | Iterable[MessageLike],
+        *,
+        user_id: str | None = None,
+        session_id: str = DEFAULT_SESSION,
+        agent_id: str | None = None,
+        project: str | None = None,
+        visibility: Visibility | None = None,
+        title: str | None = None,
+        wait: Literal["stored", "ready"] | None = None,
+        lane: Lane = "live",
+    ) -> Plan[Published]:
+        """Publish one chat message or many. With `wait="ready"` it returns once their memories are searchable."""
+        body = {
+            "user_id": self._user(user_id),
+            "session_id": session_id,
+            "messages": with_ids(messages),
+            "agent_id": agent_id,
+            "project": project,
+            "visibility": visibility,
+            "title": title,
+            "wait": wait,
+            "lane": lane,
+        }
+        return ask(Published, "POST", "/v1/messages", body=body, slow=wait is not None)
+
+    @call
+    def receipt(self, receipt_id: str) -> Plan[Receipt]:
+        """How far the messages of one `add` have come."""
+        return ask(Receipt, "GET", f"/v1/receipts/{segment(receipt_id)}")
+
+    @call
+    def context(
+        self,
+        query: str | None = None,
+        *,
+        user_id: str | None = None,
+        session_id: str | None = None,
+        max_tokens: int = 1500,
+        recent: int | None = None,
+        agent_id: str | None = None,
+        project: str | None = None,
+        as_of: datetime | str | None = None,
+        route: Literal["auto", "recall"] = "auto",
+        explain: bool = False,
+        rerank: bool = False,
+    ) -> Plan[Context]:
+        """The session's recent turns and the memories that matter now, within `max_tokens`."""
+        body = {
+            "user_id": self._user(user_id),
+            "session_id": session_id,
+            "query": query,
+            "max_tokens": max_tokens,
+            "recent": recent,
+            "agent_id": agent_id,
+            "project": project,
+            "as_of": as_of,
+            "route": route,
+            "explain": explain,
+            "rerank": rerank,
+        }
+        return ask(Context, "POST", "/v1/context", body=body, slow=rerank)
+
+    @call
+    def search(
+        self,
+        query: str,
+        *,
+        user_id: str | None = None,
+        limit: int = 10,
+        kind: Kind | None = None,
+        types: Sequence[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        entity: str | None = None,
+        agent_id: str | None = None,
+        project: str | None = None,
+        as_of: datetime | str | None = None,
+        route: Literal["auto", "recall"] = "auto",
+        explain: bool = False,
+        rerank: bool = False,
+    ) -> Plan[SearchResult]:
+        """The memories that best match a query, best first."""
+        body = {
+            "user_id": self._user(user_id),
+            "query": query,
+            "limit": limit,
+            "kind": kind,
+            "types": types,
+            "metadata": metadata,
+            "entity": entity,
+            "agent_id": agent_id,
+            "project": project,
+            "as_of": as_of,
+            "route": route,
+            "explain": explain,
+            "rerank": rerank,
+        }
+        return ask(SearchResult, "POST", "/v1/search", body=body, slow=rerank)
+
+    @call
+    def feedback(
+        self, trace_id: str, *, useful: Sequence[str] = (), useless: Sequence[str] = (), reward: float | None = None
+    ) -> Plan[None]:
+        """Say which memories of a context or search helped, or how well the answer went (-1 to 1)."""
+        body = {"trace_id": trace_id, "useful": useful, "useless": useless, "reward": reward}
+        return tell("POST", "/v1/feedback", body=body)
+
+    @call
+    def open_session(
+        self, session_id: str, *, user_id: str | None = None, title: str | None = None, wait: bool = True
+    ) -> Plan[Opened]:
+        """Create or reopen a session, and warm the user's memories for it."""
+        body = {"user_id": self._user(user_id), "session_id": session_id, "title": title, "wait": wait}
+        return ask(Opened, "POST", "/v1/sessions/open", body=body, slow=wait)
+
+    @listing
+    def sessions(self, *, user_id: str | None = None, page_size: int = 200) -> Listing[Session]:
+        """Every session of a user."""
+        params = {"user_id": self._user(user_id)}
+        return pages(SessionPage, lambda page: page.sessions, "/v1/sessions", params, page_size)
+
+    @listing
+    def messages(
+        self, session_id: str = DEFAULT_SESSION, *, user_id: str | None = None, page_size: int = 200
+    ) -> Listing[Turn]:
+        """Every message of a session, oldest first."""
+        params = {"user_id": self._user(user_id), "session_id": session_id}
+        return pages(MessagePage, lambda page: page.messages, "/v1/messages", params, page_size)
+
+    @listing
+    def memories(
+        self,
+        *,
+        user_id: str | None = None,
+        kind: Kind | None = None,
+        type: str | None = None,
+        session_id: str | None = None,
+        agent_id: str | None = None,
+        project: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        entity: str | None = None,
+        status: Status | Literal["all"] = "active",
+        order: Literal["oldest", "newest"] | None = None,
+        page_size: int = 200,
+    ) -> Listing[Memory]:
+        """Every memory of a user that passes the filters. This is the owner's view: private ones are in it."""
+        params = {
+            "user_id": self._user(user_id),
+            "kind": kind,
+            "type": type,
+            "session_id": session_id,
+            "agent_id": agent_id,
+            "project": project,
+            "metadata": encode(metadata).decode() if metadata else None,
+            "entity": entity,
+            "status": status,
+            "order": order,
+        }
+        return pages(MemoryPage, lambda page: page.memories, "/v1/memories", params, page_size)
+
+    @call
+    def remember(
+        self,
+        text: str,
+        *,
+        user_id: str | None = None,
+        key: str | None = None,
+        type: str | None = None,
+        session_id: str | None = None,
+        agent_id: str | None = None,
+        project: str | None = None,
+        visibility: Visibility | None = None,
+        importance: float | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Plan[Memory]:
+        """Write a memory word for word. It is searchable on return. The same `key` again replaces it."""
+        body = {
+            "user_id": self._user(user_id),
+            "text": text,
+            "key": key,
+            "id": new_id() if key is None else None,
+            "type": type,
+            "session_id": session_id,
+            "agent_id": agent_id,
+            "project": project,
+            "visibility": visibility,
+            "importance": importance,
+            "metadata": metadata,
+        }
+        return ask(Memory, "POST", "/v1/memories", body=body, slow=True)
+
+    @call
+    def get(self, memory_id: str, *, user_id: str | None = None) -> Plan[Memory]:
+        """One memory, with its history."""
+        return ask(Memory, "GET", f"/v1/memories/{segment(memory_id)}", params={"user_id": self._user(user_id)})
+
+    @call
+    def edit(
+        self,
+        memory_id: str,
+        *,
+        user_id: str | None = None,
+        text: str | None = None,
+        type: str | None = None,
+        importance: float | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        session_id: str | None = None,
+        agent_id: str | None = None,
+        project: str | None = None,
+        visibility: Visibility | None = None,
+    ) -> Plan[Memory]:
+        """Change the fields that are given."""
+        body = {
+            "user_id": self._user(user_id),
+            "text": text,
+            "type": type,
+            "importance": importance,
+            "metadata": metadata,
+            "session_id": session_id,
+            "agent_id": agent_id,
+            "project": project,
+            "visibility": visibility,
+        }
+        return ask(Memory, "PATCH", f"/v1/memories/{segment(memory_id)}", body=body, slow=True)
+
+    @call
+    def forget(self, memory_id: str, *, user_id: str | None = None, episodes: bool = False) -> Plan[Memory]:
+        """Delete a memory. With `episodes`, the episodes that hold a fact's quote go too."""
+        params = {"user_id": self._user(user_id), "episodes": episodes}
+        path = f"/v1/memories/{segment(memory_id)}"
+        return ask(Memory, "DELETE", path, params=params, repeatable=False, slow=True)
