@@ -10,7 +10,9 @@ SECTION_NOTES = {
 }
 """The prompt's sections in their order, each with the line that tells a model how to read it."""
 
-_TAG = re.compile(rf"(?:<|&lt;|\\u003c)(\\?/)?stillroom-({'|'.join(SECTION_NOTES)})(?:>|&gt;|\\u003e)")
+_NAME = r"(\\?/)?stillroom-(" + "|".join(SECTION_NOTES) + ")"
+_TAG = re.compile(f"<{_NAME}>")
+_ESCAPED_TAG = re.compile(rf"(?:&lt;|\\u003c){_NAME}(?:&gt;|\\u003e)")
 _NOTES = tuple(note for note in SECTION_NOTES.values() if note)
 # What indenting, quoting or commenting out puts before a line.
 _MARGIN = " \t\r>#/*"
@@ -35,7 +37,8 @@ def echo_spans(text: str) -> list[tuple[int, int]]:
     """
     if "stillroom-" not in text:
         return []
-    tags = list(_TAG.finditer(text))
+    # Beside real tags, an escaped one is quoted data.
+    tags = list(_TAG.finditer(text)) or list(_ESCAPED_TAG.finditer(text))
     spans: list[tuple[int, int]] = []
     for index, tag in enumerate(tags):
         floor = spans[-1][1] if spans else 0
