@@ -1,7 +1,7 @@
 """What an extractor finds in a message, and how it is kept."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, Protocol
 
@@ -28,7 +28,13 @@ class Claim(BaseModel):
     exclusive: bool = False
     """The slot holds one value at a time, so this one closes the others."""
     negated: bool = False
-    """Denies or ends `value`, and so closes a fact that affirms it."""
+    """Denies or ends `value`, and so closes a fact that affirms it. With an empty value it ends them all."""
+    detail: str = ""
+    """Normalised: what it says beyond `value`. Facts that differ only here stand side by side and end together."""
+    facet: str = ""
+    """An exclusive claim closes only values of its own facet: naming a town leaves the country true."""
+    changed: bool = False
+    """Announces a change, so if exclusive it closes the values of every facet."""
     event_date: date | None = None
     context: str | None = None
     reaction: str | None = None
@@ -79,6 +85,15 @@ class Window:
     """The ids of the messages to extract from."""
     known: Sequence[MemoryRecord] = ()
     """The owner's active facts that these turns may see, if the extractor asks for them."""
+    _spans: dict[tuple[object, str], list[tuple[int, int]]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def spans(self, find: Callable[[str], list[tuple[int, int]]], turn: StoredMessage) -> list[tuple[int, int]]:
+        """`find` on a turn's text, done once however many claims ask, and forgotten with the window."""
+        if (key := (find, turn.text)) not in self._spans:
+            self._spans[key] = find(turn.text)
+        return self._spans[key]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,204 @@
+"""The facts of one slot, as a pure function of its assertions."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Literal
+
+from stillroom.model.claims import Assertion, Claim
+from stillroom.model.fields import digest
+from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
+from stillroom.model.messages import StoredMessage
+from stillroom.remember.predicates import normalised
+
+MAX_SOURCES = 20
+"""A fact shows its first source and the latest ones. All its assertions are kept."""
+
+_NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][^\W_]+|\d+")
+_RUN = re.compile(r"[^\W_]+|\d+")
+
+
+def assertion_of(
+    claim: Claim, message: StoredMessage, verdict: Literal["accepted", "staged", "rejected"] = "accepted"
+) -> Assertion:
+    """Place a claim. Its id and slot are the same on every delivery of the message."""
+    project = None if claim.type in PERSONAL_TYPES else message.project
+    private_to = message.agent_id if message.visibility == "private" else None
+    topic = (claim.subject.casefold(), claim.predicate.casefold())
+    return Assertion(
+        id=digest("assertion", message.key, *topic, claim.value, claim.detail, int(claim.negated)),
+        slot=digest("slot", message.owner.key, project, message.visibility, private_to, *topic),
+        claim=claim,
+        tenant=message.tenant,
+        user_id=message.user_id,
+        session_id=message.session_id,
+        message_key=message.key,
+        entry_id=message.entry_id,
+        order=message.order,
+        said_at=message.created_at,
+        undated=message.undated,
+        role="assistant" if message.role == "assistant" else "user",
+        speaker=message.name,
+        project=project,
+        agent_id=message.agent_id,
+        visibility=message.visibility,
+        metadata=message.metadata,
+        verdict=verdict,
+    )
+
+
+@dataclass(eq=False)
+class _Fact:
+    said: list[Assertion]
+    """The assertion that began it, then its repeats."""
+    closer: Assertion | None = None
+    successor: str | None = None
+    unreviewed: tuple[str, ...] = ()
+    """Staged repeats. They are no sources, but they go where the fact goes."""
+
+    @property
+    def id(self) -> str:
+        return digest("fact", self.said[0].id)
+
+    @property
+    def claim(self) -> Claim:
+        return self.said[0].claim
+
+
+def fold(assertions: Iterable[Assertion]) -> list[MemoryRecord]:
+    """Every fact of a slot, oldest first. The order and repetition of the input do not matter."""
+    unique = {a.id: a for a in sorted(assertions, key=lambda a: (len(a.edits), a.verdict, a.order))}
+    ordered = sorted(unique.values(), key=lambda a: (a.order, a.message_key, a.id))
+    accepted = _timeline([a for a in ordered if a.verdict == "accepted"])
+    staged = [a for a in ordered if a.verdict == "staged" and not _absorbed(a, accepted)]
+    rejected = [a for a in ordered if a.verdict == "rejected"]
+    records = [_record(fact, "superseded" if fact.closer else "active") for fact in accepted]
+    records += [_record(fact, "staged") for fact in _grouped(staged)]
+    records += [_record(fact, "rejected") for fact in _grouped(rejected)]
+    return sorted(records, key=lambda record: (record.order, record.id))
+
+
+def _timeline(assertions: list[Assertion]) -> list[_Fact]:
+    facts: list[_Fact] = []
+    current: list[_Fact] = []
+    for message_key, together in groupby(assertions, key=lambda a: a.message_key):
+        begun: list[_Fact] = []
+        for assertion in together:
+            if not _joined(assertion, current + begun):
+                begun.append(_Fact([assertion]))
+        for new in begun:
+            for old in current:
+                # What one message says is true together, so it closes nothing that it also repeats.
+                if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old.claim):
+                    old.closer, old.successor = new.said[0], new.id
+        current = [fact for fact in current if not fact.closer] + begun
+        facts += begun
+    return facts
+
+
+def _grouped(assertions: list[Assertion]) -> list[_Fact]:
+    facts: list[_Fact] = []
+    for assertion in assertions:
+        if not _joined(assertion, facts):
+            facts.append(_Fact([assertion]))
+    return facts
+
+
+def _joined(assertion: Assertion, facts: list[_Fact]) -> bool:
+    fact = next((fact for fact in facts if _repeats(assertion.claim, fact.claim)), None)
+    if fact:
+        fact.said.append(assertion)
+    return fact is not None
+
+
+def _absorbed(staged: Assertion, accepted: list[_Fact]) -> bool:
+    for fact in accepted:
+        if _repeats(staged.claim, fact.claim) and (not fact.closer or staged.order < fact.closer.order):
+            fact.unreviewed += (staged.id,)
+            return True
+    return False
+
+
+def _repeats(new: Claim, old: Claim) -> bool:
+    if (new.value, new.negated) != (old.value, old.negated) or new.detail not in ("", old.detail):
+        return False
+    if _is_intention(new) != _is_intention(old):
+        return False
+    if new.type == "event" and new.event_date not in (None, old.event_date):
+        return False
+    # Whatever an extractor took for equal values, a name or number that the old text lacks is news.
+    return {word.casefold() for word in _NAME_OR_NUMBER.findall(new.text)} <= {
+        *_RUN.findall(normalised(old.text)),
+        *re.findall(r"\d+", old.text),
+    }
+
+
+def _is_intention(claim: Claim) -> bool:
+    return claim.type in ("todo", "goal")
+
+
+def _closes(assertion: Assertion, old: Claim) -> bool:
+    new = assertion.claim
+    if assertion.undated:
+        return False
+    if new.negated:
+        # "No coffee after six" does not end "drinks coffee".
+        return not old.negated and new.value in ("", old.value) and new.detail in ("", old.detail)
+    if old.negated:
+        return old.value in ("", new.value) and old.detail in ("", new.detail)
+    if new.value == old.value:
+        return new.type == "event" and old.type == "todo"
+    return new.exclusive and (new.changed or new.facet == old.facet)
+
+
+def _record(fact: _Fact, status: Status) -> MemoryRecord:
+    first, claim = fact.said[0], fact.claim
+    cited = list({(a.message_key, a.claim.quote): a for a in fact.said}.values())
+    cited = cited[:1] + cited[1:][1 - MAX_SOURCES :]
+    record = MemoryRecord(
+        id=fact.id,
+        kind="fact",
+        type=claim.type,
+        text=claim.text,
+        importance=max(a.claim.importance for a in fact.said),
+        status=status,
+        valid_from=first.said_at,
+        valid_to=fact.closer.said_at if fact.closer else None,
+        superseded_by=fact.successor,
+        event_date=claim.event_date,
+        subject=claim.subject,
+        project=first.project,
+        agent_id=first.agent_id,
+        visibility=first.visibility,
+        metadata=first.metadata,
+        sources=[Source(session_id=a.session_id, message_id=a.claim.message_id, quote=a.claim.quote) for a in cited],
+        messages=[a.message_key for a in cited],
+        session_id=first.session_id,
+        role=first.role,
+        speaker=first.speaker,
+        undated=first.undated,
+        context=claim.context,
+        reaction=claim.reaction,
+        entities=claim.entities,
+        tenant=first.tenant,
+        user_id=first.user_id,
+        entry_id=first.entry_id,
+        order=first.order,
+        slot=first.slot,
+        assertions=[*(a.id for a in fact.said), *fact.unreviewed],
+    )
+    return _edited(record, fact)
+
+
+def _edited(record: MemoryRecord, fact: _Fact) -> MemoryRecord:
+    edits = {(edit.at, edit.model_dump_json()): edit for assertion in fact.said for edit in assertion.edits}
+    since = record.valid_from
+    for key in sorted(edits):
+        edit = edits[key]
+        changes = edit.model_dump(exclude={"at"}, exclude_none=True)
+        if edit.text not in (None, record.text):
+            before = Revision(id=record.id, text=record.text, status="superseded", valid_from=since, valid_to=edit.at)
+            changes["earlier"], since = [*record.earlier, before], edit.at
+        record = record.model_copy(update=changes)
+    return record
