@@ -1,4 +1,4 @@
-"""What a session is likely to ask about, as short queries. They choose the warm set of a user too large to hold whole."""
+"""What a session is likely to ask about, as short queries that choose a large user's warm set."""
 
 import asyncio
 from collections.abc import Sequence

@@ -42,6 +42,10 @@ class TooLong(Unprocessable):
     """The prompt does not fit the model. A shorter one may."""
 
 
+class Declined(Unprocessable):
+    """The model or its content filter will not answer this prompt. It may answer a part of it."""
+
+
 class Chat(Protocol):
     """Both calls raise `Unavailable` for an outage, `Unprocessable` for a refusal and `Retryable` for a bad reply."""
 

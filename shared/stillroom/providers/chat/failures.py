@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from stillroom.errors import Retryable, StillroomError, Unavailable, Unprocessable
 from stillroom.model.fields import now
-from stillroom.providers.chat.base import TooLong
+from stillroom.providers.chat.base import Declined, TooLong
 
 _LONGEST_WAIT = 3600.0
 _CODE = re.compile(r"[a-z_]{3,40}")
@@ -48,6 +48,8 @@ def refused(name: str, status: int, headers: Mapping[str, str], body: object) ->
             f"The LLM {name} {answered}: the prompt is too long for it. "
             "Lower STILLROOM_LLM_MAX_INPUT_CHARACTERS or STILLROOM_LLM_MAX_OUTPUT_TOKENS, then retry."
         )
+    if code in ("content_filter", "content_policy_violation"):
+        return declined(name)
     if status in (401, 403):
         remedy = f"Check {setting}_URL" if provider == "ollama" else f"Set a valid key in {setting}_API_KEY"
         cause = "access was refused"
@@ -83,8 +85,8 @@ def unreadable(name: str) -> Retryable:
     return Retryable(f"The LLM {name} sent a broken reply. Check that its address is the API's base URL.")
 
 
-def declined(name: str) -> Unprocessable:
-    return Unprocessable(f"The LLM {name} declined to answer. Name another model in STILLROOM_LLM, then retry.")
+def declined(name: str) -> Declined:
+    return Declined(f"The LLM {name} declined to answer. Name another model in STILLROOM_LLM, then retry.")
 
 
 def _code_of(body: object) -> str | None:
