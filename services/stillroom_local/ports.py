@@ -3,13 +3,15 @@
 import http.client
 import random
 import socket
+from collections.abc import Collection
+
+from stillroom.errors import SetupError
 
 LOOPBACK = "127.0.0.1"
 
 # Below the range that Linux and macOS give to outgoing connections, one of which could otherwise take the port of a
 # part that is being restarted.
 _RANGE = range(20_000, 32_000)
-_given: set[int] = set()
 
 
 def bind_error(port: int, host: str = LOOPBACK) -> OSError | None:
@@ -20,12 +22,13 @@ def bind_error(port: int, host: str = LOOPBACK) -> OSError | None:
     return None
 
 
-def free_port(preferred: int | None = None) -> int:
-    for port in [*([preferred] if preferred else []), *random.SystemRandom().sample(_RANGE, 500)]:
-        if (port == preferred or port not in _given) and bind_error(port) is None:
-            _given.add(port)
+def free_port(preferred: object = None, avoid: Collection[int] = ()) -> int:
+    """A port that nothing listens on: `preferred` if it is one."""
+    first = [preferred] if isinstance(preferred, int) and preferred in _RANGE else []
+    for port in [*first, *random.SystemRandom().sample(_RANGE, 500)]:
+        if port not in avoid and bind_error(port) is None:
             return port
-    raise OSError("no free port on loopback")
+    raise SetupError(f"No port from {_RANGE.start} to {_RANGE.stop} is free on {LOOPBACK}. Check that loopback is up.")
 
 
 def accepts(port: int) -> bool:

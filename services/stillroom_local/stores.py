@@ -1,7 +1,6 @@
 """How each store is run on one machine."""
 
 import shutil
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from stillroom import assets
 from stillroom.errors import SetupError
 from stillroom_local.ports import LOOPBACK, accepts, answers_http, answers_ping
+from stillroom_local.services import module_command
 from stillroom_local.settings import LocalSettings
 
 
@@ -60,7 +60,7 @@ def mongo(folder: Path, port: int, settings: LocalSettings) -> Store:
 
 
 def qdrant(folder: Path, port: int, _settings: LocalSettings) -> Store:
-    command = [sys.executable, "-P", "-m", "stillroom_local.qdrant", "--port", str(port), "--data", str(folder)]
+    command = [*module_command("stillroom_local.qdrant"), "--port", str(port), "--data", str(folder)]
     return Store(command, f"http://{LOOPBACK}:{port}", lambda: answers_http(port, "/collections"))
 
 

@@ -2,6 +2,7 @@
 
 import subprocess
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import IO
 
 # The read ends when the owner's end of the pipe closes, which the kernel does however the owner dies.
@@ -41,7 +42,11 @@ class Warden:
 
     def close(self) -> None:
         """Kill whatever is left in the group."""
-        self._shell.communicate()
+        if self._shell.stdin and not self._shell.stdin.closed:
+            # A line as well as the close, since a forked copy of this process may hold the pipe open.
+            with suppress(BrokenPipeError), self._shell.stdin as pipe:
+                pipe.write(b"\n")
+        self._shell.wait()
 
     @staticmethod
     def _watch(group: int) -> subprocess.Popen[bytes]:

@@ -19,6 +19,9 @@ SPACY_MODEL = "spacy-model-en_core_web_sm=3.8"
 Fetch = Callable[[Path, int], Path]
 """Given an empty scratch folder and the held lock's descriptor, downloads and returns what is to be kept."""
 
+on_download: list[Callable[[str, Path], None]] = []
+"""Called with what is about to be downloaded and where to, for a process that has somebody to tell."""
+
 
 def hub_file(repo: str, filename: str) -> Path:
     """One file of a Hugging Face model. The files of a model share a folder, laid out as in its repository."""
@@ -41,7 +44,7 @@ def hub_file(repo: str, filename: str) -> Path:
                 "Check the model's name and the network (HF_ENDPOINT names a mirror), then try again."
             ) from None
 
-    return _kept(_cache() / "models" / repo.replace("/", "--") / filename, fetch)
+    return _kept(f"{repo}/{filename}", _cache() / "models" / repo.replace("/", "--") / filename, fetch)
 
 
 def spacy_model() -> Path:
@@ -51,7 +54,7 @@ def spacy_model() -> Path:
         _conda(lock, "unpack", SPACY_MODEL, scratch)
         return next(scratch.glob("files/site-packages/*/*/config.cfg")).parent
 
-    return _kept(_cache() / "models" / _folder_name(SPACY_MODEL), fetch)
+    return _kept("the English parser", _cache() / "models" / _folder_name(SPACY_MODEL), fetch)
 
 
 def conda_program(spec: str, binary: str) -> Path:
@@ -62,7 +65,7 @@ def conda_program(spec: str, binary: str) -> Path:
         _conda(lock, "install", spec, scratch, str(prefix))
         return scratch / "files"
 
-    program = _kept(prefix, fetch) / "bin" / binary
+    program = _kept(binary, prefix, fetch) / "bin" / binary
     if not program.is_file():
         raise SetupError(f"{prefix} has no bin/{binary}. Delete that folder, and it will be fetched again.")
     return program
@@ -76,7 +79,7 @@ def _folder_name(spec: str) -> str:
     return re.sub(r"[^\w.-]+", "-", spec)
 
 
-def _kept(target: Path, fetch: Fetch) -> Path:
+def _kept(what: str, target: Path, fetch: Fetch) -> Path:
     """The target appears by one rename, so it is whole or absent. Of two that race, one waits for the other."""
     if target.exists():
         return target
@@ -86,6 +89,8 @@ def _kept(target: Path, fetch: Fetch) -> Path:
         with target.with_name(f".{target.name}.lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not target.exists():
+                for announce in on_download:
+                    announce(what, target)
                 shutil.rmtree(scratch, ignore_errors=True)
                 scratch.mkdir()
                 try:

@@ -1,0 +1,70 @@
+# Every target sets up what it needs, given only Python 3.11 or later and make. `make` lists them.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+# Passed on to the command, as in: make run ARGS="--port 9000", or make test ARGS="-k erase".
+ARGS ?=
+
+.DEFAULT_GOAL := help
+.PHONY: help install demo run test test-long test-llm test-valkey test-redis lint format bench chaos constraints clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+install: $(INSTALLED) ## Install Stillroom and its development tools in .venv
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit("Stillroom needs Python 3.11 or later: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+demo: install ## Watch an assistant remember, on a temporary stack
+	$(BIN)/stillroom demo $(ARGS)
+
+run: install ## Run the whole stack at http://127.0.0.1:8420
+	exec $(BIN)/stillroom up $(ARGS)
+
+test: install ## Run the tests, on real stores (about five minutes)
+	$(BIN)/python -m pytest $(ARGS)
+
+test-long: install ## Run the tests that are too slow for `make test`
+	$(BIN)/python -m pytest -m 'long and not llm' $(ARGS)
+
+test-llm: install ## Run the tests that need a real Ollama
+	$(BIN)/python -m pytest -m llm $(ARGS)
+
+test-valkey: install ## Run the tests on Valkey, which it downloads
+	server=$$($(BIN)/python -c 'from stillroom import assets; print(assets.conda_program("valkey-server", "valkey-server"))') && \
+	STILLROOM_REDIS_SERVER="$$server" $(BIN)/python -m pytest $(ARGS)
+
+REDIS_SERVER ?= redis-server
+test-redis: install ## Run the tests on the redis-server on PATH (7.0 on Debian 12), or on REDIS_SERVER=PATH
+	"$(REDIS_SERVER)" --version
+	STILLROOM_REDIS_SERVER="$(REDIS_SERVER)" $(BIN)/python -m pytest $(ARGS)
+
+lint: install ## Check style, types and the layering of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install ## Format the code and fix what ruff can
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+bench: install ## Measure latency, throughput and memory
+	$(BIN)/python -m tests.bench $(ARGS)
+
+chaos: install ## Kill every part at random under load, and check that nothing is lost
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+constraints: install ## Pin the dependencies in constraints.txt again; ARGS=--upgrade takes the newest
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
+		--quiet --output-file constraints.txt $(ARGS)
+
+clean: ## Remove .venv and the tools' caches; data and downloads stay
+	rm -rf $(VENV) .mypy_cache .ruff_cache .pytest_cache .hypothesis .import_linter_cache .schemathesis build dist

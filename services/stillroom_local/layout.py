@@ -1,0 +1,114 @@
+"""Which processes make up a stack, on which ports, and with what environment."""
+
+import errno
+import os
+import re
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import Any
+
+from stillroom.errors import SetupError
+from stillroom.settings import Settings
+from stillroom_local.folder import DataFolder
+from stillroom_local.part import Part
+from stillroom_local.ports import LOOPBACK, answers_http, bind_error, free_port
+from stillroom_local.services import FRUGAL, module_command
+from stillroom_local.settings import LocalSettings
+from stillroom_local.stores import STORES
+
+DEFAULT_PORT = 8420
+
+
+@dataclass(frozen=True)
+class Layout:
+    urls: dict[str, str]
+    """Each store's address, without credentials."""
+    stores: list[Part]
+    workers: list[Part]
+    gateway: Part
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.stores, *self.workers, self.gateway]
+
+    def describe(self) -> dict[str, Any]:
+        """The content of `stack.json`."""
+        pids: dict[str, list[int]] = {}
+        metrics: dict[str, list[str]] = {}
+        for part in [self.gateway, *self.workers, *self.stores]:
+            pids.setdefault(part.role, []).extend([part.process.pid] if part.process else [])
+        for part in [self.gateway, *self.workers]:
+            metrics.setdefault(part.role, []).append(f"{part.url}/metrics")
+        return {"gateway": self.gateway.url, **self.urls, "pids": pids, "metrics": metrics, "supervisor": os.getpid()}
+
+    def scrape_targets(self) -> list[dict[str, Any]]:
+        """The content of `targets.json`, for Prometheus's file discovery."""
+        return [
+            {"targets": [part.url.removeprefix("http://")], "labels": {"part": part.role}}
+            for part in [self.gateway, *self.workers]
+        ]
+
+
+def own_stores(settings: Settings) -> dict[str, str]:
+    """The stores whose URLs the user has set. As everywhere, a bus with no cache beside it serves as both."""
+    own = {name: getattr(settings, f"{name}_url") for name in STORES if f"{name}_url" in settings.model_fields_set}
+    if "redis" in own:
+        own.setdefault("cache", own["redis"])
+    return own
+
+
+def without_credentials(url: str) -> str:
+    """Drop the user, the password and the query string, where drivers also take secrets."""
+    scheme, _, rest = url.partition("://")
+    before_query, _, query = rest.partition("?")
+    if "@" in query:  # It may be in a password that holds a "?", or in a secret option: nothing can be trusted.
+        return f"{scheme}://(hidden)"
+    return f"{scheme}://{re.sub(r'^.*@', '', before_query)}"
+
+
+def gateway_port(asked: int | None, settings: Settings) -> int:
+    port = next(choice for choice in (asked, settings.port, DEFAULT_PORT) if choice is not None) or free_port()
+    error = bind_error(port, settings.host)
+    if error is None:
+        return port
+    if error.errno == errno.EADDRINUSE:
+        raise SetupError(f"Port {port} is already in use. Stop what listens there, or choose another with --port.")
+    raise SetupError(f"Cannot listen on {settings.host}:{port}: {error.strerror}. Check --port and STILLROOM_HOST.")
+
+
+def lay_out(folder: DataFolder, port: int, scale: dict[str, int], settings: Settings, local: LocalSettings) -> Layout:
+    # Ports stay the same from run to run where they can, so that producers and Prometheus keep finding the parts.
+    earlier, ports = folder.read("ports.json"), {"gateway": port}
+    logs, env = folder.subfolder("logs"), FRUGAL | os.environ
+
+    def port_of(name: str) -> int:
+        ports[name] = free_port(earlier.get(name), avoid=ports.values())
+        return ports[name]
+
+    urls, stores = own_stores(settings), []
+    for name in [name for name in STORES if name not in urls]:
+        store = STORES[name](folder.subfolder(name), port_of(name), local)
+        urls[name] = store.url
+        stores.append(Part(name, name, store.command, env, store.url, store.is_ready, logs / f"{name}.log"))
+
+    def service(role: str, name: str, host: str, port: int, nice: int) -> Part:
+        variables = {f"STILLROOM_{store.upper()}_URL": url for store, url in urls.items()}
+        variables |= {"STILLROOM_HOST": host, "STILLROOM_PORT": str(port)}
+        host = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        is_ready = partial(answers_http, port, "/readyz", host)
+        command = module_command(f"stillroom_{role}")
+        return Part(role, name, command, env | variables, url, is_ready, logs / f"{name}.log", nice)
+
+    workers = []
+    for role, count in scale.items():
+        if role == "learning" and not find_spec("stillroom_learning.main"):
+            continue
+        for name in (f"{role}-{number + 1}" for number in range(count)):
+            workers.append(service(role, name, LOOPBACK, port_of(name), local.local_worker_nice))
+    gateway = service("gateway", "gateway", settings.host, port, 0)
+    folder.write("ports.json", earlier | ports)
+    layout = Layout({name: without_credentials(urls[name]) for name in STORES}, stores, workers, gateway)
+    folder.write("targets.json", layout.scrape_targets())
+    return layout

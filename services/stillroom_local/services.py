@@ -1,0 +1,45 @@
+"""Stillroom's own services, and how one is run."""
+
+import os
+import sys
+from typing import NoReturn
+
+from stillroom.errors import SetupError
+
+WORKERS = ("extraction", "embedding", "warmup", "learning")
+SERVICES = ("gateway", *WORKERS)
+MAX_REPLICAS = 64
+
+# Services scale by process. A pool of threads and a heap for each, in every process, would only cost memory.
+FRUGAL = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "MALLOC_ARENA_MAX": "2",
+}
+
+
+def module_command(module: str) -> list[str]:
+    # -P: a file in the user's working folder, such as redis.py, must not stand in for a library.
+    return [sys.executable, "-P", "-m", module]
+
+
+def serve(service: str, env: dict[str, str]) -> NoReturn:
+    """Become the service, so that signals reach it and the command line's imports are not kept in memory."""
+    command = module_command(f"stillroom_{service}")
+    os.execve(command[0], command, FRUGAL | os.environ | env)
+
+
+def parse_scale(text: str) -> dict[str, int]:
+    """Read `extraction=2,embedding=2`. A worker that is not named runs once."""
+    scale = dict.fromkeys(WORKERS, 1)
+    for pair in filter(str.strip, text.split(",")):
+        name, _, count = (word.strip() for word in pair.partition("="))
+        if name not in WORKERS:
+            raise SetupError(f"Cannot scale {name!r}. Name one of {', '.join(WORKERS)}, as in --scale extraction=2.")
+        if not (count.isdecimal() and len(count) < 4 and int(count) <= MAX_REPLICAS):
+            raise SetupError(f"The number of {name} workers must be from 0 to {MAX_REPLICAS}, as in --scale {name}=2.")
+        scale[name] = int(count)
+    return scale
