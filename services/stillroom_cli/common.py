@@ -15,9 +15,10 @@ import getpass
 import json
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -28,6 +29,8 @@ from stillroom_cli.terminal import safe_json
 
 if TYPE_CHECKING:
     from stillroom import Stillroom
+
+T = TypeVar("T")
 
 Url = Annotated[
     str | None, typer.Option("--url", help="The gateway. Default: STILLROOM_URL, else http://127.0.0.1:8420.")
@@ -82,6 +85,20 @@ def show(format: str, value: object, text: str) -> None:
         print_json(value)
     elif text:
         say(text)
+
+
+def show_list(format: str, name: str, items: Sequence[object], text: str, when_empty: str) -> None:
+    show(format, {name: items}, text)
+    if format == "text" and not items:
+        note(when_empty)
+
+
+def first(items: Iterator[T], limit: int) -> list[T]:
+    """Up to `--limit` items, with a remark if there are more."""
+    taken = list(islice(items, limit or None))
+    if next(items, None) is not None:
+        note(f"Only the first {limit:,} are shown. Pass --limit 0 for all.")
+    return taken
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,0 +1,47 @@
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stillroom_cli.common import Format, Key, Url, User, connect_as, count, note, show
+from stillroom_cli.terminal import safe_json
+
+app = typer.Typer()
+
+
+@app.command()
+def export(
+    user: User = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="The file. Default: standard output.")
+    ] = None,
+    url: Url = None,
+    key: Key = None,
+    format: Format = "text",
+) -> None:
+    """Write all of a user's sessions, messages and memories as JSON Lines."""
+    with connect_as(user, url, key) as memory:
+        lines = (safe_json(line).encode() for line in memory.export_user())
+        if output is None or str(output) == "-":
+            sys.stdout.buffer.writelines(lines)
+            sys.stdout.buffer.flush()
+            return
+        if output.exists() and not output.is_file():  # a pipe or a device, which a rename would replace
+            with output.open("wb") as file:
+                file.writelines(lines)
+            return
+        # Private, and whole or absent: half an export must not pass for a backup, or replace one.
+        partial, written = output.with_name(f"{output.name}.{os.getpid()}.partial"), 0
+        try:
+            with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+                for line in lines:
+                    file.write(line)
+                    written += 1
+            partial.replace(output)
+        finally:
+            partial.unlink(missing_ok=True)
+    show(format, {"file": output, "lines": written}, f"Wrote {count(written, 'line')} to {output}.")
+    if not written:
+        note(f"{memory.user_id} has no data. Check --user.")

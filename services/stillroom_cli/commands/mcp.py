@@ -1,0 +1,21 @@
+import typer
+
+from stillroom_cli.common import Key, Url, User, user_or_login
+from stillroom_cli.options import Agent, Project, project_named
+
+app = typer.Typer()
+
+
+@app.command()
+def mcp(user: User = None, project: Project = None, agent: Agent = None, url: Url = None, key: Key = None) -> None:
+    """Serve one user's memory to an MCP client over standard input and output."""
+    import asyncio
+
+    from stillroom import AsyncStillroom
+    from stillroom_cli.mcp_server import build_server
+
+    async def serve() -> None:
+        async with AsyncStillroom(url, key, user_id=user_or_login(user)) as memory:
+            await build_server(memory, project_named(project), agent).run_stdio_async()
+
+    asyncio.run(serve())

@@ -1,0 +1,40 @@
+import textwrap
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stillroom_cli.common import Format, Key, Url, User, connect_as, first, one_line, safe, show_list, table
+from stillroom_cli.options import Limit
+
+if TYPE_CHECKING:
+    from stillroom import Turn
+
+app = typer.Typer()
+
+
+@app.command()
+def sessions(
+    session_id: Annotated[str | None, typer.Argument(help="Show this one's messages, oldest first.")] = None,
+    user: User = None,
+    limit: Limit = 100,
+    url: Url = None,
+    key: Key = None,
+    format: Format = "text",
+) -> None:
+    """List a user's sessions, or show the messages of one."""
+    with connect_as(user, url, key) as memory:
+        if session_id is not None:
+            turns = first(memory.messages(session_id), limit)
+            show_list(format, "messages", turns, "\n".join(map(_turn, turns)), "That session has no messages.")
+            return
+        found = first(memory.sessions(), limit)
+    rows = [[session.session_id, session.updated_at, session.title] for session in found]
+    text = table(["SESSION", "UPDATED", "TITLE"], rows)
+    show_list(format, "sessions", found, text, f"{memory.user_id} has no sessions.")
+
+
+def _turn(turn: "Turn") -> str:
+    from stillroom.model.messages import text_of
+
+    heading = one_line(f"{turn.name or turn.role} at {turn.created_at:%Y-%m-%d %H:%M} [{turn.id}]")
+    return f"{heading}\n{textwrap.indent(safe(text_of(turn.content)) or '(no text)', '  ')}"

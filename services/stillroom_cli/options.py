@@ -1,0 +1,63 @@
+"""Options and input that the commands about memories share."""
+
+import json
+import sys
+from typing import Annotated, Any, Literal
+
+import typer
+from typer.core import TyperGroup
+
+from stillroom.errors import StillroomError
+
+Agent = Annotated[str | None, typer.Option("--agent", help="The agent that reads or writes.")]
+AsOf = Annotated[str | None, typer.Option("--as-of", help="Answer as things stood at this ISO 8601 time.")]
+KindOption = Annotated[Literal["fact", "episode"] | None, typer.Option("--kind", help="Only this kind.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="The most to show; 0 for all.")]
+Metadata = Annotated[str | None, typer.Option("--metadata", help="A JSON object.")]
+Project = Annotated[
+    str | None,
+    typer.Option("--project", "-p", help="A project's name, or a path such as `.` for its repository's project."),
+]
+
+
+class _ListsByDefault(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, ["list", *args] if bare else args)
+
+
+def listing_group(help: str) -> typer.Typer:
+    """A group of subcommands in which `list` may be left out."""
+    return typer.Typer(cls=_ListsByDefault, help=f"{help} With no subcommand: list.")
+
+
+def project_named(project: str | None) -> str | None:
+    """A path stands for the project that a harvest gives the repository around it."""
+    if project is None or not (project in (".", "..", "~") or project.startswith(("/", "./", "../", "~/"))):
+        return project
+    from stillroom_harvest.projects import project_of
+
+    return project_of(project)
+
+
+def metadata_of(text: str | None) -> dict[str, Any] | None:
+    if text is None:
+        return None
+    try:
+        value = json.loads(text)
+    except ValueError:
+        value = None
+    if not isinstance(value, dict):
+        raise StillroomError("""--metadata is not a JSON object. Write it like '{"topic": "travel"}'.""")
+    return value
+
+
+def text_or_stdin(text: str) -> str:
+    if text == "-":
+        try:
+            text = sys.stdin.buffer.read().decode("utf-8-sig").strip()
+        except UnicodeDecodeError:
+            raise StillroomError("Standard input is not UTF-8 text. Convert it first.") from None
+    if not text.strip():
+        raise StillroomError("The text is empty. Give some words, or `-` to read standard input.")
+    return text

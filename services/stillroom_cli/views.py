@@ -1,0 +1,52 @@
+"""Memories as text for people."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from stillroom_cli.common import note, one_line, table
+
+if TYPE_CHECKING:
+    from stillroom import Memory, SearchResult
+
+_LINE = 160
+
+
+def label(memory: "Memory") -> str:
+    name = memory.type if memory.kind == "fact" else "episode"
+    state = "outdated" if memory.outdated else memory.status
+    return name if state == "active" else f"{name} ({state})"
+
+
+def memory_table(memories: Sequence["Memory"]) -> str:
+    rows = [[memory.id, memory.valid_from.date(), label(memory), one_line(memory.text, _LINE)] for memory in memories]
+    if any(memory.score is not None for memory in memories):
+        scores = [f"{memory.score or 0:.2f}" for memory in memories]
+        return table(["SCORE", "ID", "DATE", "TYPE", "TEXT"], [[s, *row] for s, row in zip(scores, rows, strict=True)])
+    return table(["ID", "DATE", "TYPE", "TEXT"], rows)
+
+
+def memory_sheet(memory: "Memory") -> str:
+    facts = {
+        "id": memory.id,
+        "type": label(memory),
+        "valid": f"from {memory.valid_from.date()}" + (f" to {memory.valid_to.date()}" if memory.valid_to else ""),
+        "importance": memory.importance,
+        "project": memory.project,
+        "agent": memory.agent_id and f"{memory.agent_id} ({memory.visibility})",
+        "key": memory.key,
+        "metadata": memory.metadata or None,
+    }
+    rows = [(name, value) for name, value in facts.items() if value is not None]
+    rows += [("quote", f'"{source.quote}" in session {source.session_id}') for source in memory.sources]
+    rows += [("history", f"{past.valid_from.date()} {past.status}: {past.text}") for past in memory.history or []]
+    return "\n".join([memory.text, *(f"  {name:<11}{one_line(value, 2 * _LINE)}" for name, value in rows)])
+
+
+def incomplete(result: "SearchResult") -> str:
+    """Empty unless a store was out of reach: a failure must not pass for "no memories"."""
+    return f"This may be incomplete: {', '.join(result.degraded)} could not be reached." if result.degraded else ""
+
+
+def warn_if_incomplete(result: "SearchResult") -> None:
+    if result.degraded:
+        note(f"{incomplete(result)} See `stillroom status`.")
