@@ -102,12 +102,15 @@ class MemoryRecord(MemoryFields):
     follows: list[str] = []
     """For an episode, the keys of up to two turns before it, nearest first."""
     slot: str | None = None
+    predicate: str | None = None
     assertions: list[str] = []
     outdated_at: datetime | None = None
     parent_id: str | None = None
     """For a passage of a long explicit memory, the id of the whole."""
     passages: int = 0
     """How many passages stand for this memory in the index. With any, it is not indexed itself."""
+    seed: str | None = None
+    """What makes the id of an explicit memory that has no key."""
     earlier: list[Revision] = []
     """Texts that an edit or a rewrite under the same key replaced."""
 

@@ -17,6 +17,10 @@ _MAX_PART_LEVELS = 64
 _EARLIEST = datetime(1899, 1, 1, tzinfo=UTC)
 
 
+def sortable_time(moment: datetime) -> str:
+    return f"{(moment - _EARLIEST) // timedelta(microseconds=1):017d}"
+
+
 def text_of(content: Content) -> str:
     """What was said in words: no images, tool calls or tool results."""
     if content is None or isinstance(content, str):
@@ -105,8 +109,7 @@ class StoredMessage(BaseModel):
     def order(self) -> str:
         """Sorts as (created_at, entry id)."""
         milliseconds, _, sequence = self.entry_id.partition("-")
-        moment = (self.created_at - _EARLIEST) // timedelta(microseconds=1)
-        return f"{moment:017d}-{int(milliseconds):015d}-{int(sequence):09d}"
+        return f"{sortable_time(self.created_at)}-{int(milliseconds):015d}-{int(sequence):09d}"
 
     @cached_property
     def text(self) -> str:

@@ -1,0 +1,184 @@
+"""Putting messages and jobs on the bus, and following them by receipt."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+
+import orjson
+
+from stillroom.bus import names
+from stillroom.bus.wire import Entry, Envelope, Job, envelope_fields, message_fields
+from stillroom.errors import StillroomError
+from stillroom.model.api import Receipt
+from stillroom.model.fields import Lane, digest, now
+from stillroom.model.messages import Message
+from stillroom.model.owner import Owner
+from stillroom.settings import Settings
+from stillroom.stores.redis import RedisLink, Script, pairs
+
+BRANCHES = ("episodes", "facts")
+"""A message is ready when both of these have reached the warm set."""
+
+_IDS_A_JOB = 32
+
+_OPEN_RECEIPT = """
+local function open(receipt, total, need, tenant, owner, ttl)
+  redis.call('HSET', receipt, 'total', total, 'need', need, 'tenant', tenant, 'owner', owner)
+  redis.call('EXPIRE', receipt, ttl)
+end
+"""
+
+# An id that is still pending is sent on with its first fields, so the first write wins whichever replica is quicker.
+_PUBLISH = Script(
+    _OPEN_RECEIPT
+    + f"""
+local stream, pending, at = KEYS[1], KEYS[2], KEYS[2] .. ':at'
+local backlog = 0
+for i = 4, #KEYS do backlog = backlog + redis.call('XLEN', KEYS[i]) end
+if backlog >= tonumber(ARGV[1]) then return 0 end
+local messages = cjson.decode(ARGV[2])
+open(KEYS[3], #messages, #messages * {len(BRANCHES)}, ARGV[3], ARGV[4], ARGV[5])
+for mark, message in ipairs(messages) do
+  local id, time, fields = message[1], message[2], message[3]
+  local place, first = redis.call('HGET', at, id), nil
+  if place then
+    local first_stream, first_id = string.match(place, '(%S+) (%S+)')
+    first = redis.call('XRANGE', first_stream, first_id, first_id)[1]
+  end
+  local ticket = {{'receipt', ARGV[6], 'mark', mark, 'request_id', ARGV[7]}}
+  if first then
+    redis.call('XADD', stream, '*', 'first_entry', first[1], 'receipt', ARGV[6], 'mark', mark, 'request_id', ARGV[7],
+      unpack(first[2], #ticket + 1))
+  else
+    for _, field in ipairs(fields) do ticket[#ticket + 1] = field end
+    redis.call('HSET', at, id, stream .. ' ' .. redis.call('XADD', stream, '*', unpack(ticket)))
+    redis.call('ZADD', pending, time, id)
+  end
+end
+return 1
+"""
+)
+
+_SUBMIT = Script(
+    _OPEN_RECEIPT
+    + """
+local jobs = cjson.decode(ARGV[1])
+if KEYS[2] then open(KEYS[2], 0, #jobs, ARGV[2], ARGV[3], ARGV[4]) end
+for _, fields in ipairs(jobs) do redis.call('XADD', KEYS[1], '*', unpack(fields)) end
+"""
+)
+
+_RECEIPT = Script("""
+local state = redis.call('HMGET', KEYS[1], 'tenant', 'owner', 'ready', 'total', 'stored')
+state[6] = redis.call('HRANDFIELD', KEYS[1] .. ':failed', 1, 'WITHVALUES')[2] or false
+return state
+""")
+
+_GLANCE = Script("""
+local reply = redis.call('HMGET', KEYS[1], 'epoch', 'required')
+if KEYS[2] then
+  for _, id in ipairs(redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
+    local stream, entry_id = string.match(redis.call('HGET', KEYS[2] .. ':at', id) or '', '(%S+) (%S+)')
+    local entry = stream and redis.call('XRANGE', stream, entry_id, entry_id)[1]
+    if entry then reply[#reply + 1] = {stream, entry[1], entry[2]} end
+  end
+end
+return reply
+""")
+
+_OLDEST_PENDING = Script("""
+local oldest = {}
+for i, key in ipairs(KEYS) do oldest[i] = redis.call('ZRANGE', key, 0, 0, 'WITHSCORES')[2] or false end
+return oldest
+""")
+
+
+class BacklogFull(StillroomError):
+    """The workers are too far behind for more to be accepted."""
+
+
+class Publisher:
+    def __init__(self, redis: RedisLink, settings: Settings) -> None:
+        self._redis, self._settings = redis, settings
+
+    async def publish(
+        self, envelope: Envelope, messages: Sequence[Message], lane: Lane, request_id: str
+    ) -> tuple[str, list[str]]:
+        """Put messages on the bus, all or none. Returns the receipt's id and the messages' ids."""
+        owner, receipt_id, moment = Owner(envelope.tenant, envelope.user_id), uuid.uuid4().hex, now()
+        common = envelope_fields(envelope) | {"created_at": moment.isoformat()}
+        ids = [message.id or uuid.uuid4().hex for message in messages]
+        entries = [
+            (
+                message_id,
+                repr((message.created_at or moment).timestamp()),
+                list(chain.from_iterable((common | message_fields(message) | {"id": message_id}).items())),
+            )
+            for message_id, message in zip(ids, messages, strict=True)
+        ]
+        keys = [names.stream("messages", lane), names.pending(owner.session_key(envelope.session_id))]
+        keys += [names.receipt(receipt_id), *(names.stream(stage, lane) for stage in ("messages", "extract", "embed"))]
+        limit, ticket = self._settings.max_backlog, (*self._ownership(owner), receipt_id, request_id)
+        if not await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket):
+            raise BacklogFull(f"The {lane} lane has reached the backlog limit of {limit} entries.")
+        return receipt_id, ids
+
+    async def submit(self, stage: names.Stage, jobs: Sequence[Job], *, receipt: bool = True) -> str:
+        """Put one owner's jobs on the bus, under one new receipt."""
+        receipt_id = uuid.uuid4().hex if receipt else ""
+        fields = [replace(job, receipt=receipt_id, mark=str(mark)).fields() for mark, job in enumerate(jobs)]
+        keys = [names.stream(stage, jobs[0].lane), *([names.receipt(receipt_id)] if receipt else [])]
+        await self._redis.run(_SUBMIT, keys, orjson.dumps(fields), *self._ownership(jobs[0].owner))
+        return receipt_id
+
+    async def index(self, job: Job, memory_ids: Sequence[str], *, receipt: bool = True) -> str:
+        """Ask for Qdrant and the warm set to be made equal to MongoDB for these memories."""
+        starts = range(0, max(len(memory_ids), 1), _IDS_A_JOB)
+        return await self.submit("embed", [job.about(memory_ids[i : i + _IDS_A_JOB]) for i in starts], receipt=receipt)
+
+    def _ownership(self, owner: Owner) -> tuple[str, str, int]:
+        return digest("tenant", owner.tenant), owner.key, self._settings.receipt_ttl_seconds
+
+    async def receipt(self, receipt_id: str, tenant: str, user_id: str | None = None) -> Receipt | None:
+        """None if it is unknown, expired or someone else's."""
+        tenant_key, owner_key, ready, total, stored, error = await self._redis.run(
+            _RECEIPT, [names.receipt(receipt_id)]
+        )
+        if tenant_key != digest("tenant", tenant).encode():
+            return None
+        if user_id is not None and owner_key != Owner(tenant, user_id).key.encode():
+            return None
+        if ready:
+            return Receipt(status="ready")
+        if error:
+            return Receipt(status="failed", error=error.decode())
+        return Receipt(status="stored" if int(stored or 0) >= int(total) else "queued")
+
+    async def wait(self, receipt_id: str, owner: Owner, until: str, seconds: float) -> Receipt:
+        """The receipt once it has reached `until` or failed, or as it stands when time runs out."""
+        started = time.monotonic()
+        while True:
+            waited = time.monotonic() - started
+            await asyncio.sleep(min(0.004 + waited / 20, 0.1))
+            receipt = await self.receipt(receipt_id, owner.tenant) or Receipt(status="failed", error="It expired.")
+            if receipt.status in (until, "ready", "failed") or waited > seconds:
+                return receipt
+
+    async def glance(
+        self, owner: Owner, session_id: str | None, limit: int
+    ) -> tuple[tuple[str, int] | None, list[Entry]]:
+        """All that a read needs from the bus: the warm version required, and the session's unrecorded messages."""
+        keys = [names.version(owner.key)]
+        if session_id is not None and limit:
+            keys.append(names.pending(owner.session_key(session_id)))
+        epoch, required, *pending = await self._redis.run(_GLANCE, keys, limit)
+        entries = [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending]
+        return (epoch.decode(), int(required)) if epoch else None, entries
+
+    async def oldest_pending(self, session_keys: Sequence[str]) -> list[float | None]:
+        """For each session, the time of its oldest message that is accepted but not recorded."""
+        times = await self._redis.run(_OLDEST_PENDING, [names.pending(key) for key in session_keys])
+        return [float(moment) if moment else None for moment in times]

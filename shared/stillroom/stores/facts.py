@@ -1,0 +1,148 @@
+"""Assertions, and the facts that are folded from them.
+
+There are no locks. Whoever changes a slot folds it, writes the difference, and reads again until there is none. The
+last writer therefore always checks its own work, whatever the order in which writers race.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pymongo import IndexModel, UpdateOne
+
+from stillroom.model.claims import Assertion
+from stillroom.model.memories import MemoryRecord
+from stillroom.model.owner import Owner
+from stillroom.remember.fold import fold
+from stillroom.stores.memories import Memories
+from stillroom.stores.mongo import Document, Mongo, among, owned
+
+
+@dataclass
+class Settled:
+    facts: dict[str, list[MemoryRecord]] = field(default_factory=lambda: defaultdict(list))
+    """By slot."""
+    changed: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    """By slot, the ids of the facts and episodes that must be indexed again."""
+
+    def changed_ids(self) -> list[str]:
+        return sorted({memory_id for ids in self.changed.values() for memory_id in ids})
+
+
+def _assertions(documents: Sequence[Document]) -> list[Assertion]:
+    return [Assertion.model_validate_json(document["body"]) for document in documents if "body" in document]
+
+
+def holds_quote(episode: MemoryRecord, fact: MemoryRecord) -> bool:
+    """Whether an episode is a passage that the fact was drawn from."""
+    passage = episode.sources[0].quote
+    quotes = [s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == episode.messages[0]]
+    return any(quote in passage or passage in quote for quote in quotes)
+
+
+class Facts:
+    def __init__(self, mongo: Mongo, memories: Memories) -> None:
+        self._collection = mongo.collection(
+            "assertions", IndexModel([("owner", 1), ("slot", 1)]), IndexModel([("owner", 1), ("message", 1)])
+        )
+        self._memories = memories
+
+    async def add(self, assertions: Sequence[Assertion]) -> None:
+        await self._collection.insert_new(
+            [
+                owned(
+                    Owner(a.tenant, a.user_id), _id=a.id, slot=a.slot, message=a.message_key, body=a.model_dump_json()
+                )
+                for a in assertions
+            ]
+        )
+
+    async def load(self, owner: Owner, ids: Sequence[str]) -> list[Assertion]:
+        return _assertions(await self._collection.find({"owner": owner.key, "_id": {"$in": ids}}, ["body"]))
+
+    async def of_messages(self, message_keys: Mapping[str, Owner]) -> list[Assertion]:
+        return _assertions(await self._collection.find(among(message_keys, "message"), ["body"]))
+
+    async def slots_of(self, message_keys: Mapping[str, Owner]) -> dict[str, set[str]]:
+        """The slots that each message spoke to, withdrawn assertions included."""
+        slots = defaultdict(set)
+        for document in await self._collection.find(among(message_keys, "message"), ["slot", "message"]):
+            slots[document["message"]].add(document["slot"])
+        return slots
+
+    async def amend(self, owner: Owner, assertions: Sequence[Assertion]) -> None:
+        """Save a new verdict or edit."""
+        alive = {"owner": owner.key, "body": {"$exists": True}}
+        await self._collection.write(
+            [UpdateOne(alive | {"_id": a.id}, {"$set": {"body": a.model_dump_json()}}) for a in assertions]
+        )
+
+    async def withdraw(self, owner: Owner, ids: Sequence[str]) -> None:
+        """Remove what these assertions say but keep their ids, so that a replay adds nothing."""
+        await self._collection.update({"owner": owner.key, "_id": {"$in": ids}}, {"$unset": {"body": ""}})
+
+    async def withdraw_messages(self, owner: Owner, message_keys: Sequence[str]) -> None:
+        await self._collection.update({"owner": owner.key, "message": {"$in": message_keys}}, {"$unset": {"body": ""}})
+
+    async def remove_messages(self, owner: Owner, message_keys: Sequence[str]) -> None:
+        await self._collection.delete({"owner": owner.key, "message": {"$in": message_keys}})
+
+    async def settle(self, slots: Mapping[str, Owner], *, everything: bool = False) -> Settled:
+        """Make the stored facts equal to the fold of the stored assertions.
+
+        With `everything`, all that the slots hold counts as changed: an interrupted try may have changed any of it.
+        """
+        settled = Settled()
+        moved: dict[str, set[str]] = defaultdict(set)  # message key -> slots in which a fact of it opened or closed
+        while slots:
+            documents, (stored, stubs) = await asyncio.gather(
+                self._collection.find(among(slots, "slot"), ["body"]), self._memories.in_slots(slots)
+            )
+            by_slot = defaultdict(list)
+            for assertion in _assertions(documents):
+                by_slot[assertion.slot].append(assertion)
+            settled.facts = defaultdict(list, {slot: fold(assertions) for slot, assertions in by_slot.items()})
+            wanted = {fact.id: fact for facts in settled.facts.values() for fact in facts}
+            present = {fact.id: fact for fact in stored}
+            writes = [fact for fact in wanted.values() if fact.id not in present or _differs(fact, present[fact.id])]
+            removals = [fact for fact in stored if fact.id not in wanted]
+            for fact in [*writes, *removals, *(stored if everything else ())]:
+                settled.changed[str(fact.slot)].add(fact.id)
+                for version in (fact, present.get(fact.id, fact)):
+                    for key in version.messages if everything or version.status == "superseded" else ():
+                        moved[key].add(str(fact.slot))
+            for stub_id, slot in stubs.items() if everything else ():
+                settled.changed[slot].add(stub_id)
+            if not writes and not removals:
+                break
+            await asyncio.gather(self._memories.put(writes), self._memories.stub({f.id: f.owner for f in removals}))
+        owners = {key: slots[next(iter(in_slots))] for key, in_slots in moved.items()}
+        for episode in await self._date_episodes(owners, everything):
+            for slot in moved[episode.messages[0]]:
+                settled.changed[slot].add(episode.id)
+        return settled
+
+    async def _date_episodes(self, message_keys: Mapping[str, Owner], everything: bool) -> list[MemoryRecord]:
+        """Mark an episode outdated exactly while a fact from it is superseded. Returns those to index again."""
+        changed: list[MemoryRecord] = []
+        while message_keys:
+            records, _ = await self._memories.citing(message_keys)
+            closed = defaultdict(list)
+            for fact in (record for record in records if record.status == "superseded"):
+                for key in fact.messages:
+                    closed[key].append(fact)
+            episodes, swaps = [record for record in records if record.kind == "episode"], []
+            for episode in episodes:
+                ends = [f.valid_to for f in closed[episode.messages[0]] if f.valid_to and holds_quote(episode, f)]
+                if (outdated_at := min(ends, default=None)) != episode.outdated_at:
+                    swaps.append((episode, episode.model_copy(update={"outdated_at": outdated_at})))
+            changed += episodes if everything else [old for old, _ in swaps]
+            if not swaps:
+                break
+            await asyncio.gather(*(self._memories.swap(old, new) for old, new in swaps))
+        return changed
+
+
+def _differs(one: MemoryRecord, other: MemoryRecord) -> bool:
+    return one.model_dump_json() != other.model_dump_json()

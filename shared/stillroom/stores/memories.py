@@ -1,0 +1,148 @@
+"""Memories in MongoDB, the record from which Qdrant can be rebuilt.
+
+A removed memory leaves a stub that holds only digests. It stops a replay from bringing the memory back, and lets a
+worker that crashed find out what it had removed.
+"""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from pymongo import IndexModel, ReplaceOne
+
+from stillroom.model.fields import metadata_tags
+from stillroom.model.memories import Kind, MemoryRecord, Status, entity_tag, tags_of
+from stillroom.model.messages import sortable_time
+from stillroom.model.owner import Owner
+from stillroom.stores.mongo import Document, Mongo, among, owned
+
+_STUB = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1}}]
+_EVERY_STATUS: tuple[Status, ...] = get_args(Status)
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The owner's filters. Unlike a `View`, each one must match exactly."""
+
+    status: Status | None = "active"
+    kind: Kind | None = None
+    type: str | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    project: str | None = None
+    metadata: dict[str, Any] = field(default_factory=dict)
+    entity: str | None = None
+    newest_first: bool = False
+
+
+def cursor_of(record: MemoryRecord) -> str:
+    return f"{record.order or sortable_time(record.valid_from)}/{record.passage or 0:05d}/{record.id}"
+
+
+def _document(record: MemoryRecord) -> Document:
+    owner = record.owner
+    document = owned(
+        owner,
+        _id=record.id,
+        body=record.model_dump_json(exclude_defaults=True),
+        revision=record.revision,
+        slot=record.slot or record.parent_id,
+        messages=record.messages,
+    )
+    if record.parent_id:  # the passages of a document are found through it, and not listed
+        return document
+    sessions = {source.session_id for source in record.sources} | ({record.session_id} if record.session_id else set())
+    return document | {
+        "at": cursor_of(record),
+        "sessions": [owner.session_key(session_id) for session_id in sessions],
+        "tags": tags_of(record),
+        **{name: getattr(record, name) for name in ("status", "kind", "type", "agent_id", "project")},
+    }
+
+
+def _records(documents: Iterable[Document]) -> list[MemoryRecord]:
+    return [MemoryRecord.model_validate_json(document["body"]) for document in documents if "body" in document]
+
+
+class Memories:
+    def __init__(self, mongo: Mongo) -> None:
+        self._collection = mongo.collection(
+            "memories",
+            IndexModel([("owner", 1), ("status", 1), ("kind", 1), ("at", 1)]),
+            IndexModel([("owner", 1), ("slot", 1)]),
+            IndexModel([("owner", 1), ("messages", 1)]),
+            IndexModel([("tenant", 1), ("at", 1)], partialFilterExpression={"status": "staged"}),
+        )
+
+    async def add(self, records: Sequence[MemoryRecord]) -> int:
+        """Store those that are new and were never deleted. Returns how many."""
+        return len(records) - len(await self._collection.insert_new([_document(record) for record in records]))
+
+    async def put(self, records: Sequence[MemoryRecord]) -> None:
+        await self._collection.write(
+            [ReplaceOne({"_id": r.id, "owner": r.owner.key}, _document(r), upsert=True) for r in records]
+        )
+
+    async def swap(self, old: MemoryRecord, new: MemoryRecord) -> bool:
+        """False if it changed or went meanwhile."""
+        query = {"_id": old.id, "owner": old.owner.key, "revision": old.revision}
+        return await self._collection.replace(query, _document(new))
+
+    async def stub(self, ids: Mapping[str, Owner]) -> None:
+        if ids:
+            await self._collection.update(among(ids), _STUB)
+
+    async def remove_stubs(self, owner: Owner, message_keys: Sequence[str]) -> None:
+        query = {"owner": owner.key, "messages": {"$in": message_keys}, "body": {"$exists": False}}
+        await self._collection.delete(query)
+
+    async def get(self, owner: Owner, memory_id: str) -> MemoryRecord | None:
+        return (await self.load({memory_id: owner})).get(memory_id)
+
+    async def stub_of(self, owner: Owner, memory_id: str) -> Document | None:
+        return await self._collection.find_one({"_id": memory_id, "owner": owner.key, "body": {"$exists": False}})
+
+    async def load(self, ids: Mapping[str, Owner]) -> dict[str, MemoryRecord]:
+        return {record.id: record for record in _records(await self._collection.find(among(ids), ["body"]))}
+
+    async def revisions(self, ids: Mapping[str, Owner]) -> dict[str, str]:
+        documents = await self._collection.find(among(ids), ["revision"])
+        return {document["_id"]: document["revision"] for document in documents if "revision" in document}
+
+    async def in_slots(self, slots: Mapping[str, Owner]) -> tuple[list[MemoryRecord], dict[str, str]]:
+        """The facts of these slots or the passages of these documents, and the slot of each stub among them."""
+        documents = await self._collection.find(among(slots, "slot"), ["body", "slot"])
+        return _records(documents), {d["_id"]: d["slot"] for d in documents if "body" not in d}
+
+    async def citing(self, message_keys: Mapping[str, Owner]) -> tuple[list[MemoryRecord], list[str]]:
+        """The memories made of these messages, and the ids of the stubs among them."""
+        documents = await self._collection.find(among(message_keys, "messages"), ["body"])
+        return _records(documents), [document["_id"] for document in documents if "body" not in document]
+
+    async def page(self, owner: Owner, listing: Listing, after: str | None, limit: int) -> list[MemoryRecord]:
+        query: Document = {
+            "owner": owner.key,
+            "status": {"$in": [listing.status] if listing.status else _EVERY_STATUS},
+            "kind": {"$in": [listing.kind] if listing.kind else get_args(Kind)},
+        }
+        query |= {n: getattr(listing, n) for n in ("type", "agent_id", "project") if getattr(listing, n) is not None}
+        if listing.session_id is not None:
+            query["sessions"] = owner.session_key(listing.session_id)
+        if tags := metadata_tags(listing.metadata) + ([entity_tag(listing.entity)] if listing.entity else []):
+            query["tags"] = {"$all": tags}
+        if after:
+            query["at"] = {"$lt" if listing.newest_first else "$gt": after}
+        sort = [("at", -1 if listing.newest_first else 1)]
+        return _records(await self._collection.find(query, ["body"], sort=sort, limit=limit))
+
+    async def staged(self, tenant: str, after: str | None, limit: int) -> list[MemoryRecord]:
+        query = {"tenant": tenant, "status": "staged", "at": {"$gt": after or ""}}
+        return _records(await self._collection.find(query, ["body"], sort=[("at", 1)], limit=limit))
+
+    async def count(self, owner: Owner) -> int:
+        return await self._collection.count({"owner": owner.key, "status": {"$in": _EVERY_STATUS}})
+
+    async def everyone(self, after: str = "", size: int = 256) -> AsyncIterator[list[MemoryRecord]]:
+        """Every owner's memories in the order of their ids, for rebuilding the index."""
+        async for page in self._collection.pages({"_id": {"$gt": after}, "body": {"$exists": True}}, size=size):
+            yield _records(page)

@@ -1,0 +1,135 @@
+"""Every message, in MongoDB. The body is one JSON text, so that any key and any UTC offset come back as sent."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from datetime import datetime
+
+from pymongo import IndexModel
+
+from stillroom.model.fields import now
+from stillroom.model.messages import StoredMessage
+from stillroom.model.owner import Owner
+from stillroom.stores.mongo import Document, Mongo, among, owned
+
+_NEWEST_FIRST = [("order", -1)]
+_PLACED = {"$gt": ""}  # a message that is being erased has no order
+
+
+def _read(document: Document) -> StoredMessage:
+    return StoredMessage.model_validate_json(document["body"])
+
+
+def private_to(message: StoredMessage) -> str | None:
+    return message.agent_id if message.visibility == "private" else None
+
+
+def _session(owner: Owner, session_id: str) -> Document:
+    return {"owner": owner.key, "session": owner.session_key(session_id), "order": _PLACED}
+
+
+class Messages:
+    def __init__(self, mongo: Mongo) -> None:
+        self._collection = mongo.collection(
+            "messages", IndexModel([("owner", 1), ("session", 1), ("order", 1)]), IndexModel("stored_at")
+        )
+
+    async def add(self, messages: Sequence[StoredMessage], *, extracted: bool = False) -> list[StoredMessage]:
+        """Store those that are new, and return them."""
+        moment = now()
+        documents = [
+            owned(
+                message.owner,
+                _id=message.key,
+                session=message.session_key,
+                order=f"{message.order}-{message.key[:8]}",
+                body=message.model_dump_json(exclude_defaults=True),
+                private_to=private_to(message),
+                spoken=message.role in ("user", "assistant") and bool(message.text.strip()),
+                stored_at=moment,
+                extracted=extracted,
+            )
+            for message in messages
+        ]
+        known = await self._collection.insert_new(documents)
+        return [message for position, message in enumerate(messages) if position not in known]
+
+    async def load(self, keys: Mapping[str, Owner]) -> dict[str, tuple[StoredMessage, bool]]:
+        """The messages that exist, each with whether its facts were extracted."""
+        documents = await self._collection.find(among(keys), ["body", "extracted"]) if keys else []
+        return {d["_id"]: (_read(d), d["extracted"]) for d in documents if "body" in d}
+
+    async def existing(self, keys: Mapping[str, Owner]) -> set[str]:
+        return {d["_id"] for d in await self._collection.find(among(keys), ["order"]) if "order" in d}
+
+    async def mark_extracted(self, keys: Mapping[str, Owner]) -> int:
+        """Returns how many of them still exist."""
+        return await self._collection.update(among(keys) | {"order": _PLACED}, {"$set": {"extracted": True}})
+
+    async def page(
+        self, owner: Owner, session_id: str, after: str, limit: int, reader: str | None = None
+    ) -> list[tuple[str, StoredMessage]]:
+        """Oldest first, each with its cursor. With a `reader`, only what that agent may see."""
+        query = _session(owner, session_id) | {"order": {"$gt": after}}
+        if reader is not None:
+            query["private_to"] = {"$in": [None, reader]}
+        documents = await self._collection.find(query, ["body", "order"], sort=[("order", 1)], limit=limit)
+        return [(document["order"], _read(document)) for document in documents]
+
+    async def recent(self, owner: Owner, session_id: str, reader: str | None, limit: int) -> list[StoredMessage]:
+        """The last messages that the reader may see, oldest first."""
+        query = _session(owner, session_id) | {"private_to": {"$in": [None, reader]}}
+        documents = await self._collection.find(query, ["body"], sort=_NEWEST_FIRST, limit=limit)
+        return [_read(document) for document in reversed(documents)]
+
+    async def runs(self, messages: Sequence[StoredMessage], before: int) -> list[list[StoredMessage]]:
+        """Unbroken runs of spoken turns, oldest first, that hold these spoken messages of one session.
+
+        Each message has the `before` turns that precede it in its run, where the session has so many.
+        """
+        left, runs = sorted(messages, key=lambda message: message.order), []
+        while left:
+            query = _session(left[0].owner, left[0].session_id) | {"spoken": True}
+            query["order"] = {"$gt": "", "$lte": f"{left[-1].order}-{left[-1].key[:8]}"}
+            size = len(left) + before
+            documents = await self._collection.find(query, ["body"], sort=_NEWEST_FIRST, limit=size)
+            given = {message.key: message for message in left}
+            runs.append([given.get(document["_id"]) or _read(document) for document in reversed(documents)])
+            covered = {turn.key for turn in runs[-1][before:]}
+            left = [message for message in left[:-1] if message.key not in covered] if len(documents) == size else []
+        return runs
+
+    async def left_window(
+        self, owner: Owner, session_id: str, agent: str | None, window: int, after: str, limit: int
+    ) -> list[tuple[str, StoredMessage]]:
+        """Messages that are older than the recent window: the shared ones, or one agent's private ones."""
+        visible = _session(owner, session_id) | {"private_to": {"$in": [None, agent]}}
+        edge = await self._collection.find(visible, ["order"], sort=_NEWEST_FIRST, skip=window, limit=1)
+        if not edge or edge[0]["order"] <= after:
+            return []
+        query = visible | {"private_to": agent, "order": {"$gt": after, "$lte": edge[0]["order"]}}
+        documents = await self._collection.find(query, ["body", "order"], sort=[("order", 1)], limit=limit)
+        return [(document["order"], _read(document)) for document in documents]
+
+    async def count_through(self, owner: Owner, session_id: str, agent: str | None, through: str) -> int:
+        query = _session(owner, session_id) | {"private_to": agent, "order": {"$gt": "", "$lte": through}}
+        return await self._collection.count(query)
+
+    async def in_session(self, owner: Owner, session_id: str) -> AsyncIterator[list[tuple[StoredMessage, bool]]]:
+        async for page in self._collection.pages(_session(owner, session_id), by="order", size=200):
+            yield [(_read(document), document["extracted"]) for document in page]
+
+    async def keys_in(self, owner: Owner, session_key: str, limit: int = 0) -> list[str]:
+        documents = await self._collection.find({"owner": owner.key, "session": session_key}, ["_id"], limit=limit)
+        return [document["_id"] for document in documents]
+
+    async def stored_before(self, moment: datetime, limit: int) -> list[tuple[str, str, str]]:
+        """Across all owners, for retention: (owner key, session key, message key)."""
+        documents = await self._collection.find({"stored_at": {"$lt": moment}}, ["owner", "session"], limit=limit)
+        return [(document["owner"], document["session"], document["_id"]) for document in documents]
+
+    async def blank(self, owner: Owner, keys: Sequence[str]) -> int:
+        """Remove the text but keep the keys, so that an interrupted erase can be taken up again."""
+        query = {"owner": owner.key, "_id": {"$in": keys}, "order": _PLACED}
+        return await self._collection.update(query, {"$unset": {"body": "", "order": "", "private_to": ""}})
+
+    async def remove(self, owner: Owner, keys: Sequence[str]) -> None:
+        await self._collection.delete({"owner": owner.key, "_id": {"$in": keys}, "body": {"$exists": False}})

@@ -1,0 +1,81 @@
+"""All that MongoDB holds of users, and the one way in which messages are forgotten."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from stillroom.model.owner import Owner
+from stillroom.settings import Settings
+from stillroom.stores.facts import Facts
+from stillroom.stores.memories import Memories
+from stillroom.stores.messages import Messages
+from stillroom.stores.mongo import Mongo
+from stillroom.stores.sessions import Sessions, Summaries, Users
+
+# In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
+_CORE = ("messages", "assertions", "memories", "summaries", "sessions", "users")
+_SPARED = ("meta", "keys")
+
+
+@dataclass
+class Forgotten:
+    messages: int = 0
+    memories: int = 0
+    changed: set[str] = field(default_factory=set)
+    """The ids of the memories that must be indexed again."""
+
+
+class Record:
+    def __init__(self, settings: Settings) -> None:
+        self.mongo = Mongo(settings)
+        self.messages = Messages(self.mongo)
+        self.users = Users(self.mongo)
+        self.sessions = Sessions(self.mongo, self.users)
+        self.summaries = Summaries(self.mongo)
+        self.memories = Memories(self.mongo)
+        self.facts = Facts(self.mongo, self.memories)
+
+    async def _side_collections(self) -> list[str]:
+        """Traces, feedback and whatever else features keep, found by the fields that all documents carry."""
+        return [name for name in await self.mongo.names() if name not in (*_CORE, *_SPARED)]
+
+    async def forget(self, owner: Owner, session_key: str, keys: Sequence[str], total: Forgotten) -> None:
+        """Remove the text of messages and all that derives from them. Safe to repeat until `clear`."""
+        refs = dict.fromkeys(keys, owner)
+        total.messages += await self.messages.blank(owner, keys)
+        await self.facts.withdraw_messages(owner, keys)
+        records, stubs = await self.memories.citing(refs)
+        episodes = [record.id for record in records if record.kind == "episode"]
+        await self.memories.stub(dict.fromkeys(episodes, owner))
+        slots = {slot: owner for of_message in (await self.facts.slots_of(refs)).values() for slot in of_message}
+        settled = await self.facts.settle(slots, everything=True)
+        await self.summaries.drop_all(owner, session_key)
+        total.memories += sum(set(record.messages) <= set(keys) for record in records)
+        total.changed.update(episodes, stubs, settled.changed_ids())
+
+    async def clear(self, owner: Owner, keys: Sequence[str]) -> None:
+        """Remove the stubs that `forget` left, once their removal from the index has been asked for."""
+        await self.facts.remove_messages(owner, keys)
+        await self.memories.remove_stubs(owner, keys)
+        await self.messages.remove(owner, keys)
+
+    async def prune(self, owner: Owner, session_key: str) -> None:
+        """Remove a session that has no messages left, and a user who then has nothing."""
+        if not await self.messages.keys_in(owner, session_key, limit=1):
+            await self.sessions.remove(owner, session_key)
+            if not await self.sessions.page(owner, None, 1) and not await self.memories.count(owner):
+                await self.users.remove(owner)
+
+    async def erase_beside_session(self, owner: Owner, session_key: str) -> None:
+        for name in await self._side_collections():
+            await self.mongo.collection(name).delete({"owner": owner.key, "session": session_key})
+
+    async def erase_owner(self, owner: Owner, *, keep_user: bool = False) -> Forgotten:
+        total = Forgotten(memories=await self.memories.count(owner))
+        for name in (*await self._side_collections(), *(_CORE[:-1] if keep_user else _CORE)):
+            deleted = await self.mongo.collection(name).delete({"owner": owner.key})
+            total.messages += deleted if name == "messages" else 0
+        return total
+
+    async def erase_beside_tenant(self, tenant: str) -> None:
+        for name in await self._side_collections():
+            await self.mongo.collection(name).delete({"tenant": tenant})
