@@ -1,0 +1,87 @@
+"""Conversations with questions and the messages that answer them, as `stillroom eval` and `stillroom fit` read them."""
+
+import gzip
+import json
+import zlib
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from stillroom.errors import StillroomError
+from stillroom.model.fields import Id
+from stillroom.model.messages import Message
+
+_SHAPE = 'Each line is one JSON object with "messages" and "questions"; see docs/evaluation.md.'
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if isinstance(value, int) and not isinstance(value, bool) else value
+
+
+Label = Annotated[Id, BeforeValidator(_as_text)]
+
+
+class LabelledMessage(Message):
+    id: Label
+    session_id: Label = "default"
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    question: str = Field(pattern=r"\S")
+    evidence: list[Label]
+    """The ids of the messages that answer it. Empty when the conversation holds no answer."""
+    category: Label = "other"
+    stale: list[Label] = []
+    """The ids of messages whose answer has since changed."""
+
+
+class Conversation(BaseModel):
+    user_id: Label = "user"
+    messages: list[LabelledMessage] = Field(min_length=1)
+    questions: list[Question]
+
+    @model_validator(mode="after")
+    def _ids_agree(self) -> Self:
+        known: set[str] = set()
+        for message in self.messages:
+            if message.id in known:
+                raise ValueError(f"two messages have the id {message.id!r}; evidence needs each to be unique")
+            known.add(message.id)
+        for number, question in enumerate(self.questions):
+            # Public sets have a few mistyped ids among good ones. Those simply count as not found.
+            if question.evidence and known.isdisjoint(question.evidence):
+                raise ValueError(f"questions.{number} cites {question.evidence[0]!r}, which is no message's id")
+        return self
+
+
+def read_conversations(data: bytes, name: str) -> list[Conversation]:
+    """Read JSON Lines, plain or gzipped. `name` is what errors call the file."""
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.decompress(data)
+        except (OSError, EOFError, zlib.error):
+            raise StillroomError(f"{name} is a damaged or cut-off gzip file. Copy or compress it again.") from None
+    try:
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise StillroomError(f"{name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+    # Not splitlines(): JSON strings may hold U+2028 and its kin.
+    lines = enumerate(text.split("\n"), start=1)
+    conversations = [_read_line(line, f"{name}, line {number}") for number, line in lines if line.strip()]
+    if not conversations:
+        raise StillroomError(f"{name} is empty. {_SHAPE}")
+    return conversations
+
+
+def _read_line(line: str, place: str) -> Conversation:
+    try:
+        return Conversation.model_validate(json.loads(line.lstrip("\ufeff")))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = ".".join(map(str, fault["loc"]))
+        cause = f"{field}: " * bool(field) + fault["msg"].removeprefix("Value error, ")
+        raise StillroomError(f"{place}: {cause}. {_SHAPE}") from None
+    except (ValueError, RecursionError):
+        raise StillroomError(f"{place} is not JSON. {_SHAPE}") from None
