@@ -1,0 +1,222 @@
+"""A user's memories as arrays, kept current by deltas."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom.model.memories import MemoryRecord, View
+from stillroom.recall.item import Item
+from stillroom.recall.postings import Postings
+from stillroom.recall.stats import Stats, on_grid
+from stillroom.recall.terms import Mark
+from stillroom.recall.words import RESERVED
+
+Mask = NDArray[np.bool_]
+
+ROW_BITS = 22
+ROW_MASK = (1 << ROW_BITS) - 1
+_MOST_VIEWS = 8
+_RECORD_BYTES = 4200
+"""A parsed record with one source, and its share of the indexes here, without its text and arrays."""
+
+
+class Link(IntEnum):
+    """Whole numbers for each row. Turns, sessions and speakers are numbered from 1, and 0 is none."""
+
+    TURN = 0
+    BEFORE = 1
+    TWO_BEFORE = 2
+    SESSION = 3
+    SPEAKER = 4
+    TIE = 5
+    """The row in the low bits, below a hash of the id that settles ties whatever the order of insertion."""
+    DAY = 6
+    EVENT_DAY = 7
+
+
+class Trait(IntEnum):
+    """Real numbers for each row."""
+
+    FACT = 0
+    EXPLICIT = 1
+    ASSISTANT = 2
+    IMPORTANCE = 3
+    CHARACTERS = 4
+    TERMS = 5
+    SOURCES = 6
+    PASSAGE = 7
+    TIME = 8
+    OUTDATED_AT = 9
+
+
+class _Numbers(dict[str | None, int]):
+    """Numbers its keys as they come."""
+
+    def __init__(self) -> None:
+        super().__init__({None: 0})
+
+    def __missing__(self, key: str | None) -> int:
+        number = self[key] = len(self)
+        return number
+
+
+class Corpus:
+    """Rows are only appended. A removed row is masked, and dropped once a quarter of the rows are.
+
+    With `stats` given, the items are a part of some whole that the caller keeps count of.
+    """
+
+    def __init__(self, items: Iterable[Item], stats: Stats | None = None) -> None:
+        distinct = list({item.record.id: item for item in items}.values())
+        self._counts_itself = stats is None
+        self.stats = Stats.of(distinct) if stats is None else stats
+        self._build(distinct)
+
+    def __len__(self) -> int:
+        return len(self._row_of)
+
+    def __contains__(self, memory_id: object) -> bool:
+        return memory_id in self._row_of
+
+    def get(self, memory_id: str) -> Item | None:
+        row = self._row_of.get(memory_id)
+        return None if row is None else self.rows[row]
+
+    @property
+    def items(self) -> list[Item]:
+        return [self.rows[row] for row in self._row_of.values()]
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self.vectors.nbytes + self.links.nbytes + self.traits.nbytes + self.marks.nbytes
+        return arrays + self.postings.nbytes + self.stats.nbytes + self._item_bytes
+
+    def apply(self, upserts: Iterable[Item], removed_ids: Iterable[str] = ()) -> None:
+        """Remove, then add or replace."""
+        added = {item.record.id: item for item in upserts}
+        gone = [self._row_of.pop(memory_id) for memory_id in (*removed_ids, *added) if memory_id in self._row_of]
+        if self._counts_itself:
+            self.stats.change(added.values(), [self.rows[row] for row in gone])
+        for row in gone:
+            self._dead.add(row)
+            for mask in self._masks.values():
+                if row < len(mask):
+                    mask[row] = False
+        if 4 * len(self._dead) > len(self.rows):
+            self._build([*self.items, *added.values()])
+        elif added:
+            self._append(list(added.values()))
+
+    def visible(self, view: View) -> Mask:
+        """The rows that a view admits. Each row is judged once for a view that keeps being used."""
+        key = (view.agent_id, view.project, view.as_of, view.kind, tuple(view.types), *view.tags)
+        mask = self._masks[key] = self._masks.pop(key, None) or bytearray()
+        if len(self._masks) > _MOST_VIEWS:
+            del self._masks[next(iter(self._masks))]
+        if (start := len(mask)) < len(self.rows):
+            records = [item.record for item in self.rows[start:]]
+            mask.extend(_admitted(view, records))
+            for row in self._dead:
+                mask[row] = False
+        return np.frombuffer(bytes(mask), bool)
+
+    def _build(self, items: Sequence[Item]) -> None:
+        self.rows: list[Item] = []
+        self.turns, self.sessions, self.speakers = _Numbers(), _Numbers(), _Numbers()
+        self.postings = Postings()
+        self.vectors = np.zeros((0, 0), np.float32)
+        self.links = np.zeros((len(Link), 0), np.intp)
+        self.traits = np.zeros((len(Trait), 0))
+        self.marks = np.zeros((len(Mark), 0), bool)
+        self._row_of: dict[str, int] = {}
+        self._dead: set[int] = set()
+        self._masks: dict[tuple[Any, ...], bytearray] = {}
+        self._item_bytes = 0
+        if items:
+            self._append(items)
+
+    def _append(self, items: Sequence[Item]) -> None:
+        start, end = len(self.rows), len(self.rows) + len(items)
+        vectors = on_grid(np.array([item.vector for item in items], np.float32))
+        if end > len(self.vectors):
+            self._grow(end + end // 8 + 8 if start else end, vectors.shape[1])
+        self.vectors[start:end] = vectors
+        self.links[:, start:end] = np.array(
+            [self._links(item.record, row) for row, item in enumerate(items, start)], np.intp
+        ).T
+        self.traits[:, start:end] = np.array([_traits(item) for item in items], np.float64).T
+        terms = np.concatenate([item.terms for item in items])
+        rows = np.arange(start, end).repeat([len(item.terms) for item in items])
+        marks, words = terms < len(Mark), terms >= RESERVED
+        self.marks[terms[marks], rows[marks]] = True
+        self.postings.add(terms[words], rows[words])
+        self._row_of.update((item.record.id, row) for row, item in enumerate(items, start))
+        self.rows += items
+        self._item_bytes += vectors.nbytes + terms.nbytes + sum(_record_bytes(item.record) for item in items)
+
+    def _grow(self, capacity: int, dimension: int) -> None:
+        used = len(self.rows)
+        vectors = np.empty((capacity, dimension), np.float32)
+        if used:
+            vectors[:used] = self.vectors[:used]
+        self.vectors = vectors
+        self.links, self.traits, self.marks = (_wider(part, capacity) for part in (self.links, self.traits, self.marks))
+
+    def _links(self, record: MemoryRecord, row: int) -> tuple[int, ...]:
+        turns, follows = self.turns, record.follows
+        day = 0 if record.undated else record.valid_from.toordinal()
+        return (
+            turns[record.messages[0] if record.messages else record.parent_id or record.id],
+            turns[follows[0]] if follows else 0,
+            turns[follows[1]] if len(follows) > 1 else 0,
+            self.sessions[record.session_id],
+            self.speakers[record.speaker],
+            zlib.crc32(record.id.encode()) >> 11 << ROW_BITS | row,
+            day,
+            record.event_date.toordinal() if record.event_date else day,
+        )
+
+
+def _traits(item: Item) -> tuple[float, ...]:
+    record = item.record
+    return (
+        record.kind == "fact",
+        record.origin == "explicit",
+        record.role == "assistant",
+        record.importance,
+        len(record.text),
+        len(item.terms),
+        len(record.messages),
+        record.passage or 0,
+        record.valid_from.timestamp(),
+        record.outdated_at.timestamp() if record.outdated_at else np.inf,
+    )
+
+
+def _record_bytes(record: MemoryRecord) -> int:
+    size = _RECORD_BYTES + record.text.__sizeof__()
+    for source in record.sources:
+        size += 600 + source.quote.__sizeof__()
+    return size + 4 * len(repr(record.metadata)) if record.metadata else size
+
+
+def _wider(columns: NDArray[Any], capacity: int) -> NDArray[Any]:
+    wider = np.zeros((len(columns), capacity), columns.dtype)
+    wider[:, : columns.shape[1]] = columns
+    return wider
+
+
+def _admitted(view: View, records: Sequence[MemoryRecord]) -> Iterable[bool]:
+    if not (view.metadata or view.entity):
+        return map(view.admits, records)
+    # `admits` hashes every tag, so first pass over what plainly cannot match.
+    return (
+        view.metadata.items() <= record.metadata.items()
+        and (not view.entity or bool(record.entities))
+        and view.admits(record)
+        for record in records
+    )

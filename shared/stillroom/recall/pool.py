@@ -1,0 +1,25 @@
+"""The cold route's pool: what to ask the vector store for, so that ranking a part comes close to ranking the whole."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stillroom.recall.corpus import Corpus
+from stillroom.recall.item import Item, Vector
+from stillroom.recall.matching import Match
+from stillroom.recall.query import Query
+from stillroom.recall.stats import Stats
+
+DENSE = 50
+SPARSE = 50
+SEEDS = 12
+
+
+def seeds(items: Sequence[Item], query: Query, vector: Vector, stats: Stats | None) -> list[Item]:
+    """The hits whose neighbouring turns are worth fetching."""
+    turns = [item for item in items if item.record.messages]
+    if not turns:
+        return []
+    corpus = Corpus(turns, stats)
+    match = Match(corpus, query, vector, np.ones(len(corpus), bool))
+    return [corpus.rows[row] for row in match.candidates(SEEDS).tolist()]

@@ -1,0 +1,83 @@
+"""Ranking, the same on the warm and the cold route: match, describe, score, and drop repeats."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import NamedTuple
+
+import numpy as np
+
+from stillroom.model.memories import View
+from stillroom.recall.corpus import Corpus
+from stillroom.recall.distinct import distinct
+from stillroom.recall.evidence import RELEVANT, evidence_of
+from stillroom.recall.features import BASE_FEATURES, FEATURES, Features, features_of
+from stillroom.recall.item import Item, Vector
+from stillroom.recall.matching import Match
+from stillroom.recall.query import Query
+from stillroom.recall.stats import on_grid
+from stillroom.recall.weights import Weights
+
+CANDIDATES = 100
+
+
+class Hit(NamedTuple):
+    item: Item
+    score: float
+    """From 0 to 1."""
+    relevant: bool
+    """Whether there is evidence that it bears on the query, whatever its place."""
+    row: int
+    """Its place in the ranking's `candidate_ids` and `features`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    hits: list[Hit]
+    candidate_ids: list[str]
+    """As the API gives them: a passage of a document goes by the document's id."""
+    features: Features
+    """Candidates by FEATURES. Times `weights.values`, they give the logits of the scores."""
+    best_match: float
+    """The strongest evidence for any hit, from 0 to 1."""
+    weights: Weights
+
+    def explain(self, hit: Hit) -> dict[str, float]:
+        """What each feature adds to the logit of a hit's score."""
+        parts = (self.features[hit.row] * self.weights.values).reshape(2, -1).sum(axis=0)
+        return {name: round(part, 4) for name, part in zip(BASE_FEATURES, parts.tolist(), strict=True) if part}
+
+
+def rank(
+    corpus: Corpus,
+    query: Query,
+    vector: Vector,
+    view: View,
+    weights: Weights,
+    limit: int,
+    usefulness: Mapping[str, float] = MappingProxyType({}),
+) -> Ranking:
+    """`vector` embeds `query.embed_text`. `usefulness` is by memory id, from -1 to 1."""
+    visible = corpus.visible(view)
+    if limit < 1 or not visible.any():
+        return Ranking([], [], np.zeros((0, len(FEATURES)), np.float32), 0.0, weights)
+    match = Match(corpus, query, vector, visible)
+    rows = match.candidates(max(CANDIDATES, 2 * limit))
+    items = [corpus.rows[row] for row in rows.tolist()]
+    ids = [item.record.parent_id or item.record.id for item in items]
+    features = features_of(
+        match, rows, view, [usefulness.get(memory_id, 0.0) for memory_id in ids] if usefulness else []
+    )
+    logits = (features @ weights.values).round(6)
+    order = np.argsort(-logits, kind="stable")
+    for looked_at in (order[: limit + limit // 4 + 2], order):
+        chosen = looked_at[distinct([items[at] for at in looked_at.tolist()], corpus.vectors[rows[looked_at]], limit)]
+        if len(chosen) == limit:
+            break
+    scores = 0.5 + 0.5 * np.tanh(logits[chosen] / 2)
+    evidence = evidence_of(match, rows[chosen], on_grid(vector))
+    hits = [
+        Hit(items[at], score, relevant, at)
+        for at, score, relevant in zip(chosen.tolist(), scores.tolist(), (evidence >= RELEVANT).tolist(), strict=True)
+    ]
+    return Ranking(hits, ids, features, float(evidence.max()), weights)

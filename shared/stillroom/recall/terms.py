@@ -1,0 +1,83 @@
+"""What is indexed of a memory: the text that is embedded, and its terms."""
+
+import re
+from datetime import date
+from enum import IntEnum
+
+import numpy as np
+
+from stillroom.model.memories import MemoryRecord
+from stillroom.recall import lexicon
+from stillroom.recall.item import Terms
+from stillroom.recall.words import RESERVED, language_of, term, word_terms, words_of
+
+SATURATION = 1.2
+"""BM25's k1."""
+LENGTH_PENALTY = 0.6
+"""BM25's b."""
+_TYPICAL_LENGTH = 40
+_LONGEST_EMBEDDED = 2000
+_QUESTION_MARKS = ("?", "？", "؟")
+_DIGIT = re.compile(r"\d")
+_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+(?![a-z]*[!,])|\"\w")
+
+
+class Mark(IntEnum):
+    """Traits of a text. They travel among its terms, so that no read has to scan the text again."""
+
+    ASKS = 0
+    ENDS_ASKING = 1
+    FIRST_PERSON = 2
+    SECOND_PERSON = 3
+    TIME = 4
+    NUMBER = 5
+    NAME = 6
+
+
+LANGUAGE_MARKS = {language: 32 + index for index, language in enumerate(lexicon.LANGUAGE_SIGNS)}
+
+
+def index_text(record: MemoryRecord) -> str:
+    """The text that is embedded."""
+    return record.text[:_LONGEST_EMBEDDED]
+
+
+def terms_of(record: MemoryRecord) -> Terms:
+    """Its words' hashes, its marks, and terms for its dates, by which a sparse search finds a period."""
+    text = record.text
+    words = words_of(text)
+    distinct = set(words)
+    terms = [found for word in words for found in word_terms(word)]
+    if (language := language_of(distinct)) != "english":
+        # Both stems are kept, since a query of a word or two does not show its language.
+        terms += {found for word in distinct for found in word_terms(word, language)}.difference(terms)
+        terms.append(LANGUAGE_MARKS[language])
+    marks = {
+        Mark.ASKS: any(mark in text for mark in _QUESTION_MARKS),
+        Mark.ENDS_ASKING: text.rstrip().endswith(_QUESTION_MARKS),
+        Mark.FIRST_PERSON: not distinct.isdisjoint(lexicon.FIRST_PERSON),
+        Mark.SECOND_PERSON: not distinct.isdisjoint(lexicon.SECOND_PERSON),
+        Mark.TIME: not distinct.isdisjoint(lexicon.TIME_WORDS),
+        Mark.NUMBER: _DIGIT.search(text) is not None,
+        Mark.NAME: _NAME.search(text) is not None,
+    }
+    terms += [mark for mark, present in marks.items() if present]
+    if not record.undated:
+        days = {record.valid_from.date(), record.event_date or record.valid_from.date()}
+        terms += sorted({found for day in days for found in (day_term(day), month_term(day))})
+    return np.array(terms, np.uint32)
+
+
+def day_term(day: date) -> int:
+    return term(f"day {day.toordinal()}")
+
+
+def month_term(day: date) -> int:
+    return term(f"month {day.year} {day.month}")
+
+
+def sparse_of(terms: Terms) -> tuple[list[int], list[float]]:
+    """BM25's document side. The query brings the IDF, which is per user."""
+    indices, counts = np.unique(terms[terms >= RESERVED], return_counts=True)
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * len(terms) / _TYPICAL_LENGTH)
+    return indices.tolist(), (counts * (SATURATION + 1) / (counts + damping)).tolist()
