@@ -1,0 +1,98 @@
+"""The HTTP side, as a bare ASGI application. Requests run one at a time, as Edge needs."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import orjson
+from pydantic_core import from_json
+
+from stillroom_local.qdrant.routes import ROUTES
+from stillroom_local.qdrant.shapes import Json, Refusal, unsupported
+from stillroom_local.qdrant.storage import Storage
+
+_MAX_BODY_BYTES = 32 << 20
+_LOOPBACK_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_COLLECTION_PATH = re.compile(r"/collections/([^/]+)(.*)")
+_ABOUT = {"title": "qdrant - served from Qdrant Edge by stillroom_local", "version": "1.21.0"}
+"""The version is that of the REST API spoken here, which clients compare with their own."""
+
+Receive = Callable[[], Awaitable[Json]]
+Send = Callable[[Json], Awaitable[None]]
+
+
+def report(event: str, error: BaseException) -> None:
+    """Only the error's type: its text may quote a payload."""
+    line = {"service": "qdrant", "level": "error", "event": event, "error": type(error).__name__}
+    print(json.dumps(line), file=sys.stderr, flush=True)
+
+
+def _check_caller(headers: dict[bytes, bytes]) -> None:
+    """There are no keys, so a web page must not get through, be it by its own origin or by a rebound name."""
+    host = headers.get(b"host", b"")
+    if not _LOOPBACK_HOST.fullmatch(host) or headers.get(b"origin") not in (None, b"http://" + host):
+        raise Refusal(403, "The local Qdrant refuses a foreign Host or Origin. Call it at 127.0.0.1.")
+
+
+async def _read(receive: Receive) -> Json:
+    data = bytearray()
+    more = True
+    while more:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            raise Refusal(400, "The request was cut off.")
+        data += message["body"]
+        more = message["more_body"]
+        if len(data) > _MAX_BODY_BYTES:
+            raise Refusal(413, "The request is larger than 32 MiB. Send less at a time.")
+    try:
+        body: Json = from_json(data, allow_inf_nan=False) if data else {}
+    except ValueError:
+        raise Refusal(400, "The body is not valid JSON.") from None
+    return body
+
+
+class App:
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+    async def __call__(self, scope: Json, receive: Receive, send: Send) -> None:
+        reply: Json
+        try:
+            _check_caller(dict(scope["headers"]))
+            status, reply = 200, self._answer(scope["method"], scope["path"].rstrip("/"), await _read(receive))
+        except Refusal as refusal:
+            status, reply = refusal.status, {"status": {"error": str(refusal)}, "time": 0}
+        except Exception as error:  # noqa: BLE001 - the edge of the process; Edge raises a bare Exception
+            report("request failed", error)
+            status, reply = 500, {"status": {"error": "Service internal error. Check the free disk space."}, "time": 0}
+        content = orjson.dumps(reply)
+        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(content))]
+        await send({"type": "http.response.start", "status": status, "headers": headers})
+        await send({"type": "http.response.body", "body": content})
+
+    def _answer(self, method: str, path: str, body: Json) -> Json:
+        if method == "GET" and path in ("", "/healthz", "/livez", "/readyz"):
+            return _ABOUT
+        name = ""
+        if (method, path) not in ROUTES and (match := _COLLECTION_PATH.fullmatch(path)):
+            name, path = match[1], f"/collections/{{}}{match[2]}"
+        route = ROUTES.get((method, path))
+        if route is None:
+            raise Refusal(404, str(unsupported("this route")))
+        started = time.perf_counter()
+        try:
+            result: Any = route(self._storage, name, body)
+        except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+            raise Refusal(400, "Format error in JSON body: a field is missing, or of the wrong type.") from None
+        except Exception as error:
+            if str(error).startswith(_WRONG_INPUT):
+                raise Refusal(400, str(error)[:200]) from None
+            raise
+        return {"result": result, "status": "ok", "time": time.perf_counter() - started}
+
+
+_WRONG_INPUT = ("Wrong", "Vector", "Not existing", "No range index", "Validation")

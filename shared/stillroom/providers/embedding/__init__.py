@@ -1,0 +1,1 @@
+"""The implementations behind `stillroom.providers.embedders`."""

@@ -1,0 +1,164 @@
+"""A memory as a Qdrant point, and the filters over such points.
+
+Each further condition costs more than the distances do when a user has many memories. So the commonest view, what
+one reader may see now, is a single keyword, `audience`. Rarer conditions share one index, `labels`.
+"""
+
+import hashlib
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import numpy as np
+
+from stillroom.model.memories import MemoryRecord, View, tags_of
+from stillroom.model.owner import Owner
+from stillroom.recall.item import Item, Vector
+from stillroom.recall.terms import sparse_of
+from stillroom.stores.qdrant.library import models as m
+
+SPARSE = "words"
+STANDING_TYPES = frozenset({"profile", "preference", "procedure"})
+ITEM_FIELDS = ["record", "arrays"]
+
+_KEYWORD, _INTEGER = m.KeywordIndexType.KEYWORD, m.IntegerIndexType.INTEGER
+_LOOKUP = m.IntegerIndexParams(type=_INTEGER, lookup=True, range=False, enable_hnsw=False)
+_RANGE = m.IntegerIndexParams(type=_INTEGER, lookup=False, range=True, enable_hnsw=False)
+
+INDEXES: dict[str, m.PayloadSchemaParams] = {
+    "owner": m.KeywordIndexParams(type=_KEYWORD, is_tenant=True),
+    "audience": m.KeywordIndexParams(type=_KEYWORD),
+    "tenant": m.KeywordIndexParams(type=_KEYWORD, enable_hnsw=False),
+    "labels": m.KeywordIndexParams(type=_KEYWORD, enable_hnsw=False),
+    "message": _LOOKUP,
+    "follows": _LOOKUP,
+    "since": _RANGE,
+    "until": _RANGE,
+    "standing": m.FloatIndexParams(type=m.FloatIndexType.FLOAT, enable_hnsw=False),
+}
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def point_id(owner: Owner, memory_id: str) -> str:
+    """The owner is part of it, so that no id can name another owner's point."""
+    digits = hashlib.blake2b(f"{owner.key}{memory_id}".encode(), digest_size=16).hexdigest()
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
+
+
+def milliseconds(time: datetime) -> int:
+    return (time - _EPOCH) // _MILLISECOND
+
+
+def dense_of(vector: Vector) -> list[float]:
+    """Five decimals are about what the index keeps, and less than half the JSON."""
+    rounded: list[float] = vector.astype(np.float64).round(5).tolist()
+    return rounded
+
+
+def _links(message_keys: Iterable[str]) -> list[int]:
+    """An index of integers is far smaller than one of strings. 48 bits suffice within one owner's messages."""
+    return [int.from_bytes(hashlib.blake2b(key.encode(), digest_size=6).digest()) for key in message_keys]
+
+
+def _reader(record: MemoryRecord) -> str:
+    if record.visibility == "shared":
+        return "shared"
+    return "nobody" if record.agent_id is None else f"agent:{record.agent_id}"
+
+
+def _project(project: str | None) -> str:
+    return "no project" if project is None else f"project:{project}"
+
+
+def point_of(owner: Owner, item: Item, dense_name: str) -> m.PointStruct:
+    record = item.record
+    reader = _reader(record)
+    payload: dict[str, Any] = {
+        "owner": owner.key,
+        "tenant": owner.tenant,
+        "labels": [reader, record.kind, f"type:{record.type}", _project(record.project), *tags_of(record)],
+        "since": milliseconds(record.valid_from),
+        "record": record.model_dump_json(exclude_defaults=True),
+        "arrays": b2a_base64(item.pack_arrays(), newline=False).decode(),
+    }
+    if record.status == "active":
+        payload["audience"] = f"{owner.key} {reader}"
+    if record.valid_to is not None:
+        payload["until"] = milliseconds(record.valid_to)
+    if record.kind == "episode":
+        payload["message"] = _links(record.messages)
+        payload["follows"] = _links(record.follows)
+    elif record.type in STANDING_TYPES:
+        payload["standing"] = record.importance
+    indices, values = sparse_of(item.terms)
+    vector = {dense_name: dense_of(item.vector), SPARSE: m.SparseVector(indices=indices, values=values)}
+    return m.PointStruct.model_construct(id=point_id(owner, record.id), vector=vector, payload=payload)
+
+
+def items_of(points: Iterable[m.Record | m.ScoredPoint]) -> list[Item]:
+    return [Item.unpack(a2b_base64(payload["arrays"]), payload["record"]) for p in points if (payload := p.payload)]
+
+
+def _among(key: str, values: list[str] | list[int]) -> m.FieldCondition:
+    return m.FieldCondition(
+        key=key, match=m.MatchValue(value=values[0]) if len(values) == 1 else m.MatchAny(any=values)
+    )
+
+
+def of_owner(owner: Owner) -> m.Filter:
+    return m.Filter(must=[_among("owner", [owner.key])])
+
+
+def of_tenant(tenant: str) -> m.Filter:
+    return m.Filter(must=[_among("tenant", [tenant])])
+
+
+def _ids(owner: Owner, memory_ids: Iterable[str]) -> list[m.Condition]:
+    ids = [point_id(owner, memory_id) for memory_id in memory_ids]
+    return [m.HasIdCondition.model_construct(has_id=ids)] if ids else []
+
+
+def older(owner: Owner, since: int, but: Iterable[str]) -> m.Filter:
+    bound = m.FieldCondition(key="since", range=m.Range(lte=since))
+    return m.Filter(must=[_among("owner", [owner.key]), bound], must_not=_ids(owner, but))
+
+
+def _conditions(owner: Owner, view: View) -> tuple[list[m.Condition], list[m.Condition]]:
+    readers = ["shared"] if view.agent_id is None else ["shared", f"agent:{view.agent_id}"]
+    must: list[m.Condition] = []
+    must_not: list[m.Condition] = []
+    if view.as_of is None:
+        must.append(_among("audience", [f"{owner.key} {reader}" for reader in readers]))
+    else:
+        moment = milliseconds(view.as_of)
+        must += [_among("owner", [owner.key]), _among("labels", readers)]
+        must.append(m.FieldCondition(key="since", range=m.Range(lte=moment)))
+        must_not.append(m.FieldCondition(key="until", range=m.Range(lt=moment)))
+    if view.project is not None:
+        must.append(_among("labels", [_project(None), _project(view.project)]))
+    if view.kind is not None:
+        must.append(_among("labels", [str(view.kind)]))
+    if view.types:
+        must.append(_among("labels", [f"type:{name}" for name in view.types]))
+    must += [_among("labels", [tag]) for tag in view.tags]
+    return must, must_not
+
+
+def visible(owner: Owner, view: View) -> m.Filter:
+    """`View.admits`, but for times within the millisecond of `as_of`, which it lets through."""
+    must, must_not = _conditions(owner, view)
+    return m.Filter(must=must, must_not=must_not or None)
+
+
+def beside(owner: Owner, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> m.Filter | None:
+    """Episodes of the turns that a hit follows, or that follow a hit. None when there can be none."""
+    before = _links({key for hit in hits for key in hit.record.follows})
+    own = _links({key for hit in hits for key in hit.record.messages})
+    should: list[m.Condition] = [_among(key, links) for key, links in (("message", before), ("follows", own)) if links]
+    if not should:
+        return None
+    must, must_not = _conditions(owner, view)
+    return m.Filter(must=must, should=should, must_not=must_not + _ids(owner, skip_ids) or None)
