@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from stillroom.errors import SetupError
@@ -38,18 +39,17 @@ def running(
 
     with ExitStack() as cleanup:
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stillroom-")) if path is None else path
-        stack = cleanup.enter_context(launched(folder, env=env))
-        key = api_key or {**os.environ, **(env or {})}.get("STILLROOM_ADMIN_KEY")
+        variables = {**os.environ, **(env or {})}
+        stack = cleanup.enter_context(launched(Path(folder), variables))
+        key = api_key or variables.get("STILLROOM_ADMIN_KEY")
         yield cleanup.enter_context(Stillroom(stack["gateway"], key, user_id=user_id))
 
 
 @contextmanager
-def launched(
-    path: str | os.PathLike[str], port: int = 0, env: Mapping[str, str] | None = None
-) -> Iterator[dict[str, Any]]:
+def launched(path: Path, env: Mapping[str, str], port: int = 0, cwd: Path | None = None) -> Iterator[dict[str, Any]]:
     """Run the stack in a child process, which leaves this one's signals and event loop alone. Gives `stack.json`."""
-    command = [*module_command("stillroom_local"), os.fspath(path), str(port)]
-    with closing(Warden()) as warden, warden.spawn(command, {**os.environ, **(env or {})}, subprocess.PIPE, None) as up:
+    command = [*module_command("stillroom_local"), str(path.expanduser().absolute()), str(port)]
+    with closing(Warden()) as warden, warden.spawn(command, env, subprocess.PIPE, None, cwd) as up:
         try:
             assert up.stdout
             answer = json.loads(up.stdout.readline() or "{}")

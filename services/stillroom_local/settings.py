@@ -26,4 +26,4 @@ class LocalSettings(EnvSettings):
     local_mongo_cache_gb: float = Field(0.25, ge=0.25)
     """The local MongoDB's cache."""
     local_worker_nice: int = Field(5, ge=0, le=19)
-    """How far workers yield the CPU to the gateway and the stores, as for `nice`. Reads then stay quick under writes."""
+    """How far workers yield the CPU to the gateway and the stores, as for `nice`, so that reads stay quick."""

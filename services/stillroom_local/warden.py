@@ -3,6 +3,7 @@
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 # The read ends when the owner's end of the pipe closes, which the kernel does however the owner dies.
@@ -17,16 +18,17 @@ class Warden:
         self._shell = self._watch(0)
         self._group = self._shell.pid
 
-    @property
-    def pid(self) -> int:
-        return self._shell.pid
-
     def spawn(
-        self, command: Sequence[str], env: Mapping[str, str] | None, stdout: IO[bytes] | int, stderr: IO[bytes] | None
+        self,
+        command: Sequence[str],
+        env: Mapping[str, str],
+        stdout: IO[bytes] | int,
+        stderr: IO[bytes] | None,
+        cwd: Path | None = None,
     ) -> subprocess.Popen[bytes]:
         self.check()
         return subprocess.Popen(
-            command, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, process_group=self._group
+            command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr, process_group=self._group
         )
 
     def check(self) -> None:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import psutil
 
 from stillroom_local.ports import answers_http, free_port
 from stillroom_local.settings import LocalSettings
@@ -28,6 +29,13 @@ def eventually(check, seconds=60.0, every=0.05):
         assert time.monotonic() < deadline, f"still not so after {seconds:g} s: {getattr(check, '__name__', check)}"
         time.sleep(every)
     return result
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 @contextmanager

@@ -1,0 +1,54 @@
+"""What is said and asked. Everything else that the demo shows comes from the running stack."""
+
+from dataclasses import dataclass
+
+USER = "mira"
+
+
+@dataclass(frozen=True)
+class Chat:
+    session_id: str
+    days_ago: int
+    turns: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    expect: str | None
+    """Words that a current memory in its context must hold; None where no memory should be needed."""
+
+
+OVER_HTTP = Chat(
+    "getting-started",
+    days_ago=40,
+    turns=[
+        ("user", "Hi there!"),
+        ("user", "I live in Porto. I work as a marine biologist."),
+        ("assistant", "Nice to meet you! What can I help with?"),
+        ("user", "I'm allergic to peanuts."),
+        ("user", "I prefer Python for data analysis."),
+        ("assistant", "For tide-gauge readings, resample to hourly means with pandas before you fit the harmonics."),
+        ("user", "ok thanks"),
+    ],
+)
+
+ON_THE_STREAM = Chat(
+    "moving-house",
+    days_ago=6,
+    turns=[
+        ("user", "I moved to Bergen."),
+        ("user", "My sister Ines lives in Madrid."),
+        ("user", "What if I bought a sailing boat?"),
+        ("user", "haha"),
+    ],
+)
+
+NEW_SESSION = "today"
+MAX_TOKENS = 160
+QUESTIONS = [
+    Question("Where do I live now?", "Bergen"),
+    Question("Suggest a snack for my boat trip. Am I allergic to anything?", "peanuts"),
+    Question("How did you say I should prepare the tide-gauge readings?", "hourly means"),
+    Question("thanks!", None),
+]
