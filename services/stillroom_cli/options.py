@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -11,6 +12,9 @@ from stillroom.errors import StillroomError
 
 Agent = Annotated[str | None, typer.Option("--agent", help="The agent that reads or writes.")]
 AsOf = Annotated[str | None, typer.Option("--as-of", help="Answer as things stood at this ISO 8601 time.")]
+Data = Annotated[
+    Path | None, typer.Option("--data", metavar="DIR", help="The local stack's folder, if `up` was given one.")
+]
 KindOption = Annotated[Literal["fact", "episode"] | None, typer.Option("--kind", help="Only this kind.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="The most to show; 0 for all.")]
 Metadata = Annotated[str | None, typer.Option("--metadata", help="A JSON object.")]
@@ -37,7 +41,10 @@ def project_named(project: str | None) -> str | None:
         return project
     from stillroom_harvest.projects import project_of
 
-    return project_of(project)
+    folder = Path(project).expanduser().resolve()
+    if not folder.is_dir():
+        raise StillroomError(f"--project {project} is not a folder. Give a repository's folder, or a project's name.")
+    return project_of(str(folder))
 
 
 def metadata_of(text: str | None) -> dict[str, Any] | None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
         TimedOut,
         Unauthorized,
     )
+    from stillroom.client.publishers import AsyncPublisher, Publisher
     from stillroom.errors import StillroomError
     from stillroom.model.api import Published, Receipt, SearchResult, Session, Turn
     from stillroom.model.memories import Memory
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "APIError",
+    "AsyncPublisher",
     "AsyncStillroom",
     "BadArgument",
     "Conflict",
@@ -42,6 +44,7 @@ __all__ = [
     "Message",
     "NotFound",
     "Published",
+    "Publisher",
     "RateLimited",
     "Receipt",
     "SearchResult",
@@ -59,6 +62,7 @@ _HOMES = {
     "client.context": "Context",
     "client.errors": "APIError BadArgument Conflict ConnectionFailed Forbidden InvalidRequest NotFound RateLimited "
     "ServerError TimedOut Unauthorized",
+    "client.publishers": "AsyncPublisher Publisher",
     "errors": "StillroomError",
     "model.api": "Published Receipt SearchResult Session Turn",
     "model.memories": "Memory",

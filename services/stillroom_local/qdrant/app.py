@@ -17,6 +17,8 @@ from stillroom_local.qdrant.storage import Storage
 _MAX_BODY_BYTES = 32 << 20
 _LOOPBACK_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
 _COLLECTION_PATH = re.compile(r"/collections/([^/]+)(.*)")
+_WRONG_INPUT = ("Wrong input", "Vector dimension", "Not existing vector", "No range index", "Validation failed")
+"""How those of Edge's errors begin that are the caller's fault. They have no types to tell them by."""
 _ABOUT = {"title": "qdrant - served from Qdrant Edge by stillroom_local", "version": "1.21.0"}
 """The version is that of the REST API spoken here, which clients compare with their own."""
 
@@ -93,6 +95,3 @@ class App:
                 raise Refusal(400, str(error)[:200]) from None
             raise
         return {"result": result, "status": "ok", "time": time.perf_counter() - started}
-
-
-_WRONG_INPUT = ("Wrong", "Vector", "Not existing", "No range index", "Validation")

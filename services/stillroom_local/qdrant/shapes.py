@@ -67,7 +67,10 @@ def _vector(body: Any) -> Any:
     if isinstance(body, list):
         return body
     sparse = only(body, "indices", "values")
-    return edge.SparseVector(sparse["indices"], sparse["values"])
+    indices, values = sparse["indices"], sparse["values"]
+    if not len(indices) == len(set(indices)) == len(values):  # Edge takes these on trust.
+        raise Refusal(400, "Wrong input: a sparse vector needs distinct indices, and one value for each.")
+    return edge.SparseVector(indices, values)
 
 
 def point_of(body: Json) -> edge.Point:
@@ -78,7 +81,8 @@ def point_of(body: Json) -> edge.Point:
 
 
 def _scoring(body: Json) -> Any:
-    query = only(body["query"], "nearest", "fusion") if isinstance(body["query"], dict) else {"nearest": body["query"]}
+    bare = isinstance(body["query"], list) or "indices" in body["query"]
+    query = {"nearest": body["query"]} if bare else only(body["query"], "nearest", "fusion")
     if "fusion" in query:
         return _chosen({"rrf": edge.Fusion.Rrf(2)}, query["fusion"], "fusion")
     return edge.Query.Nearest(_vector(query["nearest"]), body.get("using"))

@@ -1,10 +1,10 @@
 """The durable layer in Qdrant. Every read takes an owner, and returns whole items without asking for vectors."""
 
-from collections.abc import Awaitable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from stillroom.errors import SetupError, Unavailable
-from stillroom.model.memories import View
+from stillroom.model.memories import MemoryRecord, View
 from stillroom.model.owner import Owner
 from stillroom.recall.item import Item, Vector
 from stillroom.settings import Settings
@@ -24,9 +24,15 @@ _WRITE_PAGE_CHARACTERS = 2_000_000
 _MOST_NEIGHBOURS = 120
 """One long turn can be hundreds of passages."""
 
+_CHECK_SECONDS = 0.25
+
 _UNION = m.FusionQuery(fusion=m.Fusion.RRF)
 _NEWEST_FIRST = m.OrderBy(key="since", direction=m.Direction.DESC)
 _MOST_IMPORTANT_FIRST = m.OrderBy(key="standing", direction=m.Direction.DESC)
+
+
+class IndexReplaced(Unavailable):
+    """Another embedder has rebuilt the index since this process started."""
 
 
 def _pages(written: Iterable[m.PointStruct]) -> Iterable[list[m.PointStruct]]:
@@ -80,11 +86,22 @@ class VectorStore:
         else:
             await answer(self._check(), self._read_seconds)
 
+    async def check_embedder(self) -> None:
+        """Raises `IndexReplaced`, and nothing for an outage. For a reader that takes vectors from a warm set."""
+        try:
+            await answer(self._check(), _CHECK_SECONDS)
+        except Unavailable as error:
+            if isinstance(error, IndexReplaced):
+                raise
+
     async def close(self) -> None:
         await self._client.close()
 
     async def write(self, items: Sequence[Item], removed: Sequence[tuple[Owner, str]] = ()) -> None:
-        """Returns once all is searchable. An item that does not belong in the index is removed from it."""
+        """Returns once all is searchable. An item that does not belong in the index is removed from it.
+
+        Removals, like erases, also reach a collection that is being built.
+        """
         known: dict[Owner, Owner] = {}
         owned = [(known.setdefault(item.record.owner, item.record.owner), item) for item in items]
         kept = (points.point_of(owner, item, self._dense()) for owner, item in owned if item.record.indexed)
@@ -93,16 +110,29 @@ class VectorStore:
         gone = [*removed, *((owner, item.record.id) for owner, item in owned if not item.record.indexed)]
         if gone:
             selector = m.PointIdsList(points=[points.point_id(owner, memory_id) for owner, memory_id in gone])
-            await self._ask(self._client.delete(self._collection, selector, wait=True), WRITE_SECONDS)
+            await self._delete_everywhere(selector)
 
     async def fetch(self, owner: Owner, ids: Collection[str]) -> list[Item]:
         """Those that exist, in no set order."""
-        wanted = [points.point_id(owner, memory_id) for memory_id in dict.fromkeys(ids)]
+        return await self.fetch_many(dict.fromkeys(ids, owner))
+
+    async def fetch_many(self, ids: Mapping[str, Owner]) -> list[Item]:
+        wanted = [points.point_id(owner, memory_id) for memory_id, owner in ids.items()]
         items: list[Item] = []
         for start in range(0, len(wanted), _READ_PAGE):
             request = self._client.retrieve(self._collection, wanted[start : start + _READ_PAGE], points.ITEM_FIELDS)
             items += points.items_of(await self._ask(request, self._read_seconds))
         return items
+
+    async def everyone(self) -> AsyncIterator[list[MemoryRecord]]:
+        """Every owner's records, for checking the index against MongoDB."""
+        offset = None
+        while True:
+            request = self._client.scroll(self._collection, limit=_READ_PAGE, offset=offset, with_payload=["record"])
+            page, offset = await self._ask(request, WRITE_SECONDS)
+            yield [MemoryRecord.model_validate_json(point.payload["record"]) for point in page if point.payload]
+            if offset is None:
+                return
 
     async def scan(self, owner: Owner, limit: int) -> list[Item]:
         """The owner's newest, whoever may read them, superseded facts included."""
@@ -162,15 +192,15 @@ class VectorStore:
         return [item for item in found if view.admits(item.record)]
 
     async def erase(self, owner: Owner) -> None:
-        await self._delete_everywhere(points.of_owner(owner))
+        await self._delete_everywhere(m.FilterSelector(filter=points.of_owner(owner)))
 
     async def erase_tenant(self, tenant: str) -> None:
-        await self._delete_everywhere(points.of_tenant(tenant))
+        await self._delete_everywhere(m.FilterSelector(filter=points.of_tenant(tenant)))
 
-    async def _delete_everywhere(self, where: m.Filter) -> None:
+    async def _delete_everywhere(self, selector: m.PointsSelector) -> None:
         for collection in await self.catalogue.generations():
             try:
-                await answer(self._client.delete(collection, m.FilterSelector(filter=where), wait=True))
+                await answer(self._client.delete(collection, selector, wait=True))
             except Refused as error:
                 if error.status != 404:  # A reindex has just dropped it.
                     raise
@@ -200,7 +230,7 @@ class VectorStore:
         except Refused:
             raise Unavailable("qdrant", "it holds no index; if its data was lost, run `stillroom reindex`") from None
         if other and self._space:
-            raise Unavailable(
+            raise IndexReplaced(
                 "qdrant",
                 f"its index was rebuilt by {other}, but this service runs {self._space}; "
                 "restart the service with the settings that `stillroom reindex` had",

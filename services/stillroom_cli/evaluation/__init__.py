@@ -1,0 +1,1 @@
+"""Compares ways of giving a model its history, on the running system."""

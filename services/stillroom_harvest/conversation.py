@@ -1,0 +1,51 @@
+"""What every reader gives."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from stillroom.model.fields import read_time
+
+Speaker = Literal["user", "assistant"]
+RawTime = str | float | None
+
+
+@dataclass(slots=True)
+class Turn:
+    id: str
+    role: Speaker
+    text: str
+    time: RawTime
+    """As the file has it. Parsing waits until the turn proves to be new."""
+    record: int
+    name: str | None = None
+    pieces: "list[Turn] | None" = None
+    """The log entries that it was merged from, if several."""
+
+
+@dataclass(slots=True)
+class Conversation:
+    """A conversation, or the next stretch of a long one."""
+
+    id: str
+    turns: list[Turn] = field(default_factory=list)
+    title: str | None = None
+    project: str | None = None
+    started: RawTime = None
+    origin: str | None = None
+    """Equal for conversations that may repeat each other's turns under other ids."""
+
+
+def merged(pieces: list[Turn]) -> Turn:
+    first = pieces[0]
+    if len(pieces) == 1:
+        return first
+    text = "\n\n".join(piece.text for piece in pieces)
+    return Turn(first.id, first.role, text, first.time, first.record, pieces=pieces)
+
+
+def moment(time: RawTime) -> datetime | None:
+    try:
+        return None if time is None else read_time(time)
+    except ValueError:
+        return None

@@ -1,0 +1,117 @@
+"""Claude Code's logs, read in file order: compaction and parallel tools make the parent links unreliable."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from stillroom.model.fields import digest
+from stillroom_harvest.conversation import Conversation, Speaker, Turn, merged
+from stillroom_harvest.findings import Findings
+from stillroom_harvest.projects import project_of
+from stillroom_harvest.readers.base import LogReader, string
+from stillroom_harvest.readers.recent import Recent
+from stillroom_harvest.readers.text import ANSI, BOOKKEEPING, INJECTED, REPEATED, SUBAGENT, Tags, count_wordless, texts_of
+from stillroom_harvest.records import Entry
+
+_INJECTED = Tags(
+    r"system[-_]reminder|(?:local-)?command-[a-z-]+|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]+"
+    r"|[a-z-]+-hook|(?:teammate|agent|cross-session)-message"
+)
+_NOTICE = re.compile(
+    r"\[Request interrupted by user|This session is being continued from a previous conversation"
+    r"|\w+ hook feedback:|Caveat: The messages below were generated|Base directory for this skill:"
+    r"|<(?:system-reminder|task-notification|local-command-[a-z]+)>|\[Image: (?:source:|original )"
+)
+_TITLES = {"summary": ("summary", 1), "ai-title": ("aiTitle", 2), "custom-title": ("customTitle", 3)}
+_MOST_PIECES = 100
+
+
+class ClaudeCode(LogReader):
+    name = "claude-code"
+
+    def __init__(self, findings: Findings, state: dict[str, Any]) -> None:
+        super().__init__(findings, state)
+        self._seen = Recent[bool]()
+        self._reply: list[Turn] = []
+        self._reply_id: str | None = None
+
+    @staticmethod
+    def recognises(entry: Entry) -> bool:
+        kind = entry.get("type")
+        if kind in ("summary", "file-history-snapshot", "queue-operation"):
+            return True
+        return "sessionId" in entry and ("uuid" in entry or kind is not None)
+
+    def take(self, entry: Entry) -> None:
+        kind = entry.get("type")
+        if kind == "user" or kind == "assistant":
+            message = entry["message"]
+            self._turn(entry, kind, message.get("content"), message)
+        elif kind == "attachment" and (typed := entry.get("attachment") or {}).get("type") == "queued_command":
+            if typed.get("commandMode", "prompt") == "prompt" and not typed.get("isMeta"):
+                self._turn(entry, "user", typed.get("prompt"), typed)
+            else:
+                self.skipped[INJECTED] += 1
+        else:
+            self.skipped[BOOKKEEPING] += 1
+            if kind in _TITLES:
+                key, rank = _TITLES[kind]
+                if rank >= self.state.get("title_rank", 0) and (title := string(entry.get(key))):
+                    self.title, self.state["title_rank"] = title, rank
+
+    def _turn(self, entry: Entry, role: Speaker, content: Any, message: Entry) -> None:
+        if not (texts := texts_of(content)):
+            count_wordless(content, self.skipped)
+            return
+        get = entry.get
+        if get("isSidechain"):
+            self.skipped[SUBAGENT] += 1
+            return
+        if role == "user":
+            text = "" if get("isMeta") or get("isCompactSummary") else _typed(texts)
+        elif get("isApiErrorMessage") or get("isMeta") or message.get("model") == "<synthetic>":
+            text = ""
+        elif not (text := "\n\n".join(texts).strip()):
+            count_wordless(content, self.skipped)
+            return
+        if not text:
+            self.skipped[INJECTED] += 1
+            return
+
+        time = get("timestamp")
+        uuid = get("uuid") or digest(role, str(time or self.record), text)
+        if self._seen.swap(hash(uuid), True) or (time and self._seen.swap(hash((role, time, text)), True)):
+            self.skipped[REPEATED] += 1
+            return
+        reply_id = message.get("id") if role == "assistant" else None
+        if self._reply and (reply_id != self._reply_id or len(self._reply) == _MOST_PIECES):
+            self._end_reply()
+        if (session := get("sessionId")) != self.state.get("session") and string(session):
+            self._end_reply()
+            self.cut()
+            self.state.update(session=session, project=project_of(string(get("cwd"))))
+        turn = Turn(str(uuid), role, text, time, self.record)
+        if reply_id is None:
+            self.add(turn)
+        else:
+            self._reply.append(turn)
+            self._reply_id = reply_id
+
+    def _end_reply(self) -> None:
+        if self._reply:
+            self.add(merged(self._reply))
+            self._reply = []
+
+    def finish(self) -> Iterator[Conversation]:
+        self._end_reply()
+        return super().finish()
+
+
+def _typed(texts: list[str]) -> str:
+    """What is left of a user entry without the text that the tool put there."""
+    kept = []
+    for text in texts:
+        text = _INJECTED.strip(text)
+        if text and not _NOTICE.match(text):
+            kept.append(ANSI.sub("", text) if "\x1b" in text else text)
+    return "\n\n".join(kept)

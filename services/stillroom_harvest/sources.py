@@ -1,0 +1,138 @@
+"""Opens a file as streams of UTF-8, whatever it is packed or encoded in. Content decides, never the file's name."""
+
+import codecs
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+import zstandard
+
+from stillroom_harvest.findings import Unreadable
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+BLOCK = 1 << 20
+
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, zstandard.ZstdError)
+_MEDIA = frozenset({".png", ".jpg", ".jpeg", ".webp", ".gif", ".heic", ".wav", ".mp3", ".m4a", ".mp4", ".mov", ".pdf"})
+_MARKED_ENCODINGS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# JSON starts with ASCII, so the zero bytes among the first four tell a wide encoding that has no mark.
+_UNMARKED_ENCODINGS = {"x0x0": "utf-16-le", "0x0x": "utf-16-be", "x000": "utf-32-le", "000x": "utf-32-be"}
+
+
+@dataclass(frozen=True)
+class Source:
+    member: str | None
+    """Its name inside a zip."""
+    open: Callable[[], io.BufferedReader]
+    """The stream is seekable only where its offsets are the file's own."""
+
+
+def sources(file: io.BufferedReader, limit: int) -> Iterator[Source]:
+    """The file itself, or each member of a zip that may be text. Nothing unpacks beyond `limit` bytes."""
+    if not file.peek(4).startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        yield Source(None, lambda: _as_utf8(_unpacked(file, limit)))
+        return
+    try:
+        archive = zipfile.ZipFile(file)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        raise Unreadable("the zip is damaged or incomplete; download it again") from None
+    members = [member for member in archive.infolist() if _may_be_text(member)]
+    # zipfile never gives more than a member declares, so the directory can be trusted.
+    if sum(member.file_size for member in members) > limit:
+        raise _too_large(limit)
+    for member in sorted(members, key=lambda member: member.filename):
+        yield _member(archive, member, limit)
+
+
+def open_file(path: Path) -> io.BufferedReader:
+    return io.BufferedReader(io.FileIO(path), BLOCK)
+
+
+def _may_be_text(member: zipfile.ZipInfo) -> bool:
+    name = PurePosixPath(member.filename)
+    return not (member.is_dir() or name.suffix.lower() in _MEDIA or name.name.startswith("._"))
+
+
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> Source:
+    def open_member() -> io.BufferedReader:
+        try:
+            stream = archive.open(member)
+        except (RuntimeError, zipfile.BadZipFile):
+            raise Unreadable("is encrypted, damaged or packed in an unknown way; unpack the zip first") from None
+        return _as_utf8(_unpacked(_buffered(_blocks(stream.read, limit)), limit))
+
+    return Source(member.filename, open_member)
+
+
+def _unpacked(stream: io.BufferedReader, limit: int) -> io.BufferedReader:
+    head = stream.peek(4)
+    if head.startswith(b"\x1f\x8b"):
+        return _buffered(_blocks(gzip.GzipFile(fileobj=stream).read1, limit))
+    if head.startswith(b"\x28\xb5\x2f\xfd"):
+        reader = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True, closefd=False)
+        return _buffered(_blocks(reader.read, limit))
+    return stream
+
+
+def _as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
+    head = stream.peek(4)[:4]
+    marked = next((name for mark, name in _MARKED_ENCODINGS if head.startswith(mark)), None)
+    if encoding := marked or _UNMARKED_ENCODINGS.get("".join("x" if byte else "0" for byte in head)):
+        texts = codecs.iterdecode(iter(lambda: stream.read(BLOCK), b""), encoding, errors="replace")
+        return _buffered(text.encode() for text in texts)
+    if head.startswith(codecs.BOM_UTF8):
+        stream.read(len(codecs.BOM_UTF8))
+    return stream
+
+
+def _blocks(read: Callable[[int], bytes], limit: int) -> Iterator[bytes]:
+    total = 0
+    try:
+        while block := read(BLOCK):
+            total += len(block)
+            if total > limit:
+                raise _too_large(limit)
+            yield block
+    except _DAMAGE:
+        raise Unreadable(
+            f"after {total} unpacked bytes: the packed data is damaged or cut short; download or copy it again"
+        ) from None
+
+
+def _too_large(limit: int) -> Unreadable:
+    return Unreadable(
+        f"unpacks to more than the limit of {limit >> 20} MiB; if you trust it, raise STILLROOM_HARVEST_MAX_UNPACKED_MB"
+    )
+
+
+def _buffered(blocks: Iterator[bytes]) -> io.BufferedReader:
+    return io.BufferedReader(_Blocks(blocks), BLOCK)
+
+
+class _Blocks(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = blocks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        target = memoryview(buffer)
+        self._rest = self._rest or memoryview(next(self._blocks, b""))
+        size = min(len(target), len(self._rest))
+        target[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
