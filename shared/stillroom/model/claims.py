@@ -85,6 +85,8 @@ class Window:
     """The ids of the messages to extract from."""
     known: Sequence[MemoryRecord] = ()
     """The owner's active facts that these turns may see, if the extractor asks for them."""
+    notes: str = ""
+    """The user's own notes on their projects and people, for an extractor that can read them."""
     _spans: dict[tuple[object, str], list[tuple[int, int]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )

@@ -186,6 +186,7 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
         entry_id=first.entry_id,
         order=first.order,
         slot=first.slot,
+        predicate=claim.predicate,
         assertions=[*(a.id for a in fact.said), *fact.unreviewed],
     )
     return _edited(record, fact)

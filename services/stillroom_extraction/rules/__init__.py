@@ -1,0 +1,1 @@
+"""Extraction with no LLM, from sentence structure."""
