@@ -1,0 +1,3 @@
+from stillroom_learning.main import main
+
+main()
