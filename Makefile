@@ -7,6 +7,10 @@ INSTALLED := $(VENV)/.installed
 # Passed on to the command, as in: make run ARGS="--port 9000", or make test ARGS="-k erase".
 ARGS ?=
 
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+PINNED := --quiet --constraint constraints.txt
+PROJECT := $(PINNED) --editable '.[dev]'
+
 .DEFAULT_GOAL := help
 .PHONY: help install demo run test test-long test-llm test-valkey test-redis lint format bench chaos constraints clean
 
@@ -15,10 +19,18 @@ help: ## List these targets
 
 install: $(INSTALLED) ## Install Stillroom and its development tools in .venv
 
+# uv takes a fraction of pip's time, but reads none of pip's settings. So pip does the work where it has been given an
+# index of its own, and wherever uv fails.
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit("Stillroom needs Python 3.11 or later: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev]'
+	@echo "Installing Stillroom and its dependencies in $(VENV)..."
+	@{ ! $(PIP) config list | grep -Eq '\.(index-url|no-index)=' && $(PIP) install $(PINNED) uv && \
+		$(BIN)/uv pip install --python $(BIN)/python $(PROJECT); } || $(PIP) install $(PROJECT)
+ifdef PYTHONDONTWRITEBYTECODE
+	@# Python may not keep what it compiles, so every process would compile its imports again.
+	@$(BIN)/python -m compileall -qq -j0 -x '/tests?/' $(VENV)/lib shared services || true
+endif
 	@touch $@
 
 demo: install ## Watch an assistant remember, on a temporary stack
@@ -62,7 +74,6 @@ chaos: install ## Kill every part at random under load, and check that nothing i
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 constraints: install ## Pin the dependencies in constraints.txt again; ARGS=--upgrade takes the newest
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
 		--quiet --output-file constraints.txt $(ARGS)
 
