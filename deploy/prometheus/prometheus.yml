@@ -15,4 +15,4 @@ scrape_configs:
         refresh_interval: 15s
     relabel_configs:
       - source_labels: [__meta_dns_name]
-        target_label: part
+        target_label: service

@@ -45,7 +45,7 @@ class Layout:
     def scrape_targets(self) -> list[dict[str, Any]]:
         """The content of `targets.json`, for Prometheus's file discovery."""
         return [
-            {"targets": [part.url.removeprefix("http://")], "labels": {"part": part.role}}
+            {"targets": [part.url.removeprefix("http://")], "labels": {"service": part.role}}
             for part in [self.gateway, *self.workers]
         ]
 
