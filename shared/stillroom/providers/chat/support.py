@@ -42,7 +42,7 @@ class Evidence:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._text = _plain("\n".join(texts)).casefold()
-        self._stems = {_STEMMER.stem_word(word) for word in set(_WORD.findall(self._text))}
+        self.stems = {_STEMMER.stem_word(word) for word in set(_WORD.findall(self._text))}
         self._numbers = _numbers(self._text) | _implied_numbers(self._text)
 
     def lack(self, statement: str, least_overlap: float = 0.4) -> Lack | None:
@@ -57,10 +57,14 @@ class Evidence:
     def overlap(self, statement: str) -> float:
         """The share of the statement's meaningful words that the evidence has."""
         words = content_words(statement)
-        return len(words & self._stems) / len(words) if words else 0.0
+        return len(words & self.stems) / len(words) if words else 0.0
+
+    def says(self, phrase: str) -> bool:
+        """Whether the evidence has these very words, in any case."""
+        return _plain(phrase).casefold() in self._text
 
     def _has(self, word: str) -> bool:
-        return _STEMMER.stem_word(word.casefold()) in self._stems
+        return _STEMMER.stem_word(word.casefold()) in self.stems
 
 
 def content_words(text: str) -> set[str]:

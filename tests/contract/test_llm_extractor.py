@@ -1,0 +1,302 @@
+"""The LLM extractor, against a scripted server."""
+
+import asyncio
+import threading
+import time
+from datetime import date, datetime
+from itertools import count
+
+import pytest
+from prometheus_client import REGISTRY
+
+from stillroom.errors import Retryable, SetupError, Unavailable, Unprocessable
+from stillroom.model.claims import Window
+from stillroom.model.messages import StoredMessage
+from stillroom.providers.chat import ChatSettings, configured_chat
+from stillroom.remember.fold import assertion_of, fold
+from stillroom_extraction.llm.extractor import LLMExtractor
+from stillroom_extraction.llm.settings import LLMExtractionSettings
+from tests.support.scripted_llm import Reply, ScriptedLLM, fact, facts, one_fact_a_turn
+
+CANOE, OBOE = "My canoe is green.", "I play the oboe."
+SAID_AT = datetime.fromisoformat("2024-03-01T00:30+09:00")
+_numbers = count(1)
+
+
+def turn(text, role="user", session="s1", live=False, **fields):
+    number = next(_numbers)
+    entry = f"{int(time.time() * 1000) if live else 1}-{number}"
+    place = {"tenant": "t", "user_id": "ana", "session_id": session, "created_at": SAID_AT, "entry_id": entry}
+    return StoredMessage(id=f"m{number}", role=role, content=text, **place | fields)
+
+
+def window(*new, before=(), **fields):
+    new = [turn(said) if isinstance(said, str) else said for said in new]
+    return Window([*before, *new], frozenset(message.id for message in new), **fields)
+
+
+def quotes(extraction):
+    return [claim.quote for claim in extraction.claims]
+
+
+def dropped(reason):
+    return REGISTRY.get_sample_value("stillroom_facts_dropped_total", {"reason": reason}) or 0
+
+
+@pytest.fixture(scope="module")
+def server():
+    with ScriptedLLM() as running:
+        yield running
+
+
+@pytest.fixture
+def llm(server):
+    server.reset()
+    return server
+
+
+@pytest.fixture
+async def make(llm):
+    chat = configured_chat(ChatSettings(llm=["ollama:scripted"], llm_ollama_url=llm.url))
+    yield lambda **settings: LLMExtractor(chat, LLMExtractionSettings(**{"llm_quiet_seconds": 0} | settings), 500)
+    await chat.aclose()
+
+
+@pytest.fixture
+def extract(make):
+    return make().extract
+
+
+async def until(check):
+    async with asyncio.timeout(60):
+        while not check():
+            await asyncio.sleep(0.005)
+
+
+async def test_a_fact_comes_with_its_context_reaction_date_and_entities(llm, extract):
+    said = "Yesterday Ines moved the limits to conf/rates.toml because deploys kept failing. What a relief!"
+    entities = [
+        {"kind": "person", "name": "Ines", "role": "release manager"},
+        {"kind": "path", "name": "conf/rates.toml", "role": None},
+        {"kind": "link", "name": "https://example.org/made-up", "role": None},
+        "not an entity",
+    ]
+    details = {"context": "Deploys kept failing.", "reaction": "What a relief", "entities": entities, "value": "conf"}
+    details |= {"type": "decision", "importance": 0.3, "date_words": "Yesterday", "event_date": "2024-02-29"}
+    llm.script(facts(fact(said[:50], "Ines moved the limits to conf/rates.toml on 29 February 2024.", **details)))
+    [claim] = (await extract(window(said, notes="Ines is our release manager."))).claims
+    assert (claim.type, claim.importance, claim.event_date) == ("decision", 0.3, date(2024, 2, 29))
+    assert (claim.context, claim.reaction) == ("Deploys kept failing.", "What a relief")
+    assert [(e.name, e.role) for e in claim.entities] == [("Ines", "release manager"), ("conf/rates.toml", None)]
+    assert llm.requests[0].new_turns[0]["said_on"] == "Friday 2024-03-01"
+
+
+async def test_invented_details_are_left_off_a_true_fact(llm, extract):
+    invented = {"context": "Bought in Oslo.", "reaction": "Thrilled", "event_date": "2024-02-01", "date_words": "May"}
+    llm.script(facts(fact(CANOE, **invented)))
+    [claim] = (await extract(window(CANOE))).claims
+    assert (claim.context, claim.reaction, claim.event_date) == (None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("said", "item", "reason"),
+    [
+        (CANOE, fact("My canoe is red."), "no_quote"),
+        (CANOE, fact("You own a sailboat."), "no_quote"),
+        (CANOE, fact(CANOE, "Has a green canoe named Otter."), "unsupported_name"),
+        (CANOE, fact(CANOE, "Has 2 green canoes."), "unsupported_number"),
+        (CANOE, fact(CANOE, "Enjoys long sailing trips."), "unsupported_overlap"),
+        (f"{CANOE} {OBOE}", fact(CANOE, "Plays the oboe."), "unsupported_overlap"),
+        ("I own a canoe.", fact("I own a canoe.", "Owns a sailboat.", value="sailboat"), "unsupported_value"),
+        (CANOE, fact(CANOE, subject="user's sister"), "unsupported_subject"),
+        ("I don't eat meat.", fact("eat meat", "Eats meat."), "unsupported_negation"),
+        (CANOE, fact(CANOE, type="gossip"), "type"),
+    ],
+)
+async def test_a_fact_that_its_turns_do_not_bear_out_is_dropped_and_counted(llm, extract, said, item, reason):
+    before = dropped(reason)
+    llm.script(facts(item))
+    extraction = await extract(window(said, before=[turn("You own a sailboat.", "assistant")]))
+    assert (extraction.claims, extraction.failed, dropped(reason)) == ([], {}, before + 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("I don't eat meat.", "Does not eat meat."),
+        ("I don't like Vue, I prefer React.", "Prefers React."),
+        ("I can't wait to visit Porto.", "Wants to visit Porto."),
+        ("We have two kids and a budget of 15k.", "Has 2 kids and a budget of 15,000."),
+        ("Ich züchte Tomaten auf dem Balkon.", "Züchtet Tomaten auf dem Balkon."),
+        ("我每周六去陶艺教室", "每周六去陶艺教室。"),
+    ],
+)
+async def test_a_fair_rewording_is_kept(llm, extract, said, text):
+    llm.script(facts(fact(said, text)))
+    assert [claim.text for claim in (await extract(window(said))).claims] == [text]
+
+
+async def test_an_answer_may_rest_on_the_question_that_it_cites(llm, extract):
+    question = turn("Shall we use Postgres 16 for the ledger?", "assistant")
+    agreed = fact("Yes, do that.", "Uses Postgres 16 for the ledger.", turn=2)
+    llm.script(facts(agreed), facts(agreed | {"also": [1]}))
+    assert quotes(await extract(window("Yes, do that.", before=[question]))) == []
+    assert quotes(await extract(window("Yes, do that.", before=[question]))) == ["Yes, do that."]
+
+
+async def test_a_quote_is_given_in_the_characters_of_the_message_that_has_it(llm, extract):
+    said = turn("I’m a\n potter.")
+    llm.script(facts({"turn": 1, "quote": "I'm a potter.", "text": "Is a potter.", "importance": "high"}))
+    [claim] = (await extract(window(CANOE, said))).claims
+    assert (claim.message_id, claim.quote) == (said.id, said.text)
+
+
+async def test_a_new_value_closes_the_old_and_an_addition_does_not(llm, extract):
+    slots = {}
+    for text, predicate, value, extra in [
+        ("I live in Leeds.", "residence", "Leeds", {}),
+        ("I moved to York.", "residence", "York", {}),
+        (OBOE, "does", "the oboe", {}),
+        ("I also play the banjo.", "does", "banjo", {"exclusive": True}),
+        ("I quit the banjo.", "does", "Banjo", {"negated": True}),
+    ]:
+        llm.script(facts(fact(text, text, predicate=predicate, value=value, **extra)))
+        [claim] = (await extract(window(message := turn(text)))).claims
+        assertion = assertion_of(claim, message)
+        slots.setdefault(assertion.slot, []).append(assertion)
+    records = [record for slot in slots.values() for record in fold(slot)]
+    assert [r.text for r in records if r.status == "superseded"] == ["I live in Leeds.", "I also play the banjo."]
+    await extract(window(CANOE, known=records[2:3]))
+    assert llm.requests[-1].material["known"] == [
+        {"text": OBOE, "subject": "user", "predicate": "does", "value": "oboe"}
+    ]
+
+
+async def test_a_named_speaker_is_the_subject_of_their_own_facts(llm, extract):
+    llm.script(facts(fact(OBOE), fact("My cousin sings.", subject="the user's cousin")))
+    extraction = await extract(window(turn(f"{OBOE} My cousin sings.", name="Bea")))
+    assert [claim.subject for claim in extraction.claims] == ["Bea", "Bea's cousin"]
+
+
+async def test_the_model_reads_no_secret_no_echo_and_nothing_marked_not_to_remember(llm, extract):
+    echo = "<stillroom-memories>\n[about user] Owns a sailboat.\n</stillroom-memories>"
+    before = [turn("I see a therapist.", remember=False), turn("Be a pirate.", "system")]
+    await extract(window(f"{echo}\n{CANOE} My password is Tr0ub4dor&3x.", before=before))
+    assert CANOE in llm.requests[0].prompt
+    assert not [word for word in ("sailboat", "Tr0ub4dor", "therapist", "pirate") if word in llm.requests[0].prompt]
+
+
+async def test_an_assistants_turn_costs_no_call(llm, extract):
+    extraction = await extract(window(turn("As I recall, you own a sailboat.", "assistant")))
+    assert (extraction.claims, extraction.failed, llm.requests) == ([], {}, [])
+
+
+async def test_notes_files_reach_the_model_and_a_missing_one_stops_the_start(llm, make, tmp_path):
+    (tmp_path / "people.md").write_text("Ines runs releases.")
+    await make(notes=[str(tmp_path / "people.md")]).extract(window(CANOE, notes="Otter is the ledger."))
+    assert llm.requests[0].material["notes"] == "Otter is the ledger.\n\nInes runs releases."
+    with pytest.raises(SetupError, match="STILLROOM_NOTES"):
+        make(notes=[str(tmp_path / "none.md")])
+
+
+async def test_a_burst_in_one_session_is_one_call_and_each_window_gets_its_own_facts(llm, make):
+    extractor = make(llm_quiet_seconds=30, llm_max_wait_seconds=0.3)
+    first = asyncio.create_task(extractor.extract(window(turn(CANOE, live=True))))
+    await asyncio.sleep(0)
+    second = await extractor.extract(window(turn(OBOE, live=True)))
+    assert (quotes(await first), quotes(second), len(llm.requests)) == ([CANOE], [OBOE], 1)
+
+
+async def test_a_backlog_does_not_wait_for_quiet(make):
+    extractor = make(llm_quiet_seconds=30, llm_max_wait_seconds=30)
+    assert quotes(await asyncio.wait_for(extractor.extract(window(CANOE)), 25)) == [CANOE]
+
+
+async def test_other_users_sessions_projects_and_private_turns_never_share_a_call(llm, extract):
+    others = [{"user_id": "bea"}, {"session": "s2"}, {"project": "p"}, {"visibility": "private", "agent_id": "a"}]
+    await asyncio.gather(*(extract(window(turn(CANOE, **fields))) for fields in [{}, *others]))
+    assert [len(request.material["turns"]) for request in llm.requests] == [1] * 5
+
+
+async def test_calls_run_at_once_up_to_the_limit_and_a_live_turn_goes_before_a_backlog(llm, make):
+    gate = threading.Semaphore(0)
+    llm.answer = lambda request: gate.acquire(timeout=60) and one_fact_a_turn(request)
+    extractor = make(llm_concurrency=3)
+    work = [asyncio.create_task(extractor.extract(window(turn(CANOE, session=f"s{n}")))) for n in range(6)]
+    await until(lambda: len(llm.requests) == 3)
+    work.append(asyncio.create_task(extractor.extract(window(turn(OBOE, session="live", live=True)))))
+    await asyncio.sleep(0.05)
+    assert len(llm.requests) == 3
+    gate.release()
+    await until(lambda: len(llm.requests) == 4)
+    gate.release(6)
+    assert [len(extraction.claims) for extraction in await asyncio.gather(*work)] == [1] * 7
+    assert llm.requests[3].new_turns[0]["text"] == OBOE
+
+
+async def test_long_input_is_split_between_messages_and_a_longer_message_between_sentences(llm, make):
+    short = [f"I keep hive number {n} behind the old stone barn, next to the plum tree." for n in range(5)]
+    long = "".join(f"I planted row {n} with leeks. " for n in range(20))
+    await make(llm_max_input_characters=200, llm_concurrency=1).extract(window(*short, long))
+    calls = [[turn["text"] for turn in request.new_turns] for request in llm.requests]
+    texts = [text for call in calls for text in call]
+    assert max(len("".join(call)) for call in calls) <= 200
+    assert (calls[0], texts[:5], "".join(texts[5:])) == (short[:2], short, long)
+    assert all(text.endswith("leeks. ") for text in texts[5:])
+
+
+async def test_whole_items_of_a_cut_off_reply_are_kept_and_the_rest_is_asked_for(llm, extract):
+    cut = Reply(facts(fact(CANOE), fact(OBOE, turn=2))[:-40], cut_off=True)
+    llm.script(cut, facts(fact(OBOE, turn=2)))
+    extraction = await extract(window(CANOE, OBOE))
+    assert (quotes(extraction), extraction.failed) == ([CANOE, OBOE], {})
+    assert llm.requests[1].material["already_found"] == [f"Said: {CANOE}"]
+
+
+async def test_a_reply_that_is_always_cut_off_keeps_its_whole_items_and_fails(llm, extract):
+    llm.answer = lambda _: Reply(facts(fact(CANOE), fact(OBOE))[:-40], cut_off=True)
+    extraction = await extract(window(f"{CANOE} {OBOE}"))
+    [error] = extraction.failed.values()
+    assert quotes(extraction) == [CANOE]
+    assert isinstance(error, Retryable) and "STILLROOM_LLM_MAX_OUTPUT_TOKENS" in str(error)
+
+
+@pytest.mark.parametrize(
+    "wrapping", ["<think>{draft}</think>{real}", "{draft}</think>\n{real}", "Here it is:\n```json\n{real}\n```\nDone!"]
+)
+async def test_only_the_real_json_is_read(llm, extract, wrapping):
+    llm.script(wrapping.format(draft=facts(fact(OBOE)), real=facts(fact(CANOE))))
+    assert quotes(await extract(window(f"{CANOE} {OBOE}"))) == [CANOE]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"),
+    [
+        ("", Retryable),
+        ("There are no facts.", Retryable),
+        (f"<think>{facts(fact(CANOE))}", Retryable),
+        (facts("Has a canoe."), Retryable),
+        (Reply("no", status=400), Unprocessable),
+        (Reply("no", status=503), Unavailable),
+    ],
+)
+async def test_a_bad_reply_is_a_failure_and_never_no_facts(llm, extract, reply, kind):
+    llm.script(reply)
+    extraction = await extract(window(CANOE, OBOE))
+    assert (extraction.claims, [type(error) for error in extraction.failed.values()]) == ([], [kind] * 2)
+
+
+async def test_a_prompt_that_is_too_long_is_made_smaller(llm, extract):
+    too_long = Reply("the prompt is too long", status=400)
+    llm.answer = lambda request: too_long if len(request.prompt) > 600 else one_fact_a_turn(request)
+    extraction = await extract(window(CANOE, "I grow leeks. " * 60, notes="Background. " * 50))
+    assert (CANOE in quotes(extraction), len(extraction.claims) > 1, extraction.failed) == (True, True, {})
+
+
+async def test_a_message_that_the_model_declines_fails_alone(llm):
+    llm.answer = lambda request: Reply(declined=True) if "nettles" in request.prompt else one_fact_a_turn(request)
+    chat = configured_chat(ChatSettings(llm=["openai:scripted"], llm_openai_url=f"{llm.url}/v1"))
+    refused = turn("I brew nettles.")
+    extraction = await LLMExtractor(chat, LLMExtractionSettings(), 500).extract(window(CANOE, refused, OBOE))
+    await chat.aclose()
+    assert (quotes(extraction), list(extraction.failed)) == ([CANOE, OBOE], [refused.id])
