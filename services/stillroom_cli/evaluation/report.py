@@ -39,6 +39,8 @@ class Figures(BaseModel):
     warmups: int
     """Sessions opened beforehand. Each may read the vector store, off the path of any question."""
     context_tokens: float
+    unanswerable_tokens: float | None
+    """The mean tokens for questions that the conversation does not answer, where less is better."""
     latency_p50_ms: float
     latency_p95_ms: float
 
@@ -59,6 +61,7 @@ def figures_of(answers: Sequence[Answer], warmups: int = 0) -> Figures:
         if evidence := set(answer.question.evidence):
             recalls[answer.question.category].append(len(evidence & answer.messages) / len(evidence))
     stale = [not answer.unmarked.isdisjoint(answer.question.stale) for answer in answers if answer.question.stale]
+    unanswerable = [answer.tokens for answer in answers if not answer.question.evidence]
     times = sorted(answer.milliseconds for answer in answers)
     return Figures(
         evidence_recall=mean(value for values in recalls.values() for value in values) if recalls else None,
@@ -67,6 +70,7 @@ def figures_of(answers: Sequence[Answer], warmups: int = 0) -> Figures:
         vector_store_calls=sum(answer.called_vector_store for answer in answers),
         warmups=warmups,
         context_tokens=mean(answer.tokens for answer in answers),
+        unanswerable_tokens=mean(unanswerable) if unanswerable else None,
         latency_p50_ms=times[ceil(0.5 * len(times)) - 1],
         latency_p95_ms=times[ceil(0.95 * len(times)) - 1],
     )
@@ -94,6 +98,7 @@ def as_text(report: Report) -> str:
         row("Vector-store calls", "vector_store_calls", ","),
         row("Warm-ups beforehand", "warmups", ","),
         row("Context tokens, mean", "context_tokens", ",.0f"),
+        row("· where nothing answers", "unanswerable_tokens", ",.0f"),
         row("Latency p50, ms", "latency_p50_ms", ".1f"),
         row("Latency p95, ms", "latency_p95_ms", ".1f"),
     ]

@@ -99,10 +99,7 @@ class _Packer:
             piece.section = "standing"
         self.memories = list(pieces.values())
         self.summary = [_Piece("summary", [("|", summary)])] if summary and summary.strip() else []
-        self.turns = [
-            _Piece("recent", [(turn_label(turn), turn_text(turn)) for turn in group], turns=group)
-            for group in reversed(exchanges(recent))
-        ]
+        self.turns = [_turns_piece(group) for group in reversed(exchanges(recent))]
 
     def pack(self) -> Packed:
         if self.turns and not self._place(self.turns[0], self.room):
@@ -158,7 +155,7 @@ class _Packer:
         if piece.full is None:
             if _surely_over(piece.texts, self.budget):
                 return False
-            piece.full = self._render(piece, piece.texts)
+            piece.full = self._render(piece.texts)
         if not self._show(piece, *piece.full, allowance):
             return False
         piece.whole = True
@@ -170,16 +167,13 @@ class _Packer:
         tokens = min(most, allowance + piece.cost - self._frame(piece.section))
         characters = 4 * tokens // len(piece.texts)
         while characters >= _SHORTEST_EXCERPT:
-            shown, cost = self._render(piece, [(label, shortened(text, characters)) for label, text in piece.texts])
+            shown, cost = self._render([(label, shortened(text, characters)) for label, text in piece.texts])
             if cost <= tokens:
                 return cost > piece.cost and self._show(piece, shown, cost, allowance)
             characters = characters * tokens * 9 // (cost * 10)
         return False
 
-    def _render(self, piece: _Piece, texts: list[tuple[str, str]]) -> tuple[str, int]:
-        if piece.turns:
-            # An earlier context that came back inside a turn may hold memories that were since changed or deleted.
-            texts = [(label, without_echoes(text, "(earlier context)")) for label, text in texts]
+    def _render(self, texts: list[tuple[str, str]]) -> tuple[str, int]:
         shown = "\n".join([entry(label, text) for label, text in texts])
         return shown, self.counter.count(shown) + self.line_break
 
@@ -228,6 +222,12 @@ def _memory_piece(pieces: dict[tuple[str, int | None], _Piece], memory: Memory) 
     if key not in pieces:
         pieces[key] = _Piece("memories", [(memory_label(memory), memory.text)], memory)
     return pieces[key]
+
+
+def _turns_piece(turns: list[Turn]) -> _Piece:
+    # An earlier context that came back inside a turn may hold memories that were since changed or deleted.
+    texts = [(turn_label(turn), without_echoes(turn_text(turn), "(earlier context)")) for turn in turns]
+    return _Piece("recent", texts, turns=turns)
 
 
 def _summary_text(piece: _Piece) -> str:

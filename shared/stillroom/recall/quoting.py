@@ -16,11 +16,12 @@ _BINARY = "(binary data)"
 _NAME_CHARACTERS = 60
 
 # Our own tags however they are spaced or hidden, and what chat templates use to end a turn.
-_TAG_START = re.compile(
-    r"[<＜﹤](?=[|｜]|[\W_]{0,16}s\W?t\W?i\W?l\W?l\W?r\W?o\W?o\W?m"
-    r"|\s?/?\s?(?:system|user|assistant|human|developer|tool_(?:call|response)|(?:start|end)_of_turn|sys|s)\s?>)",
-    re.IGNORECASE,
+_TAG_REST = (
+    r"(?=[|｜]|[\W_]{0,16}s\W?t\W?i\W?l\W?l\W?r\W?o\W?o\W?m"
+    r"|\s?/?\s?(?:system|user|assistant|human|developer|tool_(?:call|response)|(?:start|end)_of_turn|sys|s)\s?>)"
 )
+# A pattern for each bracket, since one that starts with a plain character is found several times faster.
+_TAG_STARTS = [(bracket, re.compile(bracket + _TAG_REST, re.IGNORECASE)) for bracket in "<＜﹤"]
 _DATA_URL = re.compile(r";base64,[\w+/=-]+", re.ASCII)
 _LONG_RUN = re.compile(r"(?<![\w+/-])[\w+/-]{60,}(?:(?:\r?\n|\\n)[\w+/-]{60,})*(?:\r?\n[\w+/-]*=)?=*", re.ASCII)
 _RUN_MASK = bytes(chr(byte) in string.ascii_letters + string.digits + "+/_-" for byte in range(256))
@@ -31,8 +32,9 @@ _NOT_IN_NAME = re.compile(r"[\s\[\]<>＜﹤|,\x00-\x1f]+")
 
 def entry(label: str, text: str) -> str:
     """It starts and ends with a visible character, which is what lets counts of entries be added up."""
-    if "<" in text or "＜" in text or "﹤" in text:
-        text = _TAG_START.sub("&lt;", text)
+    for bracket, tag_start in _TAG_STARTS:
+        if bracket in text:
+            text = tag_start.sub("&lt;", text)
     if ";base64," in text:
         text = _DATA_URL.sub(f" {_BINARY}", text)
     if _RUN in text.encode().translate(_RUN_MASK):
