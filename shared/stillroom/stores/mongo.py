@@ -26,6 +26,8 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except (errors.ConnectionFailure, errors.WriteConcernError) as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            raise Unavailable("mongo", "its certificate is not trusted; add tlsCAFile to its URL") from None
         raise Unavailable("mongo", type(error).__name__) from None
     except errors.OperationFailure as error:
         if error.code in _REFUSED_LOGIN:

@@ -54,6 +54,8 @@ class RedisLink:
         except exceptions.OutOfMemoryError:
             raise Unavailable(self.part, "it is full; let the workers catch up or raise its maxmemory") from None
         except (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError, OSError) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise Unavailable(self.part, "its certificate is not trusted; add ssl_ca_certs to its URL") from None
             raise Unavailable(self.part, type(error).__name__) from None
         except exceptions.ResponseError as error:
             if refusal := next((word for word in _PASSING_REFUSALS if word in str(error)), None):
