@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,15 @@ def answer(content: dict[str, Any]) -> None:
     print(json.dumps(content), flush=True)
 
 
+def tell(text: str) -> None:
+    with suppress(OSError):
+        print(f"stillroom: {text}", file=sys.stderr, flush=True)
+
+
 def main() -> None:
     data, port = sys.argv[1:]
     try:
-        up(Path(data), int(port), parse_scale(""), say=lambda _text: None, on_ready=answer)
+        up(Path(data), int(port), parse_scale(""), say=tell, on_ready=answer)
     except SetupError as error:
         answer({"error": str(error)})
         sys.exit(2)

@@ -5,7 +5,6 @@ import os
 import re
 from dataclasses import dataclass
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 from stillroom.errors import SetupError
@@ -103,11 +102,10 @@ def lay_out(folder: DataFolder, port: int, scale: dict[str, int], settings: Sett
 
     workers = []
     for role, count in scale.items():
-        if role == "learning" and not find_spec("stillroom_learning.main"):
-            continue
         for name in (f"{role}-{number + 1}" for number in range(count)):
             workers.append(service(role, name, LOOPBACK, port_of(name), local.local_worker_nice))
     gateway = service("gateway", "gateway", settings.host, port, 0)
+    gateway.command = [*module_command("stillroom_local.held"), str(folder.path / "stack.json"), "stillroom_gateway"]
     folder.write("ports.json", earlier | ports)
     layout = Layout({name: without_credentials(urls[name]) for name in STORES}, stores, workers, gateway)
     folder.write("targets.json", layout.scrape_targets())

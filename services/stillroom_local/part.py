@@ -65,12 +65,20 @@ class Part:
 
     def last_words(self) -> str:
         """The line of its last run's log that best says why it ended."""
+        lines = self._last_lines()
+        telling = [line for line in lines if not _is_routine(line)]
+        return (telling or lines or [""])[-1][:1000]
+
+    def complaint(self) -> str:
+        """What a running service last said that it waits for, if anything."""
+        lines = self._last_lines()
+        return str(_fields(lines[-1]).get("error") or "") if lines else ""
+
+    def _last_lines(self) -> list[str]:
         with suppress(OSError), self.log.open("rb") as log:
             log.seek(max(self._log_start, self.log.stat().st_size - 65_536))
-            lines = [line for line in log.read().decode(errors="replace").splitlines() if line.strip()]
-            telling = [line for line in lines if not _is_routine(line)]
-            return (telling or lines or [""])[-1][:1000]
-        return ""
+            return [line for line in log.read().decode(errors="replace").splitlines() if line.strip()]
+        return []
 
     def trim_log(self) -> None:
         """Keep one older file. Parts append straight to their logs, so a busy supervisor never holds one up."""
@@ -96,8 +104,13 @@ def describe_exit(status: int) -> str:
 
 def _is_routine(line: str) -> bool:
     """A JSON log line, ours or mongod's, below the level of an error."""
+    entry = _fields(line)
+    return bool(entry) and entry.get("level") != "error" and entry.get("s") not in ("E", "F")
+
+
+def _fields(line: str) -> dict[str, object]:
     try:
         entry = json.loads(line)
     except ValueError:
-        return False
-    return isinstance(entry, dict) and entry.get("level") != "error" and entry.get("s") not in ("E", "F")
+        return {}
+    return entry if isinstance(entry, dict) else {}

@@ -23,6 +23,7 @@ Say = Callable[[str], None]
 OnReady = Callable[[dict[str, Any]], None]
 
 _CRASHES_AT_START = 3
+_QUIET_SECONDS = 10
 _PATIENCE_SECONDS = 30
 _GRACE_SECONDS = 8
 
@@ -67,19 +68,23 @@ class Supervisor:
         self._warden = warden
         self._signals = signals
         self._say = say
-        self._wanted = [*layout.stores, *layout.workers]
+        self._gateway_is_held = True
         self._has_been_ready = False
 
     def start(self) -> bool:
         """Wait until every part is ready; False if asked to stop first."""
-        self._say("Starting the stores and the workers...")
-        # The gateway comes last, so that its /readyz speaks for the whole stack. If a store of the user's own is
-        # down it starts all the same, to say what is missing.
-        self._await(self._wanted, _PATIENCE_SECONDS)
-        self._wanted.append(self.layout.gateway)
+        # The gateway is held back, so that its /readyz speaks for the whole stack. If a store of the user's own stays
+        # down it is let go all the same, to say what is missing.
+        slow = self._await([*self.layout.stores, *self.layout.workers], _QUIET_SECONDS)
+        self._explain(slow)
+        self._await(slow, _PATIENCE_SECONDS - _QUIET_SECONDS)
+        if self._signals.stop_requests:
+            return False
+        self._gateway_is_held = False
+        self._publish()
         pause = _PATIENCE_SECONDS
-        while (slow := self._await(self._wanted, pause)) and not self._signals.stop_requests:
-            self._say(f"Still waiting for {', '.join(part.name for part in slow)}. See {slow[0].log}")
+        while (slow := self._await(self.layout.parts, pause)) and not self._signals.stop_requests:
+            self._explain(slow)
             pause *= 2
         self._has_been_ready = not self._signals.stop_requests
         return self._has_been_ready
@@ -87,7 +92,7 @@ class Supervisor:
     def watch(self) -> None:
         while not self._signals.stop_requests:
             self._tend()
-            pauses = [part.due - time.monotonic() for part in self._wanted if part.process is None]
+            pauses = [part.due - time.monotonic() for part in self.layout.parts if part.process is None]
             self._signals.sleep(min([2.0, *pauses]))
 
     def stop(self) -> None:
@@ -109,13 +114,19 @@ class Supervisor:
         while parts and time.monotonic() < deadline and not self._signals.stop_requests:
             self._tend()
             if parts := [part for part in parts if not (part.process and part.is_ready())]:
-                self._signals.sleep(0.1)
+                self._signals.sleep(0.05)
         return parts
+
+    def _explain(self, slow: list[Part]) -> None:
+        if slow and not self._signals.stop_requests:
+            reasons = dict.fromkeys(f"{reason} " for part in slow if (reason := part.complaint()))
+            names = ", ".join(part.name for part in slow)
+            self._say(f"Still waiting for {names}. {''.join(reasons)}See {slow[0].log}")
 
     def _tend(self) -> None:
         self._warden.check()
         changed = False
-        for part in self._wanted:
+        for part in self.layout.parts:
             if (status := part.reap()) is not None:
                 self._report(part, status)
                 changed = True
@@ -152,8 +163,11 @@ class Supervisor:
 
     def _publish(self) -> None:
         try:
-            self._folder.note_processes(part.process.pid for part in self._wanted if part.process)
-            if self.layout.gateway in self._wanted:
+            self._folder.note_processes(part.process.pid for part in self.layout.parts if part.process)
+            if not self._gateway_is_held:
                 self._folder.write("stack.json", self.layout.describe())
-        except OSError as error:  # A full disk must not end the parts that still work.
-            self._say(f"Cannot write to {self._folder.path}: {error.strerror}.")
+        except OSError as error:  # A full disk must not end the parts of a stack that works.
+            text = f"Cannot write to {self._folder.path}: {error.strerror}."
+            if not self._has_been_ready:
+                raise SetupError(f"{text} Make room, or choose another folder with --data.") from None
+            self._say(text)

@@ -44,7 +44,9 @@ def up(
             else:
                 say(_welcome(stack, folder))
 
-    supervisor.up(folder, port, parse_scale(scale), tell, on_ready)
+    replicas = parse_scale(scale)
+    tell("Starting Stillroom...")
+    supervisor.up(folder, port, replicas, tell, on_ready)
     tell("Stopped.")
 
 
