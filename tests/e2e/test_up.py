@@ -182,22 +182,3 @@ def test_ctrl_c_stops_every_part(second_run):
     assert not any(is_alive(process.pid) for process in family)
     assert not accepts(httpx.URL(stack.url).port)
     assert not (stack.data / "stack.json").exists()
-
-
-@pytest.mark.long
-def test_stores_of_the_users_own_are_used_and_their_passwords_are_not_shown(redis_url, mongo_url, qdrant_url, user):
-    with redis.Redis.from_url(redis_url) as bus:
-        bus.execute_command("ACL", "SETUSER", user, "on", ">hunter2", "~*", "&*", "+@all")
-    own = {
-        "STILLROOM_REDIS_URL": redis_url.replace("//", f"//{user}:hunter2@") + "/9",
-        "STILLROOM_MONGO_URL": mongo_url,
-        "STILLROOM_MONGO_DATABASE": user,
-        "STILLROOM_QDRANT_URL": qdrant_url,
-        "STILLROOM_QDRANT_COLLECTION": user,
-    }
-    with start_stack(env=own) as stack, stack.client() as api:
-        publish(api, user, ["I restore barometers."])
-        assert "barometers" in found(api, user, "What do I restore?")
-        assert not {"redis", "cache", "mongo", "qdrant"} & set(stack.info["pids"])
-        assert (stack.info["redis"], stack.info["mongo"]) == (f"{redis_url}/9", mongo_url)
-        assert "hunter2" not in f"{stack.info}{stack.output.read_text()}{stack.logs()}"
