@@ -1,5 +1,6 @@
-"""The HTTP side, as a bare ASGI application. Requests run one at a time, as Edge needs."""
+"""The HTTP side, as a bare ASGI application. Edge is called from the event loop alone, as it needs."""
 
+import asyncio
 import json
 import re
 import sys
@@ -10,9 +11,10 @@ from typing import Any
 import orjson
 from pydantic_core import from_json
 
-from stillroom_local.qdrant.routes import ROUTES
+from stillroom_local.qdrant.routes import ROUTES, WRITES
 from stillroom_local.qdrant.shapes import Json, Refusal, unsupported
 from stillroom_local.qdrant.storage import Storage
+from stillroom_local.qdrant.system import sync_files
 
 _MAX_BODY_BYTES = 32 << 20
 _LOOPBACK_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
@@ -65,7 +67,7 @@ class App:
         reply: Json
         try:
             _check_caller(dict(scope["headers"]))
-            status, reply = 200, self._answer(scope["method"], scope["path"].rstrip("/"), await _read(receive))
+            status, reply = 200, await self._answer(scope["method"], scope["path"].rstrip("/"), await _read(receive))
         except Refusal as refusal:
             status, reply = refusal.status, {"status": {"error": str(refusal)}, "time": 0}
         except Exception as error:  # noqa: BLE001 - the edge of the process; Edge raises a bare Exception
@@ -76,7 +78,7 @@ class App:
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": content})
 
-    def _answer(self, method: str, path: str, body: Json) -> Json:
+    async def _answer(self, method: str, path: str, body: Json) -> Json:
         if method == "GET" and path in ("", "/healthz", "/livez", "/readyz"):
             return _ABOUT
         name = ""
@@ -86,6 +88,8 @@ class App:
         if route is None:
             raise Refusal(404, str(unsupported("this route")))
         started = time.perf_counter()
+        if route in WRITES:
+            self._storage.save_if_behind()
         try:
             result: Any = route(self._storage, name, body)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
@@ -94,4 +98,7 @@ class App:
             if str(error).startswith(_WRONG_INPUT):
                 raise Refusal(400, str(error)[:200]) from None
             raise
+        if route in WRITES:
+            # The caller forgets a write once it is acknowledged, so it must outlive a power cut. Reads go on meanwhile.
+            await asyncio.to_thread(sync_files, self._storage.get(name).shard.path / "wal")
         return {"result": result, "status": "ok", "time": time.perf_counter() - started}

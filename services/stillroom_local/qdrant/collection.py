@@ -15,9 +15,10 @@ from typing import Any
 import qdrant_edge as edge
 
 from stillroom_local.qdrant.shapes import Json, config_of, index_of
+from stillroom_local.qdrant.system import release
 
 _QUIET_SECONDS = 2
-_MOST_UNFLUSHED = 4000
+_MOST_UNFLUSHED = 2000
 _COPIED_AT_ONCE = 32
 
 
@@ -41,6 +42,7 @@ class Shard:
         self._written_at = 0.0
         if entry is None:
             self.edge = edge.EdgeShard.load(str(path))
+            self.flush()
             return
         config = config_of(entry.config)
         path.mkdir()
@@ -57,6 +59,7 @@ class Shard:
     def flush(self) -> None:
         self.edge.flush()
         self._unflushed = 0
+        release(self.path)
 
     def flush_if_due(self) -> None:
         quiet = time.monotonic() - self._written_at > _QUIET_SECONDS

@@ -153,3 +153,4 @@ ROUTES: dict[tuple[str, str], Callable[[Storage, str, Json], Any]] = {
     ("POST", "/collections/{}/points/count"): count,
     ("POST", "/collections/{}/points/query"): query,
 }
+WRITES = (upsert, delete, create_index)

@@ -11,8 +11,9 @@ from dataclasses import asdict
 from pathlib import Path
 from shutil import rmtree
 
-from stillroom_local.qdrant.collection import Collection, Entry
+from stillroom_local.qdrant.collection import Collection, Entry, Shard
 from stillroom_local.qdrant.shapes import Json, Refusal
+from stillroom_local.qdrant.system import release, sync
 
 _REPLACED_SECONDS = 86_400
 _TICK_SECONDS = 0.5
@@ -23,6 +24,8 @@ class Storage:
         self._file = folder / "catalogue.json"
         self._shards = folder / "shards"
         self._purge_seconds = purge_seconds
+        self._behind = False
+        self._retired: list[Shard] = []
         self._shards.mkdir(exist_ok=True)
         saved = json.loads(self._file.read_text()) if self._file.exists() else {"aliases": {}, "collections": {}}
         self.aliases: dict[str, str] = saved["aliases"]
@@ -33,6 +36,7 @@ class Storage:
             rmtree(path, ignore_errors=True)
 
     def save(self) -> None:
+        self._behind = True
         entries = {name: asdict(each.entry) for name, each in self.collections.items()}
         draft = self._file.with_suffix(".draft")
         with draft.open("w") as file:
@@ -40,11 +44,13 @@ class Storage:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._file)
-        folder = os.open(self._file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
+        sync(self._file.parent)
+        self._behind = False
+
+    def save_if_behind(self) -> None:
+        """After a save has failed, as on a full disk, a write might go to a shard that a restart would delete."""
+        if self._behind:
+            self.save()
 
     def get(self, name: str) -> Collection:
         collection = self.collections.get(self.aliases.get(name, name))
@@ -81,12 +87,18 @@ class Storage:
         """Flush and purge, for ever. A purge rests twice as long as it works, and requests pass between its steps."""
         while True:
             started = time.monotonic()
+            self.save_if_behind()
             for collection in self.collections.values():
                 collection.shard.flush_if_due()
                 due = collection.entry.purge_at
                 if due is not None and due <= time.time() and (old := collection.copy_some()):
+                    self._retired.append(old)
                     self.save()
-                    old.destroy()
+            while self._retired:
+                old = self._retired.pop()
+                old.edge.close()
+                await asyncio.to_thread(rmtree, old.path)
+                release(old.path)
             purging = any(collection.copy for collection in self.collections.values())
             await asyncio.sleep(2 * (time.monotonic() - started) if purging else _TICK_SECONDS)
 

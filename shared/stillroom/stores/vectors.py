@@ -1,6 +1,7 @@
 """The durable layer in Qdrant. Every read takes an owner, and returns whole items without asking for vectors."""
 
 from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 from stillroom.errors import SetupError, Unavailable
@@ -100,13 +101,17 @@ class VectorStore:
     async def write(self, items: Sequence[Item], removed: Sequence[tuple[Owner, str]] = ()) -> None:
         """Returns once all is searchable. An item that does not belong in the index is removed from it.
 
-        Removals, like erases, also reach a collection that is being built.
+        It also reaches a collection that is being built, so that a reindex switches to one that lacks nothing.
         """
         known: dict[Owner, Owner] = {}
         owned = [(known.setdefault(item.record.owner, item.record.owner), item) for item in items]
         kept = (points.point_of(owner, item, self._dense()) for owner, item in owned if item.record.indexed)
+        others = await self._being_built() if owned else set()
         for page in _pages(kept):
             await self._ask(self._client.upsert(self._collection, page, wait=True), WRITE_SECONDS)
+            for other in others:
+                with suppress(Refused):  # It is for another embedder, or has just been dropped.
+                    await answer(self._client.upsert(other, page, wait=True))
         gone = [*removed, *((owner, item.record.id) for owner, item in owned if not item.record.indexed)]
         if gone:
             selector = m.PointIdsList(points=[points.point_id(owner, memory_id) for owner, memory_id in gone])
@@ -196,6 +201,12 @@ class VectorStore:
 
     async def erase_tenant(self, tenant: str) -> None:
         await self._delete_everywhere(m.FilterSelector(filter=points.of_tenant(tenant)))
+
+    async def _being_built(self) -> set[str]:
+        """Ask before writing through the alias: if it moves in between, the new collection is written twice."""
+        if self._collection != self.catalogue.alias or len(names := await self.catalogue.generations()) < 2:
+            return set()
+        return set(names) - {await self.catalogue.current()}
 
     async def _delete_everywhere(self, selector: m.PointsSelector) -> None:
         for collection in await self.catalogue.generations():

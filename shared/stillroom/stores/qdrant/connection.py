@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Awaitable
 from typing import TypeVar
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import httpx
 
@@ -17,6 +18,7 @@ from stillroom.stores.qdrant.library import (
     UnexpectedResponse,
     without_fastembed,
 )
+from stillroom.stores.qdrant.transport import PlainTransport
 
 T = TypeVar("T")
 
@@ -32,7 +34,9 @@ class Refused(Unprocessable):
 
 
 def connect(settings: Settings) -> AsyncQdrantClient:
-    loopback = urlsplit(settings.qdrant_url).hostname in ("127.0.0.1", "localhost", "::1")
+    url = urlsplit(settings.qdrant_url)
+    loopback = url.hostname in ("127.0.0.1", "localhost", "::1")
+    plain = url.scheme == "http" and (loopback or not getproxies().keys() & {"http", "all"})
     with without_fastembed(), warnings.catch_warnings():
         # A key over plain HTTP is the operator's choice, as on a compose network.
         warnings.filterwarnings("ignore", "Api key is used with an insecure connection")
@@ -43,6 +47,7 @@ def connect(settings: Settings) -> AsyncQdrantClient:
             timeout=WRITE_SECONDS,
             # Without limits, the client opens a connection for each request to localhost. Qdrant keeps one for 5 s.
             limits=httpx.Limits(max_connections=64, max_keepalive_connections=16, keepalive_expiry=4),
+            transport=PlainTransport() if plain else None,
             trust_env=not loopback,
             check_compatibility=False,
             # We send only vectors. This stops the client from searching every request for text to embed.
