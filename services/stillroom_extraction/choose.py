@@ -4,6 +4,7 @@ from functools import cache
 
 from stillroom.model.claims import Extractor, Summariser
 from stillroom.providers.chat import Chat, ChatSettings, configured_chat
+from stillroom_extraction.llm.pacing import Slots
 from stillroom_extraction.llm.settings import LLMExtractionSettings
 from stillroom_extraction.summaries import ExtractiveSummariser, LLMSummariser
 
@@ -16,7 +17,7 @@ def choose_extractor() -> Extractor:
     if chat := _chat():
         from stillroom_extraction.llm.extractor import LLMExtractor
 
-        return LLMExtractor(chat, LLMExtractionSettings.load(), ChatSettings.load().llm_max_output_tokens)
+        return LLMExtractor(chat, LLMExtractionSettings.load(), ChatSettings.load().llm_max_output_tokens, _slots())
 
     from stillroom.assets import spacy_model
     from stillroom_extraction.rules.extractor import RuleExtractor
@@ -26,7 +27,7 @@ def choose_extractor() -> Extractor:
 
 def choose_summariser() -> Summariser:
     if LLMExtractionSettings.load().llm_summaries and (chat := _chat()):
-        return LLMSummariser(chat, ChatSettings.load().llm_max_output_tokens)
+        return LLMSummariser(chat, ChatSettings.load().llm_max_output_tokens, _slots())
     return ExtractiveSummariser()
 
 
@@ -34,3 +35,8 @@ def choose_summariser() -> Summariser:
 def _chat() -> Chat | None:
     """One for the process, so that a pause that a provider asks for holds for summaries too."""
     return configured_chat()
+
+
+@cache
+def _slots() -> Slots:
+    return Slots(LLMExtractionSettings.load().llm_concurrency)

@@ -1,5 +1,6 @@
 """Rolling summaries of the turns that have left a session's recent window."""
 
+import asyncio
 import re
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +11,7 @@ from stillroom.providers.chat import Chat, Prompt
 from stillroom.providers.chat.redact import REMOVED, redacted
 from stillroom.providers.chat.replies import without_reasoning
 from stillroom.providers.chat.support import Evidence
+from stillroom_extraction.llm.pacing import Slots
 
 MAX_SUMMARY_CHARACTERS = 1000
 _MAX_LINE_CHARACTERS = 240
@@ -57,12 +59,21 @@ class LLMSummariser:
 
     stride = 8
 
-    def __init__(self, chat: Chat, max_tokens: int) -> None:
+    def __init__(self, chat: Chat, max_tokens: int, slots: Slots) -> None:
         self._chat = chat
         self._max_tokens = max_tokens
+        self._slots = slots
         self._fallback = ExtractiveSummariser()
+        self._writing: dict[tuple[str, ...], asyncio.Task[str]] = {}
 
     async def summarise(self, previous: str, turns: Sequence[StoredMessage]) -> str:
+        """Batches of one session ask for the same summary at the same time, and share one call."""
+        if (key := (previous, *(turn.key for turn in turns))) not in self._writing:
+            self._writing[key] = asyncio.create_task(self._write(previous, turns))
+            self._writing[key].add_done_callback(lambda _: self._writing.pop(key))
+        return await asyncio.shield(self._writing[key])
+
+    async def _write(self, previous: str, turns: Sequence[StoredMessage]) -> str:
         spoken = [turn for turn in turns if turn.memorable]
         if not spoken:
             return previous
@@ -70,7 +81,8 @@ class LLMSummariser:
         said = "\n".join(f"{_speaker(turn)}: {redacted(turn.text)[:share]}" for turn in spoken)
         material = f"Summary so far:\n{previous or '(none)'}\n\nNew turns:\n{said}"
         try:
-            reply = await self._chat.complete(Prompt.of(_INSTRUCTIONS, material, self._max_tokens))
+            async with self._slots.one(urgent=False):
+                reply = await self._chat.complete(Prompt.of(_INSTRUCTIONS, material, self._max_tokens))
             summary = _whole_sentences(redacted(without_reasoning(reply.text)), reply.cut_off)
         except StillroomError as error:
             log.warning("summary_fell_back", error=describe(error))

@@ -11,10 +11,12 @@ from prometheus_client import REGISTRY
 
 from stillroom.errors import Retryable, SetupError, Unavailable, Unprocessable
 from stillroom.model.claims import Window
+from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.providers.chat import ChatSettings, configured_chat
 from stillroom.remember.fold import assertion_of, fold
 from stillroom_extraction.llm.extractor import LLMExtractor
+from stillroom_extraction.llm.pacing import Slots
 from stillroom_extraction.llm.settings import LLMExtractionSettings
 from tests.support.scripted_llm import Reply, ScriptedLLM, fact, facts, one_fact_a_turn
 
@@ -58,7 +60,12 @@ def llm(server):
 @pytest.fixture
 async def make(llm):
     chat = configured_chat(ChatSettings(llm=["ollama:scripted"], llm_ollama_url=llm.url))
-    yield lambda **settings: LLMExtractor(chat, LLMExtractionSettings(**{"llm_quiet_seconds": 0} | settings), 500)
+
+    def make(chat=chat, **changes):
+        settings = LLMExtractionSettings(**{"llm_quiet_seconds": 0} | changes)
+        return LLMExtractor(chat, settings, 500, Slots(settings.llm_concurrency))
+
+    yield make
     await chat.aclose()
 
 
@@ -170,6 +177,14 @@ async def test_a_new_value_closes_the_old_and_an_addition_does_not(llm, extract)
     assert llm.requests[-1].material["known"] == [
         {"text": OBOE, "subject": "user", "predicate": "does", "value": "oboe"}
     ]
+
+
+async def test_of_many_known_facts_the_model_reads_the_related_ones(llm, extract):
+    usual = {"kind": "fact", "type": "profile", "importance": 0.5, "valid_from": SAID_AT, "tenant": "t", "user_id": "a"}
+    texts = [*(f"Has read book {number}." for number in range(100)), "Has a red canoe."]
+    await extract(window(CANOE, known=[MemoryRecord(id=text, text=text, **usual) for text in texts]))
+    shown = [known["text"] for known in llm.requests[0].material["known"]]
+    assert (shown[0], len(shown)) == ("Has a red canoe.", 30)
 
 
 async def test_a_named_speaker_is_the_subject_of_their_own_facts(llm, extract):
@@ -289,14 +304,16 @@ async def test_a_bad_reply_is_a_failure_and_never_no_facts(llm, extract, reply, 
 async def test_a_prompt_that_is_too_long_is_made_smaller(llm, extract):
     too_long = Reply("the prompt is too long", status=400)
     llm.answer = lambda request: too_long if len(request.prompt) > 600 else one_fact_a_turn(request)
-    extraction = await extract(window(CANOE, "I grow leeks. " * 60, notes="Background. " * 50))
+    extraction = await extract(
+        window(CANOE, "".join(f"I sowed row {n}. " for n in range(60)), notes="Background. " * 50)
+    )
     assert (CANOE in quotes(extraction), len(extraction.claims) > 1, extraction.failed) == (True, True, {})
 
 
-async def test_a_message_that_the_model_declines_fails_alone(llm):
+async def test_a_message_that_the_model_declines_fails_alone(llm, make):
     llm.answer = lambda request: Reply(declined=True) if "nettles" in request.prompt else one_fact_a_turn(request)
     chat = configured_chat(ChatSettings(llm=["openai:scripted"], llm_openai_url=f"{llm.url}/v1"))
     refused = turn("I brew nettles.")
-    extraction = await LLMExtractor(chat, LLMExtractionSettings(), 500).extract(window(CANOE, refused, OBOE))
+    extraction = await make(chat).extract(window(CANOE, refused, OBOE))
     await chat.aclose()
     assert (quotes(extraction), list(extraction.failed)) == ([CANOE, OBOE], [refused.id])

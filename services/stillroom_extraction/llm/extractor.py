@@ -30,10 +30,10 @@ class LLMExtractor:
     context_turns = CONTEXT_TURNS
     wants_known = True
 
-    def __init__(self, chat: Chat, settings: LLMExtractionSettings, max_tokens: int) -> None:
+    def __init__(self, chat: Chat, settings: LLMExtractionSettings, max_tokens: int, slots: Slots) -> None:
         self._chat, self._settings, self._max_tokens = chat, settings, max_tokens
         self._notes = _read_notes(settings.notes)
-        self._slots = Slots(settings.llm_concurrency)
+        self._slots = slots
         self._gatherings: dict[_Audience, _Gathering] = {}
 
     async def extract(self, window: Window) -> Extraction:

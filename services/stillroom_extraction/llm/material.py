@@ -2,16 +2,18 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from stillroom.model.claims import Window
+from stillroom.model.claims import Claim, Window
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.providers.chat.redact import REMOVED, redacted
+from stillroom.providers.chat.support import content_words
 from stillroom.recall.quoting import shortened
-from stillroom.remember.predicates import MANY_VALUED
+from stillroom.remember.predicates import MANY_VALUED, SINGLE_VALUED
 
 CONTEXT_TURNS = 4
 MAX_NOTE_CHARACTERS = 8000
@@ -55,11 +57,14 @@ class Material:
         """JSON, so that no turn can pass for another turn or for an instruction."""
         sections = {
             "notes": self.notes,
-            "known": [_known(record) for record in self.known[:_MAX_KNOWN]],
+            "known": [_known(record) for record in self.known],
             "turns": [_turn(number, turn) for number, turn in enumerate(self.turns(), 1)],
             "already_found": list(found),
         }
         return json.dumps({name: held for name, held in sections.items() if held}, ensure_ascii=False)
+
+    def holds(self, claim: Claim) -> bool:
+        return any(piece.message.id == claim.message_id and claim.quote in piece.text for piece in self.pieces)
 
     def halves(self) -> list["Material"]:
         """Smaller calls that cover the same text, between messages if possible. Empty if it cannot be divided."""
@@ -99,7 +104,21 @@ def materials_of(windows: Sequence[Window], limit: int, notes: str) -> list[Mate
         groups[-1].append(piece)
         room -= size
     notes = redacted("\n\n".join(filter(None, [windows[0].notes, notes])))[:MAX_NOTE_CHARACTERS]
-    return [Material(group, known, notes) for group in groups]
+    return [Material(group, _related(known, group), notes) for group in groups]
+
+
+def _related(known: list[MemoryRecord], pieces: Sequence[Piece]) -> list[MemoryRecord]:
+    """Those that share the rarest words with the turns. "I moved" shares none, so single-valued ones come next."""
+    if len(known) <= _MAX_KNOWN:
+        return known
+    said = content_words("\n".join(turn.text for piece in pieces for turn in (*piece.before[-1:], piece)))
+    shared = {record.id: content_words(f"{record.subject} {record.text}") & said for record in known}
+    counts = Counter(word for words in shared.values() for word in words)
+
+    def closeness(record: MemoryRecord) -> tuple[float, bool]:
+        return sum(1 / counts[word] for word in shared[record.id]), record.predicate in SINGLE_VALUED
+
+    return sorted(known, key=closeness, reverse=True)[:_MAX_KNOWN]
 
 
 def _pieces(window: Window, limit: int) -> Iterator[tuple[tuple[str, str], list[Piece]]]:

@@ -37,9 +37,8 @@ class Reading:
 
     async def _ask(self, material: Material) -> None:
         """After a list that breaks off, ask for the rest, for as long as that brings more."""
-        ids = {piece.message.id for piece in material.pieces}
         for _ in range(_MAX_ROUNDS):
-            found = [claim.text for claim in self.claims if claim.message_id in ids]
+            found = [claim.text for claim in self.claims if material.holds(claim)]
             prompt = Prompt.of(INSTRUCTIONS, material.as_json(found), self._max_tokens, SCHEMA)
             items = items_of((await self._chat.complete(prompt)).text, "facts")
             proposals = [proposal for item in items.values if (proposal := proposal_of(item))]

@@ -9,7 +9,7 @@ class LLMExtractionSettings(EnvSettings):
     """Extraction with an LLM."""
 
     llm_concurrency: int = Field(4, ge=1, le=256)
-    """How many extraction calls one worker has open at once."""
+    """How many extraction and summary calls one worker has open at once."""
     llm_quiet_seconds: float = Field(0.5, ge=0, le=30)
     """A session's new turns go to the model once it has been quiet this long."""
     llm_max_wait_seconds: float = Field(2, ge=0, le=30)

@@ -75,8 +75,8 @@ class AnthropicChat:
             options["system"] = prompt.system
         if prompt.schema and self._takes_schema:
             try:
-                shape = {"format": {"type": "json_schema", "schema": prompt.schema}}
-                return await self._client.messages.create(**options | {"output_config": shape})
+                shape: Any = {"format": {"type": "json_schema", "schema": prompt.schema}}
+                return await self._client.messages.create(**options, output_config=shape)
             except anthropic.BadRequestError as error:
                 # Older models have no structured output, and go by the prompt's description of the shape.
                 if not any(name in str(error.body) for name in ("output_config", "output format", "output_format")):
