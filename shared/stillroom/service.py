@@ -7,7 +7,7 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
+from typing import Any, TypeVar
 
 import uvloop
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -16,6 +16,8 @@ from stillroom import logs
 from stillroom.errors import SetupError, Unavailable
 from stillroom.logs import log
 from stillroom.settings import Settings
+
+T = TypeVar("T")
 
 
 def run_service(name: str, serve: Callable[[Settings], Coroutine[Any, Any, None]]) -> None:
@@ -29,18 +31,16 @@ def run_service(name: str, serve: Callable[[Settings], Coroutine[Any, Any, None]
         sys.exit(2)
 
 
-async def when_available(start: Callable[[], Awaitable[object]]) -> None:
+async def when_available(start: Callable[[], Awaitable[T]]) -> T:
     """Do a start-up step as soon as its store answers. Parts may be started in any order."""
     pause = 0.1
     while True:
         try:
-            await start()
+            return await start()
         except Unavailable as error:
             log.warning("waiting to start", error=str(error))
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, 2.0)
-        else:
-            return
 
 
 def port_taken(host: str, port: int, error: OSError) -> SetupError:

@@ -47,8 +47,9 @@ function ops.mark(receipt, counter, mark)
   end
   redis.call('EXPIRE', receipt, ttl)
 end
-function ops.changed(key, ids)
-  if redis.call('EXISTS', key) == 0 then return end
+function ops.changed(key, ids, receipt, mark, stream, ...)
+  if redis.call('EXISTS', key) == 0 then return ops.mark(receipt, 'done', mark) end
+  redis.call('XADD', stream, '*', ...)
   local log, head = key .. ':log', redis.call('HINCRBY', key, 'head', 1)
   for id in string.gmatch(ids, '%S+') do redis.call('ZADD', log, head, id) end
   local over = redis.call('ZCARD', log) - {_LOG_LENGTH}
@@ -98,9 +99,11 @@ class Outcome:
         if job.receipt:
             self._effects.append(("mark", names.receipt(job.receipt), "done", job.mark))
 
-    def changed(self, owner: Owner, memory_ids: Sequence[str]) -> None:
-        """Log that these points changed in Qdrant, if the owner may have a warm set."""
-        self._effects.append(("changed", names.version(owner.key), " ".join(memory_ids)))
+    def changed(self, job: Job) -> None:
+        """The job's points changed in Qdrant. If the owner may have a warm set, log that and send the job on."""
+        logged = (names.version(job.owner.key), " ".join(job.memory_ids))
+        onward = (names.stream("warm", job.lane), *job.about(()).fields())
+        self._effects.append(("changed", *logged, names.receipt(job.receipt), job.mark, *onward))
 
     def require(self, owner: Owner, epoch: str, version: int) -> None:
         """From now on, no read may use a warm set older than this."""

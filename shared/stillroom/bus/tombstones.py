@@ -11,7 +11,7 @@ from stillroom.model.fields import digest
 from stillroom.model.owner import Owner
 from stillroom.stores.redis import RedisLink, Script
 
-_LEASE_SECONDS = 120
+_LEASE_SECONDS = 15
 
 # The removal comes first, so that a full Redis still takes an erase.
 _LAY = Script("""
@@ -72,8 +72,9 @@ class Tombstone:
         return cls((live, bulk), datetime.fromtimestamp(float(at), UTC), float(lease) > time.time())
 
     def covers(self, entry: Entry) -> bool:
-        """Whether a message entry was published before the erase."""
-        return position(entry.id) <= position(self.last_entries[names.LANES.index(names.lane_of(entry.stream))])
+        """Whether a message entry was first published before the erase."""
+        last = self.last_entries[names.LANES.index(names.lane_of(entry.stream))]
+        return position(entry.first_id) <= position(last)
 
 
 class Tombstones:

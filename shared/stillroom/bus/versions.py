@@ -23,6 +23,11 @@ redis.call('EXPIRE', KEYS[1] .. ':log', {VERSION_TTL_SECONDS})
 return {{redis.call('HGET', KEYS[1], 'epoch'), redis.call('HINCRBY', KEYS[1], 'head', 1)}}
 """)
 
+_PROLONG = Script(f"""
+redis.call('EXPIRE', KEYS[1], {VERSION_TTL_SECONDS})
+redis.call('EXPIRE', KEYS[1] .. ':log', {VERSION_TTL_SECONDS})
+""")
+
 _CHANGES = Script("""
 local state = redis.call('HMGET', KEYS[1], 'epoch', 'head', 'floor')
 if state[1] and ARGV[1] then state[4] = redis.call('ZRANGEBYSCORE', KEYS[1] .. ':log', '(' .. ARGV[1], '+inf') end
@@ -55,6 +60,9 @@ class Versions:
             return None
         reaches = since is not None and int(floor) <= since <= int(head)
         return Changes(epoch.decode(), int(head), [i.decode() for i in log[0]] if reaches else None)
+
+    async def prolong(self, owner: Owner) -> None:
+        await self._redis.run(_PROLONG, [names.version(owner.key)])
 
     async def retire(self, owner: Owner) -> None:
         await self._redis.call("DEL", names.version(owner.key), f"{names.version(owner.key)}:log")

@@ -1,6 +1,7 @@
 """Messages and jobs as the flat text fields of a stream entry."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -9,12 +10,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ValidationError
 
+from stillroom.bus.names import stream
 from stillroom.errors import Unprocessable
-from stillroom.model.fields import Id, Lane, Visibility, to_json
+from stillroom.model.fields import Id, Lane, Title, Visibility, to_json
 from stillroom.model.messages import Message, StoredMessage
 from stillroom.model.owner import DEFAULT_TENANT, Owner
 from stillroom.settings import Settings
 
+_ENTRY_ID = re.compile(r"[0-9]{1,15}-[0-9]{1,9}")
+_SHORT_BYTES = 1024  # the longest id
 _TEXT_FIELDS = ("id", "role", "name", "created_at", "tool_call_id", "remember", "undated")
 _JSON_FIELDS = {"metadata": "metadata", "tool_calls": "tool_calls", "parts": "content"}
 
@@ -30,6 +34,10 @@ class Entry:
         """A field's text, or "". Safe on entries that are not valid."""
         return self.fields.get(name.encode(), b"").decode(errors="replace")
 
+    def bare(self) -> "Entry":
+        """Without its long fields, for holding many at once."""
+        return replace(self, fields={name: value for name, value in self.fields.items() if len(value) <= _SHORT_BYTES})
+
     @cached_property
     def owner(self) -> Owner:
         return Owner(self.get("tenant") or DEFAULT_TENANT, self.get("user_id"))
@@ -37,7 +45,8 @@ class Entry:
     @property
     def first_id(self) -> str:
         """The id that it had before any retry from the dead letters."""
-        return self.get("first_entry") or self.id
+        first = self.get("first_entry")
+        return first if _ENTRY_ID.fullmatch(first) else self.id
 
     @property
     def message_id(self) -> str:
@@ -66,6 +75,7 @@ class Envelope(BaseModel):
     agent_id: Id | None = None
     project: Id | None = None
     visibility: Visibility | None = None
+    title: Title | None = None
 
 
 def envelope_fields(envelope: Envelope) -> dict[str, str]:
@@ -165,13 +175,20 @@ class Job:
     def read(cls, entry: Entry, lane: Lane) -> Self:
         names = ("receipt", "mark", "session_id")
         receipt, mark, session_id = (entry.get(name) for name in names)
-        ids = tuple(entry.get("memories").split())
-        return cls(
-            entry.owner, lane, entry.request_id, receipt, mark, session_id, entry.get("id"), ids, entry.get("action")
-        )
+        job = cls(entry.owner, lane, entry.request_id, receipt, mark, session_id, entry.get("id"))
+        if entry.stream.startswith(stream("messages")):  # a producer's own fields are no orders
+            return job
+        return replace(job, memory_ids=tuple(entry.get("memories").split()), action=entry.get("action"))
 
     def about(self, memory_ids: Sequence[str]) -> Self:
         return replace(self, memory_ids=tuple(memory_ids), session_id="", message_id="")
+
+    def on(self, session_id: str, message_id: str) -> Self:
+        return replace(self, session_id=session_id, message_id=message_id)
+
+    def branch(self, name: str) -> Self:
+        """One of the ways that a message takes to being ready, with a mark of its own."""
+        return replace(self, mark=f"{self.mark}{name}")
 
     def fields(self) -> list[str]:
         fields = {

@@ -13,6 +13,7 @@ from stillroom.model.fields import (
     Lane,
     Metadata,
     Time,
+    Title,
     Visibility,
 )
 from stillroom.model.memories import Kind, Memory
@@ -21,7 +22,6 @@ from stillroom.model.messages import Content, Message, Role, StoredMessage
 ReceiptStatus = Literal["queued", "stored", "ready", "failed"]
 Route = Literal["session", "warm", "recall"]
 Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_MESSAGE_BYTES)]
-Title = Annotated[str, StringConstraints(max_length=1000)]
 
 
 class Request(BaseModel):
@@ -159,6 +159,8 @@ class SearchRequest(ReadRequest):
     """Each top-level pair must equal the memory's."""
     entity: Id | None = None
     """A person, path or link that the memory names."""
+    ranker: Literal["fitted", "dense"] = "fitted"
+    """`dense` is the plain nearest neighbours from Qdrant, as a baseline to compare with."""
 
 
 class SearchResult(Reply):

@@ -88,6 +88,7 @@ def metadata_tags(metadata: dict[str, Any]) -> list[str]:
 
 
 Id = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARACTERS)]
+Title = Annotated[str, StringConstraints(max_length=1000)]
 Time = Annotated[datetime, BeforeValidator(read_time)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_checked_metadata)]
 Importance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]

@@ -25,6 +25,8 @@ class Settled:
     """By slot."""
     changed: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By slot, the ids of the facts and episodes that must be indexed again."""
+    added: int = 0
+    """How many facts are new."""
 
     def changed_ids(self) -> list[str]:
         return sorted({memory_id for ids in self.changed.values() for memory_id in ids})
@@ -107,6 +109,7 @@ class Facts:
             present = {fact.id: fact for fact in stored}
             writes = [fact for fact in wanted.values() if fact.id not in present or _differs(fact, present[fact.id])]
             removals = [fact for fact in stored if fact.id not in wanted]
+            settled.added += len(wanted.keys() - present.keys())
             for fact in [*writes, *removals, *(stored if everything else ())]:
                 settled.changed[str(fact.slot)].add(fact.id)
                 for version in (fact, present.get(fact.id, fact)):

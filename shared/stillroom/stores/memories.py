@@ -64,6 +64,10 @@ def _records(documents: Iterable[Document]) -> list[MemoryRecord]:
     return [MemoryRecord.model_validate_json(document["body"]) for document in documents if "body" in document]
 
 
+def _revisions(documents: Iterable[Document]) -> dict[str, str]:
+    return {document["_id"]: document["revision"] for document in documents if "revision" in document}
+
+
 class Memories:
     def __init__(self, mongo: Mongo) -> None:
         self._collection = mongo.collection(
@@ -77,6 +81,10 @@ class Memories:
     async def add(self, records: Sequence[MemoryRecord]) -> int:
         """Store those that are new and were never deleted. Returns how many."""
         return len(records) - len(await self._collection.insert_new([_document(record) for record in records]))
+
+    async def add_stubs(self, records: Sequence[MemoryRecord]) -> None:
+        """Note as deleted those that are not there."""
+        await self._collection.insert_new([owned(r.owner, _id=r.id, slot=r.slot, messages=r.messages) for r in records])
 
     async def put(self, records: Sequence[MemoryRecord]) -> None:
         await self._collection.write(
@@ -105,9 +113,12 @@ class Memories:
     async def load(self, ids: Mapping[str, Owner]) -> dict[str, MemoryRecord]:
         return {record.id: record for record in _records(await self._collection.find(among(ids), ["body"]))}
 
+    async def load_with_revisions(self, ids: Mapping[str, Owner]) -> tuple[list[MemoryRecord], dict[str, str]]:
+        documents = await self._collection.find(among(ids), ["body", "revision"])
+        return _records(documents), _revisions(documents)
+
     async def revisions(self, ids: Mapping[str, Owner]) -> dict[str, str]:
-        documents = await self._collection.find(among(ids), ["revision"])
-        return {document["_id"]: document["revision"] for document in documents if "revision" in document}
+        return _revisions(await self._collection.find(among(ids), ["revision"]))
 
     async def in_slots(self, slots: Mapping[str, Owner]) -> tuple[list[MemoryRecord], dict[str, str]]:
         """The facts of these slots or the passages of these documents, and the slot of each stub among them."""

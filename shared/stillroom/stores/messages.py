@@ -22,6 +22,10 @@ def private_to(message: StoredMessage) -> str | None:
     return message.agent_id if message.visibility == "private" else None
 
 
+def _order(message: StoredMessage) -> str:
+    return f"{message.order}-{message.key[:8]}"
+
+
 def _session(owner: Owner, session_id: str) -> Document:
     return {"owner": owner.key, "session": owner.session_key(session_id), "order": _PLACED}
 
@@ -40,7 +44,7 @@ class Messages:
                 message.owner,
                 _id=message.key,
                 session=message.session_key,
-                order=f"{message.order}-{message.key[:8]}",
+                order=_order(message),
                 body=message.model_dump_json(exclude_defaults=True),
                 private_to=private_to(message),
                 spoken=message.role in ("user", "assistant") and bool(message.text.strip()),
@@ -57,8 +61,11 @@ class Messages:
         documents = await self._collection.find(among(keys), ["body", "extracted"]) if keys else []
         return {d["_id"]: (_read(d), d["extracted"]) for d in documents if "body" in d}
 
-    async def existing(self, keys: Mapping[str, Owner]) -> set[str]:
-        return {d["_id"] for d in await self._collection.find(among(keys), ["order"]) if "order" in d}
+    async def erased(self, messages: Sequence[StoredMessage]) -> list[StoredMessage]:
+        """Those that are stored no longer, whether or not a newer message has taken the id since."""
+        documents = await self._collection.find(among({m.key: m.owner for m in messages}), ["order"])
+        orders = {document["_id"]: document.get("order") for document in documents}
+        return [message for message in messages if orders.get(message.key) != _order(message)]
 
     async def mark_extracted(self, keys: Mapping[str, Owner]) -> int:
         """Returns how many of them still exist."""
@@ -88,7 +95,7 @@ class Messages:
         left, runs = sorted(messages, key=lambda message: message.order), []
         while left:
             query = _session(left[0].owner, left[0].session_id) | {"spoken": True}
-            query["order"] = {"$gt": "", "$lte": f"{left[-1].order}-{left[-1].key[:8]}"}
+            query["order"] = {"$gt": "", "$lte": _order(left[-1])}
             size = len(left) + before
             documents = await self._collection.find(query, ["body"], sort=_NEWEST_FIRST, limit=size)
             given = {message.key: message for message in left}

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from stillroom.model.memories import MemoryRecord
+from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.remember.episodes import episodes_of
 from stillroom.settings import Settings
 from stillroom.stores.facts import Facts
 from stillroom.stores.memories import Memories
@@ -14,6 +17,7 @@ from stillroom.stores.sessions import Sessions, Summaries, Users
 # In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions", "users")
 _SPARED = ("meta", "keys")
+_TURNS_FOLLOWED = 2
 
 
 @dataclass
@@ -33,6 +37,14 @@ class Record:
         self.summaries = Summaries(self.mongo)
         self.memories = Memories(self.mongo)
         self.facts = Facts(self.mongo, self.memories)
+
+    async def episodes_in(self, messages: Sequence[StoredMessage]) -> list[MemoryRecord]:
+        """The episodes of these stored messages of one session, each linked to the turns before it."""
+        memorable, follows = [message for message in messages if message.memorable], {}
+        for run in await self.messages.runs(memorable, _TURNS_FOLLOWED):
+            for at, turn in enumerate(run):  # a later run reaches further back
+                follows[turn.key] = [earlier.key for earlier in reversed(run[max(at - _TURNS_FOLLOWED, 0) : at])]
+        return [episode for m in memorable for episode in episodes_of(m, follows.get(m.key, ()))]
 
     async def _side_collections(self) -> list[str]:
         """Traces, feedback and whatever else features keep, found by the fields that all documents carry."""
@@ -58,6 +70,15 @@ class Record:
         await self.memories.remove_stubs(owner, keys)
         await self.messages.remove(owner, keys)
 
+    async def undo(self, messages: Sequence[StoredMessage]) -> set[str]:
+        """Take back what was written for messages that an erase has overtaken. Returns the ids to index again."""
+        total = Forgotten()
+        for message in messages:
+            await self.forget(message.owner, message.session_key, [message.key], total)
+            await self.clear(message.owner, [message.key])
+            await self.prune(message.owner, message.session_key)
+        return total.changed
+
     async def prune(self, owner: Owner, session_key: str) -> None:
         """Remove a session that has no messages left, and a user who then has nothing."""
         if not await self.messages.keys_in(owner, session_key, limit=1):
@@ -65,8 +86,9 @@ class Record:
             if not await self.sessions.page(owner, None, 1) and not await self.memories.count(owner):
                 await self.users.remove(owner)
 
-    async def erase_beside_session(self, owner: Owner, session_key: str) -> None:
-        for name in await self._side_collections():
+    async def erase_beside_session(self, owner: Owner, session_key: str, *, only_traces: bool = False) -> None:
+        """A trace's query may be any of the session's messages, so erasing one of them takes all its traces."""
+        for name in ["traces"] if only_traces else await self._side_collections():
             await self.mongo.collection(name).delete({"owner": owner.key, "session": session_key})
 
     async def erase_owner(self, owner: Owner, *, keep_user: bool = False) -> Forgotten:

@@ -13,6 +13,11 @@ from stillroom.recall.item import Item
 from stillroom.settings import Settings
 from stillroom.stores.redis import RedisLink, Script
 
+# What a job on the warm stream may ask for, beyond bringing the set up to date.
+OPEN = "open"
+WANTED = "wanted"
+JOIN = "join"
+
 _DELTAS_KEPT = 64
 _ID_LENGTH = 32
 
@@ -28,7 +33,8 @@ if state[1] ~= ARGV[2] or state[2] ~= ARGV[3] then return 0 end
 local step, ids = redis.call('HINCRBY', KEYS[1], '@step', 1), {{}}
 for i = 6, #ARGV, 2 do
   ids[#ids + 1] = ARGV[i]
-  if ARGV[i + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[i]) else redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
+  if ARGV[i + 1] == '' then redis.call('HDEL', KEYS[1], ARGV[i])
+  else redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1]) end
 end
 redis.call('HSET', KEYS[1], '@state', ARGV[4], '@ids', ARGV[5], '@delta' .. step, table.concat(ids, ' '))
 redis.call('HDEL', KEYS[1], '@delta' .. (step - {_DELTAS_KEPT}))
@@ -93,8 +99,8 @@ def _key(owner: Owner) -> str:
     return f"stillroom:warmset:{owner.key}"
 
 
-def open_cache(settings: Settings) -> RedisLink:
-    return RedisLink(settings.cache_url or settings.redis_url, "cache", timeout=1.0)
+def open_cache(settings: Settings, timeout: float = 1.0) -> RedisLink:
+    return RedisLink(settings.cache_url or settings.redis_url, "cache", timeout)
 
 
 class WarmSets:

@@ -1,0 +1,3 @@
+from stillroom_embedding.main import main
+
+main()

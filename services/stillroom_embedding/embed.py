@@ -1,0 +1,45 @@
+"""The embed step. It loads, writes, reads again and repeats, so a slow replica cannot undo an edit or a delete."""
+
+from collections.abc import Mapping, Sequence
+
+from stillroom import metrics
+from stillroom.bus.consumer import Delivery
+from stillroom.bus.outcome import Outcome
+from stillroom.model.owner import Owner
+from stillroom.providers.embedders import Embedder
+from stillroom.recall.item import Item
+from stillroom.recall.terms import index_text, terms_of
+from stillroom.stores.memories import Memories
+from stillroom.stores.vectors import VectorStore
+
+_MEMORIES_AT_ONCE = 256
+
+
+class Embedding:
+    def __init__(self, memories: Memories, vectors: VectorStore, embedder: Embedder) -> None:
+        self._memories, self._vectors, self._embedder = memories, vectors, embedder
+
+    async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
+        named = list({i: d.job.owner for d in deliveries for i in d.job.memory_ids}.items())
+        for start in range(0, len(named), _MEMORIES_AT_ONCE):
+            ids = dict(named[start : start + _MEMORIES_AT_ONCE])
+            while ids:
+                ids = await self._write(ids)
+        outcome = Outcome()
+        for delivery in deliveries:
+            outcome.changed(delivery.job)
+        return outcome
+
+    async def _write(self, ids: Mapping[str, Owner]) -> dict[str, Owner]:
+        """Returns those that changed in MongoDB meanwhile."""
+        records, revisions = await self._memories.load_with_revisions(ids)
+        indexed = [record for record in records if record.indexed]
+        vectors = await self._embedder.embed([index_text(record) for record in indexed]) if indexed else ()
+        items = [Item(record, vector, terms_of(record)) for record, vector in zip(indexed, vectors, strict=True)]
+        kept = {record.id for record in indexed}
+        removed = [(owner, memory_id) for memory_id, owner in ids.items() if memory_id not in kept]
+        await self._vectors.write(items, removed)
+        metrics.MEMORIES_INDEXED.labels("written").inc(len(items))
+        metrics.MEMORIES_INDEXED.labels("removed").inc(len(removed))
+        latest = await self._memories.revisions(ids)
+        return {i: owner for i, owner in ids.items() if latest.get(i) != revisions.get(i)}

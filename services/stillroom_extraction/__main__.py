@@ -1,0 +1,3 @@
+from stillroom_extraction.main import main
+
+main()

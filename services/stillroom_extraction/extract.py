@@ -1,0 +1,137 @@
+"""The extract step: claims from recorded messages, through the quality gate, folded into facts."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from stillroom import metrics
+from stillroom.bus.consumer import Delivery
+from stillroom.bus.outcome import NotYet, Outcome
+from stillroom.bus.publishing import Publisher
+from stillroom.bus.wire import time_of
+from stillroom.forgetting import SUMMARISE
+from stillroom.grouping import grouped
+from stillroom.model.claims import Assertion, Claim, Extractor, Window
+from stillroom.model.fields import now
+from stillroom.model.messages import StoredMessage
+from stillroom.remember.fold import assertion_of
+from stillroom.remember.quality import refusal
+from stillroom.settings import Settings
+from stillroom.stores.facts import Settled
+from stillroom.stores.messages import private_to
+from stillroom.stores.record import Record
+from stillroom.stores.redis import RedisLink
+from stillroom_extraction.summarise import Summarising
+from stillroom_extraction.windows import Windows
+
+_LONGEST_WAIT_FOR_EARLIER_TURNS = 60
+
+
+def _key(delivery: Delivery) -> str:
+    return delivery.job.owner.message_key(delivery.job.session_id, delivery.job.message_id)
+
+
+class Extracting:
+    def __init__(
+        self,
+        record: Record,
+        bus: RedisLink,
+        extractor: Extractor,
+        windows: Windows,
+        summarising: Summarising,
+        settings: Settings,
+    ) -> None:
+        self._record, self._publisher, self._settings = record, Publisher(bus, settings), settings
+        self._extractor, self._windows, self._summarising = extractor, windows, summarising
+
+    async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
+        loaded = await self._record.messages.load({_key(delivery): delivery.job.owner for delivery in deliveries})
+        fresh = [message for message, extracted in loaded.values() if not extracted]
+        failed = await self._out_of_turn(fresh, deliveries)
+        fresh = [message for message in fresh if message.key not in failed]
+        scopes = {(m.owner, m.session_id, private_to(m)) for m, _ in loaded.values() if m.key not in failed}
+        scopes |= {(d.job.owner, d.job.session_id, None) for d in deliveries if d.job.action == SUMMARISE}
+        assertions, _ = await asyncio.gather(self._read(fresh, failed), self._summarising.update(scopes))
+        undone = await self._keep(assertions, fresh, failed)
+
+        slots = {key: {a.slot for a in group} for key, group in grouped(assertions, lambda a: a.message_key).items()}
+        seen_before = {_key(d): d.job.owner for d in deliveries if d.repeat or loaded.get(_key(d), (None, False))[1]}
+        if seen_before:
+            slots |= await self._record.facts.slots_of(seen_before)
+        owners = {slot: d.job.owner for d in deliveries for slot in slots.get(_key(d), ())}
+        settled = await self._record.facts.settle(owners, everything=any(d.repeat for d in deliveries))
+
+        outcome = Outcome()
+        for delivery in deliveries:
+            key = _key(delivery)
+            ids = sorted(_touched(settled, slots.get(key, ()), key) | undone.get(key, set()))
+            if key in failed:  # what a cut-off reply gave of it is kept, and the rest comes with its retry
+                outcome.failed[delivery.entry.id] = failed[key]
+                outcome.index(replace(delivery.job, receipt=""), ids)
+            else:
+                outcome.index(delivery.job, ids)
+        return outcome
+
+    async def _out_of_turn(self, fresh: Sequence[StoredMessage], batch: Sequence[Delivery]) -> dict[str, Exception]:
+        """A message waits while an earlier turn is unrecorded, so that it is read in one context whoever races."""
+        if not fresh or not self._extractor.context_turns:
+            return {}
+        sessions = list({message.session_key for message in fresh})
+        oldest = dict(zip(sessions, await self._publisher.oldest_pending(sessions), strict=True))
+        age = {_key(d): (now() - time_of(d.entry.id)).total_seconds() for d in batch}
+        return {
+            message.key: NotYet("An earlier turn is not recorded yet.")
+            for message in fresh
+            if (earliest := oldest[message.session_key]) is not None
+            and earliest < message.created_at.timestamp()
+            and age[message.key] < _LONGEST_WAIT_FOR_EARLIER_TURNS
+        }
+
+    async def _read(self, messages: Sequence[StoredMessage], failed: dict[str, Exception]) -> list[Assertion]:
+        groups = grouped(messages, lambda message: (message.session_key, message.project, private_to(message)))
+        found = await asyncio.gather(*(self._windows.around(group) for group in groups.values()))
+        read = await asyncio.gather(*(self._read_window(window, failed) for windows in found for window in windows))
+        return [assertion for assertions in read for assertion in assertions]
+
+    async def _read_window(self, window: Window, failed: dict[str, Exception]) -> list[Assertion]:
+        extraction = await self._extractor.extract(window)
+        new = {turn.id: turn for turn in window.turns if turn.id in window.new}
+        failed |= {new[message_id].key: error for message_id, error in extraction.failed.items()}
+        assertions = []
+        for claim in extraction.claims:
+            message = new.get(claim.message_id)
+            if message is None:
+                metrics.FACTS_DROPPED.labels("source").inc()
+            elif reason := refusal(claim, message, window):
+                metrics.FACTS_DROPPED.labels(reason).inc()
+            else:
+                metrics.FACTS_KEPT.labels(claim.type).inc()
+                assertions.append(assertion_of(claim, message, self._verdict(claim)))
+        return assertions
+
+    def _verdict(self, claim: Claim) -> Literal["accepted", "staged"]:
+        bar = self._settings.review_pass_importance
+        return "staged" if self._settings.review and (bar is None or claim.importance < bar) else "accepted"
+
+    async def _keep(
+        self, assertions: Sequence[Assertion], read: Sequence[StoredMessage], failed: Collection[str]
+    ) -> dict[str, set[str]]:
+        """Store assertions unless their message was erased meanwhile. Returns what undoing such a write changed."""
+        messages = self._record.messages
+        gone = {message.key for message in await messages.erased(read)} if assertions else set()
+        await self._record.facts.add([assertion for assertion in assertions if assertion.message_key not in gone])
+        read = [message for message in read if message.key not in gone]
+        done = {message.key: message.owner for message in read if message.key not in failed}
+        if (await messages.mark_extracted(done) if done else 0) == len(read):
+            return {}
+        there = await messages.load({message.key: message.owner for message in read})
+        return {message.key: await self._record.undo([message]) for message in read if message.key not in there}
+
+
+def _touched(settled: Settled, slots: Collection[str], message_key: str) -> set[str]:
+    """What must be searchable before the message is ready, even where another worker wrote it."""
+    facts = [fact for slot in slots for fact in settled.facts.get(slot, ())]
+    own = {fact.id for fact in facts if message_key in fact.messages}
+    closed = {fact.id for fact in facts if fact.superseded_by in own}
+    return own.union(closed, *(settled.changed.get(slot, ()) for slot in slots))

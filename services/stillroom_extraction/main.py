@@ -1,0 +1,33 @@
+"""The extraction worker: records messages, and makes episodes, facts and summaries of them."""
+
+from stillroom.bus.consumer import Step
+from stillroom.bus.worker import Worker
+from stillroom.service import run_service, when_available
+from stillroom.settings import Settings
+from stillroom.stores.record import Record
+from stillroom.stores.redis import RedisLink
+from stillroom_extraction.choose import choose_extractor, choose_summariser, uses_llm
+from stillroom_extraction.extract import Extracting
+from stillroom_extraction.record import Recording
+from stillroom_extraction.retention import Retention
+from stillroom_extraction.summarise import Summarising
+from stillroom_extraction.windows import Windows
+
+
+async def serve(settings: Settings) -> None:
+    bus, record, extractor = RedisLink(settings.redis_url, "bus"), Record(settings), choose_extractor()
+    summarising = Summarising(record, choose_summariser(), settings)
+    extracting = Extracting(record, bus, extractor, Windows(record, extractor), summarising, settings)
+    await when_available(record.mongo.prepare)
+    # An LLM is slow, so a replica takes little at a time and leaves the rest to the others.
+    batch, batches = (8, 4) if uses_llm() else (128, 1)
+    steps = [
+        Step("record", "messages", Recording(record, bus, settings).handle, batch=128),
+        Step("extract", "extract", extracting.handle, batch, batches),
+    ]
+    chores = [Retention(record, bus, settings, settings.message_ttl_days).sweep] if settings.message_ttl_days else []
+    await Worker("extraction", settings, bus, steps, [record.mongo.ping]).run(chores)
+
+
+def main() -> None:
+    run_service("extraction", serve)

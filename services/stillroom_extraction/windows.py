@@ -1,0 +1,46 @@
+"""What an extractor is shown: new messages with the turns before them, and only what they may see."""
+
+from collections.abc import Sequence
+
+from stillroom.model.claims import Extractor, Window
+from stillroom.model.memories import MemoryRecord, View
+from stillroom.model.messages import StoredMessage
+from stillroom.stores.harvest import Notes
+from stillroom.stores.memories import Listing
+from stillroom.stores.messages import private_to
+from stillroom.stores.record import Record
+
+_KNOWN_FACTS = 300
+
+
+class Windows:
+    def __init__(self, record: Record, extractor: Extractor) -> None:
+        self._record, self._extractor, self._notes = record, extractor, Notes(record.mongo)
+
+    async def around(self, messages: Sequence[StoredMessage]) -> list[Window]:
+        """`messages` share a session, a project and a visibility. Each is new in exactly one window."""
+        one, before = messages[0], self._extractor.context_turns
+        reader = private_to(one)
+        if before:
+            runs = await self._record.messages.runs(messages, before)
+        else:
+            runs = [sorted(messages, key=lambda message: message.order)]
+        known, notes = await self._background(one) if self._extractor.wants_known else ([], "")
+        windows, left = [], {message.id for message in messages}
+        for run in reversed(runs):  # where runs overlap, the earlier one has the turns before
+            if new := left.intersection(turn.id for turn in run):
+                left -= new
+                windows.append(Window([_as_seen(turn, reader) for turn in run], frozenset(new), known, notes=notes))
+        return windows
+
+    async def _background(self, message: StoredMessage) -> tuple[list[MemoryRecord], str]:
+        view, listing = View(private_to(message), message.project), Listing(kind="fact", newest_first=True)
+        facts = await self._record.memories.page(message.owner, listing, None, _KNOWN_FACTS)
+        return [fact for fact in facts if view.admits(fact)], await self._notes.text(message.owner)
+
+
+def _as_seen(turn: StoredMessage, reader: str | None) -> StoredMessage:
+    """A turn that must not feed a memory keeps its place, so that its neighbours do not seem adjacent."""
+    if turn.remember and turn.visible_to(reader):
+        return turn
+    return StoredMessage.model_validate(turn.model_dump() | {"content": ""})

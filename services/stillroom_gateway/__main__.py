@@ -1,0 +1,3 @@
+from stillroom_gateway.main import main
+
+main()

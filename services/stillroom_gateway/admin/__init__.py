@@ -1,0 +1,1 @@
+"""Probes, status, keys, users and dead letters."""

@@ -1,0 +1,1 @@
+"""Erasing tenants, users, sessions and messages."""

@@ -1,0 +1,114 @@
+"""Who is calling: keys, briefly remembered, and each key's rate limit."""
+
+import hmac
+import time
+from dataclasses import dataclass
+
+from stillroom.errors import Unavailable
+from stillroom.model.admin import Scope
+from stillroom.model.owner import DEFAULT_TENANT, Owner
+from stillroom.stores.keys import Keys, key_hash
+from stillroom_gateway.problems import Refusal, retry_after
+from stillroom_gateway.settings import GatewaySettings
+
+_TRUSTED_SECONDS = 2.0
+"""How long a key that was revoked at another replica still works here."""
+_TRUSTED_IN_AN_OUTAGE = 300.0
+_MOST_REMEMBERED = 10_000
+
+
+@dataclass(frozen=True)
+class Caller:
+    tenant: str
+    scope: Scope
+    user_id: str | None = None
+    """The one user that the key is bound to."""
+
+    @property
+    def is_operator(self) -> bool:
+        """An admin of the default tenant, who also manages the others."""
+        return (self.tenant, self.scope, self.user_id) == (DEFAULT_TENANT, "admin", None)
+
+    def owner(self, user_id: str) -> Owner:
+        if self.user_id not in (None, user_id):
+            raise Refusal(403, "This key is bound to another user.", "Use that user's key, or one that is not bound.")
+        return Owner(self.tenant, user_id)
+
+    def managing(self, tenant: str | None) -> str:
+        """The tenant that an admin's request is about."""
+        if tenant not in (None, self.tenant) and not self.is_operator:
+            raise Refusal(403, "This key belongs to another tenant.", "Use an admin key of the default tenant.")
+        return tenant or self.tenant
+
+
+OPERATOR = Caller(DEFAULT_TENANT, "admin")
+
+
+@dataclass
+class _Known:
+    caller: Caller
+    checked_at: float
+    allowance: float
+    used_at: float
+
+
+def _unauthorized(cause: str) -> Refusal:
+    remedy = "Send `Authorization: Bearer KEY`; an admin makes keys with `stillroom keys create`."
+    return Refusal(401, cause, remedy, {"WWW-Authenticate": "Bearer"})
+
+
+class Keyring:
+    def __init__(self, keys: Keys, settings: GatewaySettings) -> None:
+        self.keys, self._rate = keys, settings.rate_limit
+        self._admin_hash = key_hash(settings.admin_key) if settings.admin_key else ""
+        self._known: dict[str, _Known] = {}
+        self.locked = bool(settings.admin_key)
+        """Whether calls need a key."""
+
+    async def look_for_keys(self) -> None:
+        if not self.locked and await self.keys.any_made():
+            self.locked = True
+
+    def distrust(self) -> None:
+        """Look every key up again at its next use."""
+        for known in self._known.values():
+            known.checked_at -= _TRUSTED_SECONDS
+
+    async def caller(self, authorization: str) -> Caller:
+        scheme, _, secret = authorization.partition(" ")
+        if scheme.lower() != "bearer" or not secret.strip():
+            raise _unauthorized("This gateway needs a key.")
+        known, moment = await self._find(key_hash(secret.strip())), time.monotonic()
+        known.allowance = min(known.allowance + (moment - known.used_at) * self._rate, max(self._rate, 1))
+        known.used_at = moment
+        if known.allowance < 1:
+            cause = f"This key is past its limit of {self._rate:g} requests a second."
+            wait = retry_after((1 - known.allowance) / self._rate)
+            raise Refusal(429, cause, "Slow down, or raise STILLROOM_RATE_LIMIT.", wait)
+        known.allowance -= 1
+        return known.caller
+
+    async def _find(self, hashed: str) -> _Known:
+        known, moment = self._known.get(hashed), time.monotonic()
+        if known and moment - known.checked_at < _TRUSTED_SECONDS:
+            return known
+        try:
+            caller = await self._look_up(hashed)
+        except Unavailable:
+            if known and moment - known.checked_at < _TRUSTED_IN_AN_OUTAGE:
+                return known
+            raise
+        known = self._known.pop(hashed, None)
+        if caller is None:
+            raise _unauthorized("The key is unknown or revoked.")
+        known = self._known[hashed] = known or _Known(caller, moment, max(self._rate, 1), 0.0)
+        known.checked_at = moment
+        if len(self._known) > _MOST_REMEMBERED:
+            del self._known[next(iter(self._known))]
+        return known
+
+    async def _look_up(self, hashed: str) -> Caller | None:
+        if hmac.compare_digest(hashed, self._admin_hash):
+            return OPERATOR
+        key = await self.keys.find(hashed)
+        return Caller(key.tenant, key.scope, key.user_id) if key else None

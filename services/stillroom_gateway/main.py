@@ -1,0 +1,87 @@
+"""The gateway's process."""
+
+import asyncio
+import gc
+import socket
+from contextlib import AsyncExitStack, suppress
+
+import uvicorn
+
+from stillroom.errors import SetupError
+from stillroom.logs import log
+from stillroom.providers.embedders import load_embedder
+from stillroom.providers.tokens import TokenCounter
+from stillroom.service import port_taken, run_service, when_available
+from stillroom.settings import Settings
+from stillroom_gateway.app import create_app, features
+from stillroom_gateway.guard import Guard
+from stillroom_gateway.locality import is_loopback
+from stillroom_gateway.parts import Parts
+from stillroom_gateway.settings import GatewaySettings
+
+DEFAULT_PORT = 8420
+
+_SECONDS_FOR_QDRANT = 10
+"""After this it starts without, and answers from what is left."""
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    server = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        server.bind((host, port))
+    except OSError as error:
+        raise port_taken(host, port, error) from None
+    return server
+
+
+async def _open_stores(parts: Parts) -> None:
+    await when_available(parts.record.mongo.prepare)
+    await when_available(parts.keyring.look_for_keys)
+    if not (is_loopback(parts.settings.host) or parts.keyring.locked or parts.own.allow_open_network):
+        raise SetupError(
+            f"The gateway has no keys, so it will not listen on {parts.settings.host}. Set STILLROOM_ADMIN_KEY, "
+            "or STILLROOM_ALLOW_OPEN_NETWORK=on to let anyone who reaches it read and erase every memory."
+        )
+    with suppress(TimeoutError):
+        await asyncio.wait_for(when_available(parts.check_index), _SECONDS_FOR_QDRANT)
+    await parts.health.check_all()
+
+
+async def serve(settings: Settings) -> None:
+    own, app = GatewaySettings.load(), create_app()
+    parts = app.state.parts = Parts(settings, own, await when_available(load_embedder), TokenCounter.load())
+    async with AsyncExitStack() as running:
+        for feature in features():
+            if hasattr(feature, "lifespan"):
+                await running.enter_async_context(feature.lifespan(parts))
+        await _open_stores(parts)
+        for chore in (parts.copies.sweep(), *map(parts.health.watch, parts.health.checks)):
+            running.callback(asyncio.create_task(chore).cancel)
+        server = _bind(settings.host, DEFAULT_PORT if settings.port is None else settings.port)
+        # Warm copies are many long-lived objects, and a full collection of them would show in the slowest reads.
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 100)
+        config = uvicorn.Config(
+            Guard(app, parts.keyring, own),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
+        )
+        log.info("started", port=server.getsockname()[1])
+        await _Server(config).serve([server])
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: object) -> None:
+        """uvicorn's own would raise the signal again once it has stopped, before the features have."""
+        self.force_exit, self.should_exit = self.should_exit, True
+
+
+def main() -> None:
+    run_service("gateway", serve)

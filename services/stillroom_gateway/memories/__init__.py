@@ -1,0 +1,1 @@
+"""Listing, writing, editing, reviewing and deleting memories."""

@@ -1,0 +1,1 @@
+"""Publishing messages, and following them by receipt."""

@@ -1,0 +1,59 @@
+from collections.abc import AsyncIterator, Iterable, Sequence
+
+from pydantic import BaseModel
+
+from stillroom.grouping import grouped
+from stillroom.model.memories import MemoryRecord
+from stillroom.model.messages import Message, StoredMessage
+from stillroom.model.owner import Owner
+from stillroom.stores.memories import Listing, cursor_of
+from stillroom.stores.record import Record
+from stillroom_gateway.transfer.lines import FactLine, KeptClaim, KeptEpisode, MessageLine, SessionLine, WrittenLine
+
+_PAGE = 200
+
+
+def _encoded(lines: Iterable[BaseModel]) -> bytes:
+    # Some readers also end a line at these three characters, which JSON allows raw inside a string.
+    text = "".join(f"{line.model_dump_json()}\n" for line in lines)
+    return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").encode()
+
+
+async def export(record: Record, owner: Owner) -> AsyncIterator[bytes]:
+    sessions = sorted(await record.sessions.all(owner), key=lambda session: (session.created_at, session.session_id))
+    yield _encoded(SessionLine.model_validate(vars(session)) for session in sessions)
+    for session in sessions:
+        async for page in record.messages.in_session(owner, session.session_id):
+            yield _encoded(await _message_lines(record, owner, page))
+    after = None
+    while facts := await record.memories.page(owner, Listing(None, "fact"), after, _PAGE):
+        yield _encoded(map(_fact_line, facts))
+        after = cursor_of(facts[-1])
+
+
+def _fact_line(fact: MemoryRecord) -> BaseModel:
+    return (WrittenLine if fact.origin == "explicit" else FactLine).model_validate(vars(fact))
+
+
+async def _message_lines(record: Record, owner: Owner, page: Sequence[tuple[StoredMessage, bool]]) -> list[MessageLine]:
+    keys = {message.key: owner for message, _ in page}
+    cited = sorted((r for r in (await record.memories.citing(keys))[0] if r.kind == "episode"), key=cursor_of)
+    episodes = grouped(cited, lambda episode: episode.messages[0])
+    assertions = sorted(await record.facts.of_messages(keys), key=lambda a: a.claim.text)
+    claims = grouped(assertions, lambda assertion: assertion.message_key)
+    return [
+        MessageLine(
+            session_id=message.session_id,
+            agent_id=message.agent_id,
+            project=message.project,
+            visibility=message.visibility,
+            entry_id=message.entry_id,
+            message=Message.model_validate(
+                message.extra | {name: getattr(message, name) for name in Message.model_fields}
+            ),
+            extracted=extracted,
+            episodes=[KeptEpisode.model_validate(vars(episode)) for episode in episodes.get(message.key, ())],
+            claims=[KeptClaim.model_validate(vars(assertion)) for assertion in claims.get(message.key, ())],
+        )
+        for message, extracted in page
+    ]

@@ -1,0 +1,146 @@
+"""Loads any run of an export's lines. Every id is derived anew from the owner, and what is there already stays."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from pydantic import ValidationError
+
+from stillroom.bus.wire import Envelope, Job, faults_of, place
+from stillroom.forgetting import forget_messages
+from stillroom.grouping import grouped
+from stillroom.model.api import Imported, Session
+from stillroom.model.fields import now, to_json
+from stillroom.model.memories import MemoryRecord
+from stillroom.model.messages import StoredMessage, text_of
+from stillroom.model.owner import Owner
+from stillroom.remember.fold import assertion_of
+from stillroom.stores.messages import private_to
+from stillroom.stores.record import Forgotten
+from stillroom_gateway.memories.explicit import explicit_record, settle_passages
+from stillroom_gateway.parts import Parts
+from stillroom_gateway.problems import Refusal
+from stillroom_gateway.transfer.lines import EXPORT_FORMAT, LINE, Line, MessageLine, SessionLine, WrittenLine
+from stillroom_gateway.visibility import visibility_of
+from stillroom_gateway.waiting import being_erased, erased_since, until_ready
+
+Placed = tuple[MessageLine, StoredMessage]
+
+
+def _fault(line: Line) -> str | None:
+    if line.format != EXPORT_FORMAT:
+        return f"it has format {line.format}, and this release reads {EXPORT_FORMAT}"
+    if isinstance(line, MessageLine):
+        if line.message.id is None or line.message.created_at is None:
+            return "its message has no id or no created_at"
+        text = text_of(line.message.content)
+        if any(kept.claim.quote not in text or kept.claim.message_id != line.message.id for kept in line.claims):
+            return "a claim does not quote its message"
+    return None
+
+
+def read_lines(body: bytes) -> list[Line]:
+    lines = []
+    for number, text in enumerate(body.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
+        if not text.strip():
+            continue
+        try:
+            fields = json.loads(text)
+            to_json(fields)
+            lines.append(LINE.validate_python(fields))
+            fault = _fault(lines[-1])
+        except ValidationError as error:
+            fault = faults_of([fault | {"loc": fault["loc"][1:] or ["record"]} for fault in error.errors()])
+        except (ValueError, RecursionError):
+            fault = "it is not JSON in UTF-8"
+        if fault:
+            remedy = "Nothing was imported. Send the lines as `stillroom export` wrote them."
+            raise Refusal(422, f"Line {number} of the request cannot be imported: {fault}.", remedy)
+    return lines
+
+
+def _placed(parts: Parts, owner: Owner, line: MessageLine) -> Placed:
+    envelope = Envelope.model_validate(vars(line) | vars(owner))
+    return line, place(line.message, envelope, parts.settings, line.message.created_at or now(), line.entry_id)
+
+
+async def import_lines(parts: Parts, job: Job, lines: Sequence[Line]) -> Imported:
+    record, owner, began = parts.record, job.owner, now()
+    sessions = [Session.model_validate(vars(line)) for line in lines if isinstance(line, SessionLine)]
+    placed = [_placed(parts, owner, line) for line in lines if isinstance(line, MessageLine)]
+    written = [explicit_record(owner, line.seed, vars(line)) for line in lines if isinstance(line, WrittenLine)]
+    for memory in written:
+        visibility_of(memory.visibility, memory.agent_id, parts.settings)
+    if await erased_since(parts, owner, None, began):
+        raise being_erased()
+    if not (sessions or placed or written):
+        return Imported()
+
+    await record.sessions.save(owner, sessions)
+    total, ids = Imported(sessions=len(sessions), memories=await record.memories.add(written)), []
+    for memory in written:
+        ids += await settle_passages(record.memories, owner, memory.id) if memory.passages else [memory.id]
+    jobs = []
+    for session_id, group in grouped(placed, lambda pair: pair[1].session_id).items():
+        ids += await _import_session(parts, group, total)
+        # One message of each scope brings its summary up to date, and one that was never extracted is extracted now.
+        last = {private_to(message): message for _, message in group}.values()
+        due = {*(m.id for m in last), *(m.id for line, m in group if m.memorable and not line.extracted)}
+        jobs += [job.on(session_id, message_id) for message_id in due]
+    receipts = [await parts.publisher.index(job, sorted(set(ids)))]
+    await _undo_if_erased(parts, job, began, placed, written)
+    if jobs:
+        receipts.append(await parts.publisher.submit("extract", jobs))
+    await until_ready(parts, owner, receipts)
+    return total
+
+
+async def _import_session(parts: Parts, placed: Sequence[Placed], total: Imported) -> list[str]:
+    record, owner = parts.record, placed[0][1].owner
+    for extracted, group in grouped(placed, lambda pair: pair[0].extracted or not pair[1].memorable).items():
+        total.messages += len(await record.messages.add([message for _, message in group], extracted=extracted))
+    stored = await record.messages.load({message.key: owner for _, message in placed})
+    # An id that was here already with other words keeps them, and takes nothing from the export.
+    ours = {
+        m.key: (line, stored[m.key][0]) for line, m in placed if m.key in stored and stored[m.key][0].text == m.text
+    }
+    messages = [message for _, message in ours.values()]
+    if not messages:
+        return []
+    await record.sessions.note([messages], {})
+    episodes, deleted = [], []
+    for episode in await record.episodes_in(messages):
+        kept = next((k for k in ours[episode.messages[0]][0].episodes if k.text == episode.text), None)
+        if kept:
+            episodes.append(episode.model_copy(update=vars(kept)))
+        else:
+            deleted.append(episode)
+    total.memories += await record.memories.add(episodes)
+    await record.memories.add_stubs(deleted)
+    assertions = [
+        assertion_of(kept.claim, message, kept.verdict).model_copy(update={"edits": kept.edits})
+        for line, message in ours.values()
+        for kept in line.claims
+    ]
+    await record.facts.add(assertions)
+    settled = await record.facts.settle({assertion.slot: owner for assertion in assertions}, everything=True)
+    total.memories += settled.added
+    return [*(episode.id for episode in episodes), *settled.changed_ids()]
+
+
+async def _undo_if_erased(
+    parts: Parts, job: Job, began: datetime, placed: Sequence[Placed], written: Sequence[MemoryRecord]
+) -> None:
+    record, owner = parts.record, job.owner
+    keys = grouped((message for _, message in placed), lambda message: message.session_id)
+    erased = [s for s in {None, *keys, *(m.session_id for m in written)} if await erased_since(parts, owner, s, began)]
+    for session_id in erased:
+        for memory in (memory for memory in written if memory.session_id == session_id):
+            await record.memories.stub({memory.id: owner})
+            await parts.publisher.index(job, await settle_passages(record.memories, owner, memory.id))
+        of_session = [message.key for message in keys.get(session_id or "", ())]
+        await forget_messages(
+            record, parts.publisher, job, owner.session_key(session_id or ""), of_session, Forgotten()
+        )
+    if erased:
+        raise being_erased()

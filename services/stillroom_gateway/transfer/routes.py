@@ -1,0 +1,39 @@
+import asyncio
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from stillroom.bus.wire import Job
+from stillroom.model.api import Imported
+from stillroom.model.fields import Id
+from stillroom_gateway.access import Reader, Writer
+from stillroom_gateway.parts import Gateway
+from stillroom_gateway.transfer.exporting import export
+from stillroom_gateway.transfer.importing import import_lines, read_lines
+
+router = APIRouter(tags=["users"])
+
+_JSON_LINES = "application/x-ndjson"
+_LINES = {"content": {_JSON_LINES: {"schema": {"type": "string"}}}}
+
+
+@router.get("/v1/users/{user_id:id}/export", response_class=StreamingResponse, responses={200: _LINES})
+async def export_user(user_id: Id, caller: Reader, parts: Gateway) -> StreamingResponse:
+    """The user's sessions, messages and memories with their history, as JSON Lines."""
+    chunks = export(parts.record, caller.owner(user_id))
+    first = await anext(chunks)  # so that an outage is a problem document and not an empty export
+
+    async def whole() -> AsyncIterator[bytes]:
+        yield first
+        async for chunk in chunks:
+            yield chunk
+
+    return StreamingResponse(whole(), media_type=_JSON_LINES)
+
+
+@router.post("/v1/users/{user_id:id}/import", openapi_extra={"requestBody": _LINES})
+async def import_user(user_id: Id, caller: Writer, parts: Gateway, request: Request) -> Imported:
+    """Load an export, whole or a run of lines at a time. The reply counts what was new, once it is searchable."""
+    job = Job(caller.owner(user_id), "bulk", request.state.request_id)
+    return await import_lines(parts, job, await asyncio.to_thread(read_lines, await request.body()))

@@ -1,0 +1,3 @@
+from stillroom_warmup.main import main
+
+main()
