@@ -88,7 +88,7 @@ def as_text(report: Report) -> str:
         values = [getattr(figures, field) for figures in columns]
         return [label, *(None if value is None else format(value, style) for value in values)]
 
-    rows = [
+    rows: list[list[str | None]] = [
         row("Evidence recall", "evidence_recall", ".3f"),
         *(
             [f"· {category}", *(f"{figures.recall_by_category[category]:.3f}" for figures in columns)]

@@ -1,0 +1,1 @@
+"""The dashboard: its files, and the two routes that only it needs."""

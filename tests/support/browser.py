@@ -1,0 +1,31 @@
+"""A real Chromium for the dashboard's tests."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+_PATIENCE_MS = 60_000
+_QUIET = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
+
+
+@contextmanager
+def start_browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    assert path, "The dashboard's tests need Chromium on PATH. On Debian: apt-get install chromium"
+    expect.set_options(timeout=_PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+
+
+@contextmanager
+def open_page(browser, url, **options):
+    """A fresh tab. It fails the test on any console error that is still in `page.errors` at the end."""
+    with browser.new_context(base_url=url, **options) as context:
+        page = context.new_page()
+        page.set_default_timeout(_PATIENCE_MS)
+        page.errors = []
+        page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        yield page
+        assert page.errors == []
