@@ -1,5 +1,6 @@
 """A user's memories as arrays, kept current by deltas."""
 
+import math
 import zlib
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -36,6 +37,8 @@ class Link(IntEnum):
     """The row in the low bits, below a hash of the id that settles ties whatever the order of insertion."""
     DAY = 6
     EVENT_DAY = 7
+    VOICE = 8
+    """Tells speakers apart by name and role."""
 
 
 class Trait(IntEnum):
@@ -48,9 +51,11 @@ class Trait(IntEnum):
     CHARACTERS = 4
     TERMS = 5
     SOURCES = 6
-    PASSAGE = 7
+    """A logarithm, as is LENGTH."""
+    LENGTH = 7
     TIME = 8
     OUTDATED_AT = 9
+    INSTRUCTION = 10
 
 
 class _Numbers(dict[str | None, int]):
@@ -178,6 +183,7 @@ class Corpus:
             zlib.crc32(record.id.encode()) >> 11 << ROW_BITS | row,
             day,
             record.event_date.toordinal() if record.event_date else day,
+            2 * self.speakers[record.speaker] + (record.role == "assistant"),
         )
 
 
@@ -190,10 +196,11 @@ def _traits(item: Item) -> tuple[float, ...]:
         record.importance,
         len(record.text),
         len(item.terms),
-        len(record.messages),
-        record.passage or 0,
+        math.log(len(record.messages) or 1),
+        math.log((len(record.text) + 10) / 100),
         record.valid_from.timestamp(),
         record.outdated_at.timestamp() if record.outdated_at else np.inf,
+        record.type == "procedure",
     )
 
 

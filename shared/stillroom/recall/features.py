@@ -1,5 +1,7 @@
 """The second stage: what the model knows of each candidate."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,84 +12,118 @@ from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
 
 Features = NDArray[np.float32]
+Columns = dict[str, NDArray[np.generic] | float]
 
 BASE_FEATURES = (
-    "bias", "meaning", "words", "coverage", "nearby_coverage", "session_coverage", "session_match",
-    "meaning_before", "meaning_after", "meaning_two_before", "meaning_two_after",
-    "words_before", "words_after", "words_two_before", "words_two_after", "answers_match", "answers",
-    "speaker", "period", "assistant", "assistant_asked_for", "asks", "first_person", "time_words", "time_asked_for",
-    "opens_session", "turn_length", "length", "recency", "importance", "fact", "states_fact", "sources", "further", "outdated", "usefulness",
+    "bias", "meaning", "words", "new_words", "nearby_words", "surrounding_words", "session_match",
+    "own_before", "own_after", "other_before", "other_after", "answers_match", "earlier_match",
+    "speaker", "period", "assistant", "assistant_asked_for",
+    "asks", "first_person", "names", "time_words", "time_asked_for", "number_asked_for", "name_asked_for",
+    "turn_length", "length", "recency", "importance", "fact", "explicit", "instruction", "sources", "further",
+    "outdated", "outdated_asked_for", "usefulness",
 )  # fmt: skip
 FEATURES = (*BASE_FEATURES, *(f"{name}:peers" for name in BASE_FEATURES))
-"""Each comes twice. The second is the first times the chat's shape, so its weight says how chat between peers differs."""
+"""Each comes twice. The second is the first times the chat's shape: its weight says how chat between peers differs."""
+
+_PLACE = {name: place for place, name in enumerate(BASE_FEATURES)}
+_LATEST = 1e18
 
 
-def features_of(match: Match, rows: Rows, view: View, usefulness: list[float]) -> Features:
+def features_of(match: Match, rows: Rows, view: View, usefulness: Sequence[float]) -> Features:
     """One row for each candidate, one column for each of FEATURES."""
-    query, corpus = match.query, match.corpus
     turn = match.turn[rows]
     leads = match.leader[turn] == rows
-    body = match.body[turn]
-    near = match.near[:, turn] * leads
-    traits = match.traits[:, rows]
-    marks = corpus.marks[:, body]
-    meaning_near, words_near = match.turn_meaning[near], match.turn_words[near]
-    answers = corpus.marks[Mark.ASKS][match.body[near[0]]] & match.present[near[0]]
+    # What a turn's surroundings say counts once, for the row that leads it.
+    led = turn * leads
+    columns = _surroundings(match, led) | _text(match, turn) | _memory(match, rows, view)
+    columns["bias"] = 1.0
+    columns["meaning"] = np.where(leads, match.turn_meaning[turn], match.meaning[rows])
+    columns["words"] = np.where(leads, match.turn_words[turn], match.words[rows])
+    columns["further"] = ~leads
+    if usefulness:
+        columns["usefulness"] = np.array(usefulness)
+    features = np.zeros((len(FEATURES), len(rows)), np.float32)
+    for name, column in columns.items():
+        features[_PLACE[name]] = column
+    np.multiply(features[: len(_PLACE)], match.peers, out=features[len(_PLACE) :])
+    return features.T
 
-    places, held_rows, shares = match.held
-    holds = np.zeros((match.turns, len(shares)), bool)
-    holds[match.turn[held_rows], places] = True
-    holds[0] = False
-    own = holds[turn]
-    session = match.links[Link.SESSION] * match.visible
-    counts = np.bincount(session[held_rows] * len(shares) + places, minlength=len(corpus.sessions) * len(shares))
-    counts = counts.reshape(len(corpus.sessions), len(shares))
-    session_coverage = (counts / (counts + 1.0)) @ shares
-    session_match = np.zeros(len(corpus.sessions))
-    np.maximum.at(session_match, session, match.own)
-    session_coverage[0] = session_match[0] = 0
-    times = traits[Trait.TIME]
 
-    columns: dict[str, NDArray[np.generic] | float] = {
-        "bias": 1.0,
-        "meaning": np.where(leads, match.turn_meaning[turn], match.meaning[rows]),
-        "words": np.where(leads, match.turn_words[turn], match.words[rows]),
-        "coverage": (own @ shares) * leads,
-        "nearby_coverage": (own | holds[near].any(axis=0)) @ shares * leads,
-        "session_coverage": session_coverage[session[rows]],
-        "session_match": session_match[session[rows]],
-        "meaning_before": meaning_near[0],
-        "meaning_after": meaning_near[1],
-        "meaning_two_before": meaning_near[2],
-        "meaning_two_after": meaning_near[3],
-        "words_before": words_near[0],
-        "words_after": words_near[1],
-        "words_two_before": words_near[2],
-        "words_two_after": words_near[3],
-        "answers_match": answers * match.turn_own[near[0]],
-        "answers": answers,
-        "speaker": match.speaker[rows],
-        "period": match.period[rows],
-        "assistant": traits[Trait.ASSISTANT],
-        "assistant_asked_for": traits[Trait.ASSISTANT] * query.asks_assistant,
+def _surroundings(match: Match, turn: Rows) -> Columns:
+    """Neighbours go by who spoke, not by position, so that a burst of short messages reads like one turn."""
+    near = match.near.take(turn, axis=1)
+    far = match.near[2:].take(near[2:], axis=1)[[0, 1], [0, 1]]
+    third = match.near[:2].take(near[2:], axis=1)[[0, 1], [0, 1]]
+    bodies = match.body[near]
+    voice = match.links[Link.VOICE]
+    strength = np.maximum(match.turn_own[near], 0)
+    own = strength * (voice[bodies] == voice[match.body[turn]])
+    other = strength - own
+    asked = other * match.corpus.marks[Mark.ASKS][bodies]
+    own, other = np.maximum(own[:2], own[2:]), np.maximum(other[:2], other[2:])
+
+    holds = match.turn_holds
+    held, around = holds[turn], holds[near]
+    before = around[0] | around[2]
+    nearby = held | before | around[1] | around[3]
+    wider = holds[far] | holds[third]
+    new_words, nearby_words, surrounding_words = match.share(
+        np.array([held & ~before, nearby, nearby | wider[0] | wider[1]])
+    )
+    return {
+        "new_words": new_words,
+        "nearby_words": nearby_words,
+        "surrounding_words": surrounding_words,
+        "own_before": own[0],
+        "own_after": own[1],
+        "other_before": other[0],
+        "other_after": other[1],
+        "answers_match": np.maximum(asked[0], asked[2]),
+        "earlier_match": np.maximum(match.turn_own[far[0]], match.turn_own[third[0]]),
+    }
+
+
+def _text(match: Match, turn: Rows) -> Columns:
+    query, body = match.query, match.body[turn]
+    marks = match.corpus.marks.take(body, axis=1)
+    length = np.minimum(np.maximum(match.traits[Trait.CHARACTERS][body], 20), 300)
+    return {
         "asks": marks[Mark.ENDS_ASKING],
         "first_person": marks[Mark.FIRST_PERSON],
+        "names": marks[Mark.NAME],
         "time_words": marks[Mark.TIME],
-        "time_asked_for": marks[Mark.TIME] * query.asks_time,
-        "opens_session": (near[2] == 0) & leads,
-        "turn_length": np.log(np.clip(match.traits[Trait.CHARACTERS][body], 20, 300) / 100),
-        "length": np.log((traits[Trait.CHARACTERS] + 10) / 100),
+        "time_asked_for": marks[Mark.TIME] if query.asks_time else 0.0,
+        "number_asked_for": marks[Mark.NUMBER] if query.asks_number else 0.0,
+        "name_asked_for": marks[Mark.NAME] if query.asks_name else 0.0,
+        "turn_length": np.log(length / 100),
+        "instruction": match.traits[Trait.INSTRUCTION][match.fact[turn]],
+    }
+
+
+def _memory(match: Match, rows: Rows, view: View) -> Columns:
+    query, traits = match.query, match.traits.take(rows, axis=1)
+    times = traits[Trait.TIME]
+    session = match.links[Link.SESSION] * match.visible
+    session_match = np.zeros(len(match.corpus.sessions))
+    np.maximum.at(session_match, session, match.own)
+    # A memory of no session is a session of its own.
+    sessions = session[rows]
+    session_match = np.where(sessions, session_match[sessions], np.maximum(match.own[rows], 0))
+    # Between named people, the role only says which of them the application put second.
+    assistant = traits[Trait.ASSISTANT] * (1 - match.peers)
+    outdated = traits[Trait.OUTDATED_AT] <= (view.as_of.timestamp() if view.as_of else _LATEST)
+    return {
+        "session_match": session_match,
+        "speaker": match.speaker[rows],
+        "period": match.period[rows],
+        "assistant": assistant,
+        "assistant_asked_for": assistant if query.asks_assistant else 0.0,
+        "length": traits[Trait.LENGTH],
         "recency": np.sort(times).searchsorted(times) / len(rows) - 0.5,
         "importance": traits[Trait.IMPORTANCE] - 0.5,
         "fact": traits[Trait.FACT],
-        "states_fact": match.has_fact[turn],
-        "sources": np.log(np.maximum(traits[Trait.SOURCES], 1)),
-        "further": ~leads,
-        "outdated": traits[Trait.OUTDATED_AT] <= (view.as_of.timestamp() if view.as_of else 1e18),
-        "usefulness": np.array(usefulness) if usefulness else 0.0,
+        "explicit": traits[Trait.EXPLICIT],
+        "sources": traits[Trait.SOURCES],
+        "outdated": outdated,
+        "outdated_asked_for": outdated if query.asks_past else 0.0,
     }
-    features = np.empty((len(FEATURES), len(rows)), np.float32)
-    for at, name in enumerate(BASE_FEATURES):
-        features[at] = columns[name]
-    np.multiply(features[: len(BASE_FEATURES)], corpus.stats.peers, out=features[len(BASE_FEATURES) :])
-    return features.T

@@ -1,28 +1,33 @@
 """Fitting the ranker's weights to labelled candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from stillroom.recall.features import Features
+from stillroom.recall.features import FEATURES, Features
 from stillroom.recall.matching import Numbers
 from stillroom.recall.weights import Weights
 
+_HELD = {
+    "importance": 0.5,
+    "usefulness": 1.0,
+    "explicit": 0.5,
+    "further": -0.5,
+    "outdated": -4.0,
+    "recency": 0.2,
+    "turn_length": 0.0,
+}
+"""Weights that labelled conversations cannot teach, or would teach badly: their questions cite an old value along with
+the new one, and are drawn mostly from the early, short turns. Feedback may still move these."""
+
 PRIOR = Weights.named(
-    {
-        "meaning": 2.0,
-        "words": 1.0,
-        "period": 1.0,
-        "speaker": 1.0,
-        "importance": 0.5,
-        "further": -0.5,
-        "outdated": -2.0,
-        "usefulness": 1.0,
-    }
+    _HELD
+    | {"meaning": 2.0, "words": 1.0, "period": 1.0, "speaker": 1.0, "outdated_asked_for": 3.0, "turn_length:peers": 0.3}
 )
 """Where a fit starts from, and where a weight stays when the data says nothing of it."""
 
+_PULL, _PEERS_PULL, _HOLD = 1.5, 10.0, 1e6
 _MOST_STEPS = 50
 
 
@@ -34,6 +39,24 @@ class Example:
     gains: Numbers
     """What each candidate is worth to the reader; 0 for most."""
     weight: float = 1.0
+
+
+def fit_afresh(groups: Sequence[Sequence[Example]]) -> Numbers:
+    """Weights from PRIOR and labelled examples. Each group has an equal say, however many examples it has."""
+    groups = [group for group in groups if group]
+    say = sum(map(len, groups)) / max(len(groups), 1)
+    examples = [replace(example, weight=say / len(group)) for group in groups for example in group]
+    pulls = [
+        _HOLD if name.removesuffix(":peers") in _HELD else _PEERS_PULL if name.endswith(":peers") else _PULL
+        for name in FEATURES
+    ]
+    values = fit(examples, PRIOR.values, np.array(pulls))
+    # A softmax is blind to the bias. It is set so that a typical piece of evidence scores a half.
+    answers = [example.features[example.gains > 0] for example in examples]
+    if any(map(len, answers)):
+        rows, biases = np.concatenate(answers), [FEATURES.index("bias"), FEATURES.index("bias:peers")]
+        values[biases] -= np.linalg.lstsq(rows[:, biases], rows @ values, rcond=1e-3)[0]
+    return values.round(3) + 0.0
 
 
 def fit(examples: Sequence[Example], prior: Numbers, pull: float | Numbers = 1.0) -> Numbers:

@@ -20,6 +20,7 @@ _LEAST_SPREAD = 0.2
 _FACT_MARGIN = 0.1
 """A fact that matches nearly as well as its episode is shown instead: it is shorter and known to be current."""
 _TOLD_WITHIN_DAYS = 7
+_BITS = (np.arange(256) >> np.arange(8)[:, None] & 1).astype(np.float64)
 
 
 class Held(NamedTuple):
@@ -42,7 +43,7 @@ class Match:
         self.corpus, self.query, self.visible = corpus, query, visible
         self.links, self.traits = corpus.links[:, :count], corpus.traits[:, :count]
         self.turn = self.links[Link.TURN] * visible
-        self.turns = len(corpus.turns)
+        self.turns, self.peers = len(corpus.turns), corpus.stats.peers
         self.meaning = self._meaning(vector)
         self.words, self.held = self._words()
         self.own = self.meaning + 0.6 * self.words
@@ -58,7 +59,7 @@ class Match:
         around = np.maximum(own[self.near[0]], own[self.near[1]])
         leads = self.leader[turn] == np.arange(len(turn))
         promise = self.own + 0.5 * around[turn] + 0.4 * (self.speaker + leads) + 0.7 * self.period
-        promise -= 0.4 * (1 - self.corpus.stats.peers) * (not self.query.asks_assistant) * self.traits[Trait.ASSISTANT]
+        promise -= 0.4 * (1 - self.peers) * (not self.query.asks_assistant) * self.traits[Trait.ASSISTANT]
         # A turn is shown either by its facts or by its passages, and a document by its best passage.
         further = (self.is_fact == self.by_fact[turn]) & (self.traits[Trait.EXPLICIT] == 0)
         rows = (self.visible & (leads | further)).nonzero()[0]
@@ -67,6 +68,14 @@ class Match:
             keys = np.partition(keys, most)[:most]
         keys.sort()
         return -keys & ROW_MASK
+
+    def share(self, holds: Rows) -> Numbers:
+        """The share of the query's IDF that each set of its terms has. A set is a bit for each term."""
+        shares, total = self.held.shares, np.zeros(holds.shape)
+        for start in range(0, len(shares), 8):
+            eight = shares[start : start + 8]
+            total += (eight @ _BITS[: len(eight)])[holds >> start & 255]
+        return total
 
     def _keys(self, scores: Numbers) -> Rows:
         """Whole numbers that sort by score and then by id, with the row in their low bits."""
@@ -108,10 +117,13 @@ class Match:
         self.present = leading > 0
         self.leader = leading & ROW_MASK
         self.body, fact = np.where(best, best, leading) & ROW_MASK
+        self.fact = fact
         self.turn_meaning = np.maximum(self.meaning[self.body], self.meaning[fact]) * self.present
         self.turn_words = np.maximum(self.words[self.body], self.words[fact]) * self.present
         self.turn_own = self.turn_meaning + 0.6 * self.turn_words
-        self.has_fact = best[1] > 0
+        self.turn_holds = np.zeros(self.turns, np.intp)
+        np.bitwise_or.at(self.turn_holds, self.turn[self.held.rows], 1 << self.held.places)
+        self.turn_holds[0] = 0
 
     def _link_turns(self) -> None:
         """`near` holds each turn's neighbours: one before, one after, two before, two after."""

@@ -18,7 +18,13 @@ _ASKS_TIME = re.compile(r"\b(?:when|how long|(?:what|which) (?:time|date|day|mon
 _ASKS_NUMBER = re.compile(r"\bhow (?:many|much|old|long|often)\b", re.IGNORECASE)
 _ASKS_NAME = re.compile(r"\b(?:where|who|which|name[ds]?|called)\b", re.IGNORECASE)
 _ASKS_ASSISTANT = re.compile(
-    r"\b(?:(?:did|had|have) you|you(?:'ve| had| have)? (?:\w+ed|said|told|gave|wrote|made|sent)|your)\b", re.IGNORECASE
+    r"\b(?:(?:did|had|have) you|you(?:'ve| had| have)? (?:\w+ed|said|told|gave|wrote|made|sent)|your"
+    r"|summar\w+|recap|overview)\b",
+    re.IGNORECASE,
+)
+_ASKS_PAST = re.compile(
+    r"\b(?:did|was|were|used to|before|previous(?:ly)?|former(?:ly)?|earlier|original(?:ly)?|ever|history)\b",
+    re.IGNORECASE,
 )
 _TOLD_WITHIN = timedelta(7)
 
@@ -40,7 +46,9 @@ class Query:
     asks_number: bool
     asks_name: bool
     asks_assistant: bool
-    """It refers to something that the assistant said."""
+    """It refers to something that the assistant said, or to a discussion as a whole."""
+    asks_past: bool
+    """It is about how things were, so an outdated memory may be the answer."""
 
     @property
     def sparse(self) -> tuple[list[int], list[float]]:
@@ -73,6 +81,7 @@ def parse_query(text: str, stats: Stats | None, now: datetime) -> Query:
         asks_number=_ASKS_NUMBER.search(text) is not None,
         asks_name=_ASKS_NAME.search(text) is not None,
         asks_assistant=_ASKS_ASSISTANT.search(text) is not None,
+        asks_past=_ASKS_PAST.search(text) is not None,
     )
 
 

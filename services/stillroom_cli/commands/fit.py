@@ -1,0 +1,52 @@
+"""`stillroom fit`: fit the ranker's weights to labelled conversations."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stillroom.errors import StillroomError
+from stillroom_cli.common import Format, note, show, table
+
+app = typer.Typer()
+
+
+@app.command("fit")
+def fit_weights(
+    files: Annotated[list[Path], typer.Argument(help="Labelled conversations as JSON Lines, plain or gzipped.")],
+    out: Annotated[Path, typer.Option("--out", "-o", help="Where to write the weights.")] = Path("weights.json"),
+    skip: Annotated[list[str] | None, typer.Option(help="A category of questions to leave out. Repeatable.")] = None,
+    folds: Annotated[int, typer.Option(min=2, max=100, help="In how many turns conversations are left out.")] = 5,
+    facts: Annotated[bool, typer.Option(help="Extract facts by the rules, as well as episodes.")] = True,
+    cache: Annotated[Path | None, typer.Option(help="A file that keeps embeddings for the next run.")] = None,
+    format: Format = "text",
+) -> None:
+    """Fit ranking weights, and report their recall on conversations that were left out.
+
+    It needs no running system. Each file has an equal say. Set STILLROOM_WEIGHTS to serve the result.
+    """
+    import asyncio
+
+    from stillroom.model.labelled import read_conversations
+    from stillroom.recall.settings import RankingSettings
+    from stillroom_cli.fitting.run import fit_files
+
+    if out.is_dir() or not out.parent.is_dir():
+        raise StillroomError(f"The weights cannot be written to {out}. Name a file in a folder that exists.")
+    if out.resolve() in {file.resolve() for file in files}:
+        raise StillroomError(f"{out} is one of the files to fit on. Give --out another name.")
+    labelled = [(file.name, read_conversations(file.read_bytes(), str(file))) for file in files]
+    served = RankingSettings.load().load_weights()
+    weights, results = asyncio.run(
+        fit_files(labelled, served, skipped=set(skip or ()), folds=folds, facts=facts, cache=cache, progress=note)
+    )
+    out.write_text(weights.dumps(), encoding="utf-8")
+    rows = [
+        [result.file, result.conversations, result.questions]
+        + [None if recall is None else f"{recall:.3f}" for recall in (result.served, result.fitted, result.left_out)]
+        for result in results
+    ]
+    text = "Recall@10\n" + table(["FILE", "CONVERSATIONS", "QUESTIONS", "SERVED NOW", "FITTED", "LEFT OUT"], rows)
+    show(format, {"out": str(out), "version": weights.version, "files": results}, text)
+    if format == "text":
+        note(f"\nWeights {weights.version} are in {out}. To serve them, set STILLROOM_WEIGHTS={out.resolve()}.")

@@ -1,0 +1,1 @@
+"""What `stillroom fit` does: remember labelled conversations in memory, fit weights, and judge them."""

@@ -1,0 +1,68 @@
+"""Labelled questions as training examples, and the recall that some weights reach on them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from stillroom.model.fields import now
+from stillroom.model.labelled import Question
+from stillroom.model.memories import View
+from stillroom.recall.corpus import Corpus
+from stillroom.recall.features import FEATURES
+from stillroom.recall.fit import Example
+from stillroom.recall.item import Item, Vector
+from stillroom.recall.query import Query, parse_query
+from stillroom.recall.ranking import Ranking, rank
+from stillroom.recall.weights import Weights
+from stillroom_cli.fitting.vectors import KeptVectors
+
+TOP = 10
+_FURTHER = FEATURES.index("further")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One question, put to the memories of its conversation."""
+
+    corpus: Corpus
+    query: Query
+    vector: Vector
+    evidence: frozenset[str]
+
+    def ranked(self, weights: Weights) -> Ranking:
+        return rank(self.corpus, self.query, self.vector, View(), weights, 3 * TOP)
+
+    def recall(self, items: Iterable[Item]) -> float:
+        """The share of the evidence among the first ten distinct messages that the items cite."""
+        cited = list(dict.fromkeys(source.message_id for item in items for source in item.record.sources))
+        return len(self.evidence.intersection(cited[:TOP])) / len(self.evidence)
+
+    def example(self, weights: Weights) -> Example:
+        """Any weights give the same one. Labels name messages, so they say nothing of a turn's further passages."""
+        ranking = self.ranked(weights)
+        gains = np.array([self._gain(memory_id) for memory_id in ranking.candidate_ids])
+        leading = ranking.features[:, _FURTHER] == 0
+        return Example(ranking.features[leading], gains[leading])
+
+    def _gain(self, memory_id: str) -> float:
+        item = self.corpus.get(memory_id)
+        cited = {source.message_id for source in item.record.sources} if item else set()
+        return len(cited & self.evidence) / max(len(cited), 1) / len(self.evidence)
+
+
+async def lessons_of(items: Sequence[Item], questions: Iterable[Question], vectors: KeptVectors) -> list[Lesson]:
+    corpus, lessons = Corpus(items), []
+    for question in questions:
+        query = parse_query(question.question, corpus.stats, now())
+        lessons.append(Lesson(corpus, query, await vectors.of_query(query.embed_text), frozenset(question.evidence)))
+    return lessons
+
+
+def recalls(lessons: Iterable[Lesson], weights: Weights) -> list[float]:
+    return [lesson.recall(hit.item for hit in lesson.ranked(weights).hits) for lesson in lessons]
+
+
+def mean_recall(lessons: Iterable[Lesson], weights: Weights) -> float:
+    return fmean(recalls(lessons, weights))

@@ -1,0 +1,120 @@
+"""A whole fit: files in, weights and their recall out."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from pydantic import BaseModel, ConfigDict
+
+from stillroom.assets import spacy_model
+from stillroom.errors import StillroomError
+from stillroom.model.labelled import Conversation, Question
+from stillroom.providers.embedders import load_embedder
+from stillroom.recall.fit import Example, fit_afresh
+from stillroom.recall.weights import Weights
+from stillroom_cli.fitting.lessons import Lesson, lessons_of, recalls
+from stillroom_cli.fitting.remembering import items_of, memories_of
+from stillroom_cli.fitting.vectors import KeptVectors
+
+
+class FileResult(BaseModel):
+    """Recall@10 on one file."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    file: str
+    conversations: int
+    questions: int
+    served: float
+    """By the weights that the settings name now."""
+    fitted: float
+    left_out: float | None
+    """Each conversation by weights that were fitted without it. None if there is only one."""
+
+
+@dataclass(frozen=True)
+class Course:
+    """One conversation's questions."""
+
+    file: int
+    lessons: list[Lesson]
+    examples: list[Example]
+
+
+async def fit_files(
+    files: Sequence[tuple[str, Sequence[Conversation]]],
+    served: Weights,
+    *,
+    skipped: Collection[str],
+    folds: int,
+    facts: bool,
+    cache: Path | None,
+    progress: Callable[[str], None],
+) -> tuple[Weights, list[FileResult]]:
+    for name, conversations in files:
+        if not any(_asked(conversation, skipped) for conversation in conversations):
+            raise StillroomError(f"{name} has no question with evidence to fit on. Add some, or leave the file out.")
+    extractor = None
+    if facts:
+        from stillroom_extraction.rules.extractor import RuleExtractor
+
+        extractor = RuleExtractor(spacy_model())
+    embedder, courses = await load_embedder(), []
+    try:
+        with closing(KeptVectors(embedder, cache)) as vectors:
+            for file, (name, conversations) in enumerate(files):
+                for number, conversation in enumerate(conversations, start=1):
+                    if questions := _asked(conversation, skipped):
+                        progress(f"Reading {name}, conversation {number} of {len(conversations)}")
+                        items = await items_of(await memories_of(conversation, extractor), vectors)
+                        lessons = await lessons_of(items, questions, vectors)
+                        courses.append(Course(file, lessons, [lesson.example(served) for lesson in lessons]))
+    finally:
+        await embedder.close()
+    if not any(example.gains.any() for course in courses for example in course.examples):
+        raise StillroomError("No question's evidence became a memory. Cite user or assistant turns that say something.")
+    weights, results = judged(courses, [name for name, _ in files], served, folds)
+    fitted_on = {
+        "embedder": embedder.name,
+        "facts": facts,
+        "skipped_categories": sorted(skipped),
+        "files": [result.model_dump(exclude={"served"}) for result in results],
+    }
+    return Weights(weights.values, fitted_on), results
+
+
+def judged(
+    courses: Sequence[Course], names: Sequence[str], served: Weights, folds: int
+) -> tuple[Weights, list[FileResult]]:
+    """Conversations are dealt into folds in turn, and each fold is left out once."""
+    weights, folds = _fitted(courses), min(folds, len(courses))
+    without = [_fitted([c for at, c in enumerate(courses) if at % folds != fold]) for fold in range(folds)]
+
+    def recall(file: int, by_fold: Sequence[Weights]) -> float:
+        mine = [(at, course) for at, course in enumerate(courses) if course.file == file]
+        return round(fmean(r for at, course in mine for r in recalls(course.lessons, by_fold[at % len(by_fold)])), 3)
+
+    return weights, [
+        FileResult(
+            file=name,
+            conversations=sum(course.file == file for course in courses),
+            questions=sum(len(course.lessons) for course in courses if course.file == file),
+            served=recall(file, [served]),
+            fitted=recall(file, [weights]),
+            left_out=recall(file, without) if folds > 1 else None,
+        )
+        for file, name in enumerate(names)
+    ]
+
+
+def _fitted(courses: Sequence[Course]) -> Weights:
+    groups: dict[int, list[Example]] = {}
+    for course in courses:
+        groups.setdefault(course.file, []).extend(course.examples)
+    return Weights(fit_afresh(list(groups.values())))
+
+
+def _asked(conversation: Conversation, skipped: Collection[str]) -> list[Question]:
+    return [question for question in conversation.questions if question.evidence and question.category not in skipped]
