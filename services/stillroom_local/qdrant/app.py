@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import orjson
-from pydantic_core import from_json
 
 from stillroom_local.qdrant.routes import ROUTES, WRITES
 from stillroom_local.qdrant.shapes import Json, Refusal, unsupported
@@ -53,7 +52,7 @@ async def _read(receive: Receive) -> Json:
         if len(data) > _MAX_BODY_BYTES:
             raise Refusal(413, "The request is larger than 32 MiB. Send less at a time.")
     try:
-        body: Json = from_json(data, allow_inf_nan=False) if data else {}
+        body: Json = orjson.loads(data) if data else {}
     except ValueError:
         raise Refusal(400, "The body is not valid JSON.") from None
     return body

@@ -15,7 +15,7 @@ async def open_index(vectors: VectorStore, record: Record, embedder: Embedder) -
     """
     # The mark is read first and written last, so a replica that races this one cannot look like a loss.
     had_index = await record.mongo.collection("meta").find_one(_CREATED)
-    if had_index and await vectors.catalogue.current() is None and await anext(record.memories.everyone(size=1), None):
+    if had_index and await vectors.catalogue.current() is None and await _has_memories(record):
         raise SetupError(
             f"Qdrant has no index `{vectors.catalogue.alias}`, but MongoDB holds memories that were in it. "
             "Check STILLROOM_QDRANT_URL and STILLROOM_QDRANT_COLLECTION, or run `stillroom reindex` to rebuild it."
@@ -27,3 +27,7 @@ async def open_index(vectors: VectorStore, record: Record, embedder: Embedder) -
 
 async def note_index(record: Record) -> None:
     await record.mongo.collection("meta").insert_new([dict(_CREATED)])
+
+
+async def _has_memories(record: Record) -> bool:
+    return await anext(record.memories.everyone(size=1), None) is not None
