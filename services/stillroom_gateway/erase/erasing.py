@@ -49,6 +49,7 @@ async def _erase(parts: Parts, scope: Scope, purge: Callable[[bool], Awaitable[N
         await purge(False)
         await drain(parts, scope, stone)
         await purge(True)
+        await parts.observer.forget(scope.tenant, scope.user_id)
 
 
 async def _purge_user(parts: Parts, owner: Owner, total: Erased, *, last: bool) -> None:

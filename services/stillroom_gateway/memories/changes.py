@@ -122,4 +122,5 @@ async def delete(parts: Parts, job: Job, memory_id: str, *, episodes: bool) -> M
     if record and record.messages:
         ids += (await memories.citing(dict.fromkeys(record.messages, owner)))[1]
     await make_searchable(parts, job, sorted(set(ids)))
+    await parts.observer.forget(owner.tenant, owner.user_id)
     return record

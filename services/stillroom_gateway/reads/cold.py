@@ -1,11 +1,12 @@
 """Candidates from beyond the warm set."""
 
 import asyncio
+from typing import get_args
 
 import numpy as np
 
 from stillroom import metrics
-from stillroom.model.memories import View
+from stillroom.model.memories import Kind, View
 from stillroom.model.owner import Owner
 from stillroom.recall import pool as sizes
 from stillroom.recall.corpus import Corpus
@@ -38,7 +39,7 @@ async def newest_without_vectors(parts: Parts, owner: Owner, view: View) -> Corp
     """From MongoDB, for when Qdrant is down: the newest facts, and the newest episodes."""
     listings = [
         Listing(None if view.as_of else "active", kind, metadata=view.metadata, entity=view.entity, newest_first=True)
-        for kind in ([view.kind] if view.kind else ["fact", "episode"])
+        for kind in ([view.kind] if view.kind else get_args(Kind))
     ]
     pages = await asyncio.gather(*(parts.record.memories.page(owner, one, None, _NEWEST) for one in listings))
     blank = np.zeros(parts.embedder.dimension, np.float32)

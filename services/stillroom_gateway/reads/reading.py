@@ -1,7 +1,6 @@
 """One read's way to ranked memories: the warm set, then Qdrant, then whatever is left."""
 
 import asyncio
-import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from stillroom.bus.wire import Entry
 from stillroom.errors import Unavailable
 from stillroom.model.api import ReadRequest, Route, SearchResult
 from stillroom.model.fields import now
+from stillroom.model.learning import new_trace_id
 from stillroom.model.memories import Memory, View
 from stillroom.model.owner import Owner
 from stillroom.recall.corpus import Corpus
@@ -34,7 +34,7 @@ class Reading:
     def __init__(self, parts: Parts, owner: Owner, request: ReadRequest, view: View, session_id: str | None) -> None:
         self.parts, self.owner, self.request, self.view, self.session_id = parts, owner, request, view, session_id
         self.attempts = Attempts(parts.health)
-        self.trace_id = os.urandom(16).hex()
+        self.trace_id = new_trace_id()
         self.copy: Copy | None = None
         self.route: Route = "session"
         self.reason = ""

@@ -1,6 +1,7 @@
 """Runs a worker's steps as FastStream subscribers, and keeps them running."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -54,7 +55,7 @@ class Worker:
             self._consumers += [live, bulk]
         self._broker = RedisBroker(
             settings.redis_url,
-            logger=None,
+            logger=None,  # type: ignore[arg-type]  # documented as the way to turn its log off
             apply_types=False,
             graceful_timeout=0.1,
             socket_timeout=10,
@@ -97,6 +98,7 @@ class Worker:
             await self._broker.connect()
             loops = [self._beat, self._watch, *(consumer.reclaim for consumer in self._consumers), *chores]
             tasks = [asyncio.create_task(self._repeat(chore)) for chore in loops]
+            gc.freeze()  # the libraries' many objects would slow every full collection
             await self._stopping.wait()
             for task in tasks:
                 task.cancel()

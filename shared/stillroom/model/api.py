@@ -81,7 +81,7 @@ class OpenRequest(Request):
 class Opened(Reply):
     warmed: int
     """How many memories the warm set holds."""
-    degraded: list[str] = []
+    degraded: list[str] = Field(default_factory=list)
 
 
 class Session(Reply):
@@ -107,7 +107,7 @@ class Turn(Reply):
     created_at: datetime
     session_id: str
     name: str | None = None
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default_factory=dict)
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
     remember: bool = True
@@ -168,7 +168,7 @@ class SearchResult(Reply):
     route: Route
     reason: str
     trace_id: str
-    degraded: list[str] = []
+    degraded: list[str] = Field(default_factory=list)
     """Parts that could not be reached. With any, the answer may be incomplete."""
 
 
@@ -176,7 +176,7 @@ class Context(SearchResult):
     prompt: str
     tokens: int
     summary: str | None = None
-    recent: list[Turn] = []
+    recent: list[Turn] = Field(default_factory=list)
     memory_prompt: str = ""
     """The prompt without its recent turns, for callers who pass those as chat messages."""
 

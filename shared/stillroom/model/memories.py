@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from stillroom.model.fields import Visibility, digest, metadata_tags
 from stillroom.model.owner import Owner
@@ -49,8 +49,8 @@ class MemoryFields(BaseModel):
     project: str | None = None
     agent_id: str | None = None
     visibility: Visibility = "shared"
-    metadata: dict[str, Any] = {}
-    sources: list[Source] = []
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    sources: list[Source] = Field(default_factory=list)
     session_id: str | None = None
     role: Literal["user", "assistant"] = "user"
     speaker: str | None = None
@@ -63,7 +63,7 @@ class MemoryFields(BaseModel):
     superseded_by: str | None = None
     context: str | None = None
     reaction: str | None = None
-    entities: list[Entity] = []
+    entities: list[Entity] = Field(default_factory=list)
 
 
 class Revision(BaseModel):
@@ -74,7 +74,7 @@ class Revision(BaseModel):
     status: Status
     valid_from: datetime
     valid_to: datetime | None = None
-    sources: list[Source] = []
+    sources: list[Source] = Field(default_factory=list)
 
 
 class Memory(MemoryFields):
@@ -97,13 +97,13 @@ class MemoryRecord(MemoryFields):
     entry_id: str | None = None
     order: str = ""
     """The source message's place in time; see `StoredMessage.order`."""
-    messages: list[str] = []
+    messages: list[str] = Field(default_factory=list)
     """The keys of the source messages, in step with `sources`."""
-    follows: list[str] = []
+    follows: list[str] = Field(default_factory=list)
     """For an episode, the keys of up to two turns before it, nearest first."""
     slot: str | None = None
     predicate: str | None = None
-    assertions: list[str] = []
+    assertions: list[str] = Field(default_factory=list)
     outdated_at: datetime | None = None
     parent_id: str | None = None
     """For a passage of a long explicit memory, the id of the whole."""
@@ -111,7 +111,7 @@ class MemoryRecord(MemoryFields):
     """How many passages stand for this memory in the index. With any, it is not indexed itself."""
     seed: str | None = None
     """What makes the id of an explicit memory that has no key."""
-    earlier: list[Revision] = []
+    earlier: list[Revision] = Field(default_factory=list)
     """Texts that an edit or a rewrite under the same key replaced."""
 
     @property

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from stillroom.model.fields import MAX_MESSAGE_BYTES, Id, Metadata, Time, Visibility, deeper_than, to_json
 from stillroom.model.owner import Owner
@@ -81,12 +81,12 @@ class StoredMessage(BaseModel):
     created_at: datetime
     """With the sender's own UTC offset."""
     name: str | None = None
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default_factory=dict)
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
     remember: bool = True
     undated: bool = False
-    extra: dict[str, Any] = {}
+    extra: dict[str, Any] = Field(default_factory=dict)
     agent_id: str | None = None
     project: str | None = None
     visibility: Visibility = "shared"

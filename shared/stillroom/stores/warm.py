@@ -130,7 +130,7 @@ class WarmSets:
         """Apply a delta, unless the set has moved since `mark`."""
         head = (self._ttl, mark.build, mark.step, state.model_dump_json(), "".join(ids))
         changes = (part for pair in packed.items() for part in pair)
-        return bool(await self._cache.run(_CHANGE, [_key(owner)], *head, *changes))  # type: ignore[arg-type]
+        return bool(await self._cache.run(_CHANGE, [_key(owner)], *head, *changes))
 
     async def read(self, owner: Owner, since: WarmMark) -> WarmUpdate | None:
         reply = await self._cache.run(_READ, [_key(owner)], since.build, since.step)
