@@ -61,6 +61,9 @@ class Messages:
         documents = await self._collection.find(among(keys), ["body", "extracted"]) if keys else []
         return {d["_id"]: (_read(d), d["extracted"]) for d in documents if "body" in d}
 
+    async def existing(self, keys: Mapping[str, Owner]) -> set[str]:
+        return {d["_id"] for d in await self._collection.find(among(keys) | {"order": _PLACED}, ["_id"])}
+
     async def erased(self, messages: Sequence[StoredMessage]) -> list[StoredMessage]:
         """Those that are stored no longer, whether or not a newer message has taken the id since."""
         documents = await self._collection.find(among({m.key: m.owner for m in messages}), ["order"])
