@@ -1,0 +1,1 @@
+"""The OpenAI-compatible proxy: an application gets memory by changing its base URL."""
