@@ -22,4 +22,5 @@ def seeds(items: Sequence[Item], query: Query, vector: Vector, stats: Stats | No
         return []
     corpus = Corpus(turns, stats)
     match = Match(corpus, query, vector, np.ones(len(corpus), bool))
-    return [corpus.rows[row] for row in match.candidates(SEEDS).tolist()]
+    rows = match.candidates(len(corpus))
+    return [corpus.rows[row] for row in rows[match.leader[match.turn[rows]] == rows][:SEEDS].tolist()]

@@ -29,6 +29,8 @@ class Hit(NamedTuple):
     """Whether there is evidence that it bears on the query, whatever its place."""
     row: int
     """Its place in the ranking's `candidate_ids` and `features`."""
+    evidence: float = 0.0
+    """How surely it answers the query, from 0 to 1, whatever else there is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,7 @@ def rank(
     scores = 0.5 + 0.5 * np.tanh(logits[chosen] / 2)
     evidence = evidence_of(match, rows[chosen], on_grid(vector))
     hits = [
-        Hit(items[at], score, relevant, at)
-        for at, score, relevant in zip(chosen.tolist(), scores.tolist(), (evidence >= RELEVANT).tolist(), strict=True)
+        Hit(items[at], score, strength >= RELEVANT, at, strength)
+        for at, score, strength in zip(chosen.tolist(), scores.tolist(), evidence.tolist(), strict=True)
     ]
     return Ranking(hits, ids, features, float(evidence.max()), weights)

@@ -16,6 +16,8 @@ SATURATION = 1.2
 LENGTH_PENALTY = 0.6
 """BM25's b."""
 _TYPICAL_LENGTH = 40
+_ASSISTANT_SAY = 0.6
+"""An assistant's many passages would crowd the user's own words out of a short list of hits."""
 _LONGEST_EMBEDDED = 2000
 _QUESTION_MARKS = ("?", "？", "؟")
 _DIGIT = re.compile(r"\d")
@@ -32,6 +34,7 @@ class Mark(IntEnum):
     TIME = 4
     NUMBER = 5
     NAME = 6
+    ASSISTANT = 7
 
 
 LANGUAGE_MARKS = {language: 32 + index for index, language in enumerate(lexicon.LANGUAGE_SIGNS)}
@@ -60,6 +63,7 @@ def terms_of(record: MemoryRecord) -> Terms:
         Mark.TIME: not distinct.isdisjoint(lexicon.TIME_WORDS),
         Mark.NUMBER: _DIGIT.search(text) is not None,
         Mark.NAME: _NAME.search(text) is not None,
+        Mark.ASSISTANT: record.role == "assistant" and record.speaker is None,
     }
     terms += [mark for mark, present in marks.items() if present]
     if not record.undated:
@@ -80,4 +84,5 @@ def sparse_of(terms: Terms) -> tuple[list[int], list[float]]:
     """BM25's document side. The query brings the IDF, which is per user."""
     indices, counts = np.unique(terms[terms >= RESERVED], return_counts=True)
     damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * len(terms) / _TYPICAL_LENGTH)
-    return indices.tolist(), (counts * (SATURATION + 1) / (counts + damping)).tolist()
+    say = _ASSISTANT_SAY if Mark.ASSISTANT in terms else 1.0
+    return indices.tolist(), (say * counts * (SATURATION + 1) / (counts + damping)).tolist()
