@@ -121,7 +121,7 @@ def _absorbed(staged: Assertion, accepted: list[_Fact]) -> bool:
 
 
 def _repeats(new: Claim, old: Claim) -> bool:
-    if (new.value, new.negated) != (old.value, old.negated) or new.detail not in ("", old.detail):
+    if (new.value, new.negated) != (old.value, old.negated) or not _within(new.detail, old.detail):
         return False
     if _is_intention(new) != _is_intention(old):
         return False
@@ -134,6 +134,10 @@ def _repeats(new: Claim, old: Claim) -> bool:
     }
 
 
+def _within(detail: str, other: str) -> bool:
+    return set(detail.split()) <= set(other.split())
+
+
 def _is_intention(claim: Claim) -> bool:
     return claim.type in ("todo", "goal")
 
@@ -144,9 +148,9 @@ def _closes(assertion: Assertion, old: Claim) -> bool:
         return False
     if new.negated:
         # "No coffee after six" does not end "drinks coffee".
-        return not old.negated and new.value in ("", old.value) and new.detail in ("", old.detail)
+        return not old.negated and new.value in ("", old.value) and _within(new.detail, old.detail)
     if old.negated:
-        return old.value in ("", new.value) and old.detail in ("", new.detail)
+        return old.value in ("", new.value) and _within(old.detail, new.detail)
     if new.value == old.value:
         return new.type == "event" and old.type == "todo"
     return new.exclusive and (new.changed or new.facet == old.facet)

@@ -1,0 +1,128 @@
+"""The clauses of a turn that may hold a fact. Only these are parsed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from stillroom.model.messages import StoredMessage
+from stillroom_extraction.rules.answers import LONGEST_ANSWER, answered
+from stillroom_extraction.rules.clauses import Part, is_conditional, parts_of
+from stillroom_extraction.rules.directives import directed
+from stillroom_extraction.rules.lexicon import FEMALE, MALE, SETTINGS, TALKING, any_of
+from stillroom_extraction.rules.openings import RELATION, Clause, plain_clauses, without_chatter
+from stillroom_extraction.rules.parser import placeholder
+from stillroom_extraction.rules.prose import HIDDEN, QUOTED, leaves_a_game, own_sentences, starts_a_game
+from stillroom_extraction.rules.spelling import written_out
+
+MAX_CLAUSES = 60
+"""Of a longer turn, the first and last halves of this many are read."""
+
+_MAX_NAMES = 26
+_HIDDEN_RUN = re.compile(f"{HIDDEN}+")
+_MENTION = re.compile(
+    rf"\b(?P<owner>[Mm]y|[Oo]ur|an?|one) (?P<who>(?:(?!of |and |to |with |for )[a-z-]+ ){{0,2}}?(?P<role>{RELATION}))(?!')"
+    r"(?:,? (?:is )?(?:called |named )?(?P<name>(?!Qx)[A-Z][a-z]+\b(?!')))?"
+)
+_PRONOUN = re.compile(r"(he|she|his|her) ", re.IGNORECASE)
+_THE_SETTING = re.compile(rf"the (?:[\w-]+ ){{0,3}}?{any_of(SETTINGS)} ", re.IGNORECASE)
+_REQUEST = re.compile(r"\?|```|\b(?:can|could) you\b|\bhelp me\b", re.IGNORECASE)
+_CORRECTION = re.compile(r"\b(?:actually|typo|correction|i meant|scratch that|oops|change of plans?|update:)", re.I)
+_MERE_TALK = re.compile(
+    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'weigh', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may|should)\b"
+    r"|I am (?:(?:so|really|not|very|always) )*(?:sure|glad|happy|sorry|here|wondering|excited|proud|grateful|worried)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    turn: StoredMessage
+    quote: str
+    clause: Clause
+    names: Sequence[str] = ()
+    """What the clause's placeholders stand for."""
+    in_request: bool = False
+    """The turn asks for help, so what it says of wanting and doing is likely about that one task."""
+    corrects: bool = False
+    among_people: bool = False
+
+
+def candidates(turn: StoredMessage, before: Sequence[StoredMessage]) -> list[Candidate]:
+    """`before` is the turns that lead up to it, oldest first."""
+    if any(earlier.role == "user" and starts_a_game(earlier.text) for earlier in before) and not leaves_a_game(
+        turn.text
+    ):
+        return []
+    among_people = bool(turn.name) and not any(earlier.role == "assistant" and not earlier.name for earlier in before)
+    found = list(_said(turn, among_people))
+    if not found and before and len(turn.text) <= LONGEST_ANSWER:
+        asker = before[-1]
+        if asker.memorable and (asker.role, asker.name) != (turn.role, turn.name):
+            if clause := answered(asker.text, turn.text.replace("’", "'")):
+                found = [Candidate(turn, turn.text.strip(), clause, among_people=among_people)]
+    found = list({(each.clause, tuple(each.names)): each for each in reversed(found)}.values())[::-1]
+    return found if len(found) <= MAX_CLAUSES else found[: MAX_CLAUSES // 2] + found[-MAX_CLAUSES // 2 :]
+
+
+def _said(turn: StoredMessage, among_people: bool) -> Iterator[Candidate]:
+    in_request = not among_people and bool(_REQUEST.search(turn.text))
+    corrects = bool(_CORRECTION.search(turn.text[:60]))
+    mentioned: list[re.Match[str]] = []
+    for sentence in own_sentences(turn.text):
+        for part in parts_of(sentence):
+            if QUOTED in part.text or len(_HIDDEN_RUN.findall(part.text)) > _MAX_NAMES:
+                continue
+            text, names = _with_placeholders(part, turn.text)
+            text = without_chatter(written_out(text))
+            if _PRONOUN.match(text):
+                text = _resolved(text, mentioned)
+            else:
+                mentioned = list(_MENTION.finditer(text))
+            for clause in _clauses(text, part, mentioned, among_people):
+                quote = turn.text[part.start : part.end]
+                yield Candidate(turn, quote, clause, names, in_request, corrects, among_people)
+
+
+def _clauses(text: str, part: Part, mentioned: list[re.Match[str]], among_people: bool) -> Iterator[Clause]:
+    clauses = directed(text, among_people)
+    if part.asks and not re.match("(?i)(?:can|could|would|will) you", text):
+        clauses = []
+    elif clauses is None:
+        clauses = [] if part.asks or is_conditional(text) else list(plain_clauses(text))
+    kept = [clause for clause in clauses if _may_hold_a_fact(clause, among_people)]
+    yield from (replace(clause, text=clause.text[0].upper() + clause.text[1:]) for clause in kept)
+    # Even a question introduces "my daughter Ines".
+    for mention in mentioned if not kept and not is_conditional(text) else ():
+        if mention["name"] and mention["owner"].lower() in ("my", "our") and mention[0] in text:
+            yield Clause(f"My {mention['who']} is called {mention['name']}")
+
+
+def _may_hold_a_fact(clause: Clause, among_people: bool) -> bool:
+    if " " not in clause.text or _PRONOUN.match(clause.text):
+        return False
+    if clause.mode in ("noted", "instruction"):
+        return True
+    if clause.text[:4].lower() == "the ":
+        return not among_people and bool(_THE_SETTING.match(clause.text))
+    return not _MERE_TALK.match(clause.text)
+
+
+def _with_placeholders(part: Part, message: str) -> tuple[str, list[str]]:
+    names: list[str] = []
+
+    def stand_in(run: re.Match[str]) -> str:
+        names.append(message[part.start + run.start() : part.start + run.end()])
+        return placeholder(len(names) - 1)
+
+    return _HIDDEN_RUN.sub(stand_in, part.text), names
+
+
+def _resolved(text: str, mentioned: list[re.Match[str]]) -> str:
+    """Puts the one person whom the clause before named in the place of "he" or "she"."""
+    pronoun, _, rest = text.partition(" ")
+    other_sex = FEMALE if pronoun.lower() in ("he", "his") else MALE
+    fitting = [each for each in mentioned if each["role"] not in other_sex and each["role"] != "family"]
+    if len(fitting) != 1 or (fitting[0]["role"].endswith("s") and fitting[0]["role"] != "boss"):
+        return text
+    who = " ".join(filter(None, ("My", fitting[0]["who"], fitting[0]["name"])))
+    return f"{who}'s {rest}" if pronoun.lower() in ("his", "her") else f"{who} {rest}"

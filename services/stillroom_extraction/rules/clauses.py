@@ -1,0 +1,135 @@
+"""Cuts a sentence where a new subject begins, and keeps the parts that assert something."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stillroom_extraction.rules.prose import Sentence
+
+_SUBJECT = r"(?:i|i'?m|i'?ve|i'(?:ll|d)|we|we'?(?:re|ve|ll)|(?:he|she|it|they|that|there)(?:'\w+)?|hes|shes|its)\b"
+_OWNED = (
+    r"(?:my|our|his|her|the)\ (?:[\w'-]+\ ){0,3}?(?:[\w-]+'s\ (?:an?|in|not)|is|are|was|were|has|have|had|will|does|did"
+    r"|\w+n'?t|[\w-]+\ (?:\w{2,}ed|(?:live|work|love|hate|like|run|play|use|need|want|know|start|make|keep)s?))\b"
+)
+_AUXILIARY = r"(?:can|could|would|will|should|shall|do|does|did|is|are|am|was|were|have|has|may)(?:n'?t)?"
+_ASKING = rf"""(?:{_AUXILIARY}\ (?:you|u|i|we|there)\b|(?:what|which|how|where|when|why|who)(?:'?s\b
+    |\ (?:[\w-]+\ ){{0,2}}?{_AUXILIARY}\ (?:i|you|u|we|it|the|a|an|my|some|this|that|be)\b|\ about\b)
+    |any\ (?:\w+\ )?(?:tips|ideas?|advice|suggestions?|recommendations?|recs|thoughts)\b|please\b|pls\b)"""
+_IMPERATIVE = r"""(?:give|tell|show|help|suggest|recommend|explain|write|find|list|make|keep|let|don'?t|do\ not|always
+    |never|avoid|remind|use|be|skip|plan|call\ me|go\ easy|no)\b"""
+_REASON = (
+    r"because|'?cause|cuz|coz|bc|since|given(?:\ that)?|considering(?:\ that)?|seeing\ as|now\ that|as|being\ that"
+)
+_JOINT = re.compile(
+    rf"""\s*(?:;|\s[-–—]+\s|[–—]|(?<=[a-z])-\s|:\s|\.\.\.+)\s*(?P<stop>)
+      | ,?\s(?:especially\ |mainly\ |just\ )?(?P<reason>{_REASON})\s(?={_SUBJECT}|{_OWNED})
+      | ,?\s(?P<contrast>but|although|though|yet|so|plus|whereas|and\ (?:so|also|then)|btw)\b,?\s
+          (?=(?:(?:now|also|then|lately|recently|today|yesterday|these\ days|(?:last|next|this)\ \w+),?\ )?
+          (?:{_SUBJECT}|{_OWNED}|{_ASKING}|{_IMPERATIVE}|if\b))
+      | ,?\s(?P<addition>and|or|&)\s(?=(?:(?:now|lately|recently|today|yesterday|(?:last|next|this)\ \w+),?\ )?
+          (?:{_SUBJECT}|{_OWNED}|{_ASKING}))
+      | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|nice\ to|thanks
+          |is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b)
+      | \s(?P<run_on>)(?={_ASKING}|(?-i:i|im|ive|i'm|i've)\s)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUESTION = re.compile(
+    rf"""(?:(?:so|and|but|ok|okay|hey|hi|hmm|also|well|btw|wait),?\ )*(?:(?:what|which|how|where|why|who)(?:'?s)?\b
+    |when\ {_AUXILIARY}\b|{_AUXILIARY}\ (?:you|u|i|we|there|it|this|that|my|our|he|she|they|the|anyone)\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MENTIONING = re.compile(r"(?:did|have) i (?:ever )?(?:mention|tell|told|say)|did you know", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:if|unless|whether|in case|as long as|provided that|were i|had i)\b", re.IGNORECASE)
+_POLITE_CONDITION = re.compile(r"(?:if|in case) (?:that|it|this|you(?:'re| are| were)? (?:wonder|curious|must))", re.I)
+_UNREAL = re.compile(
+    r"\b(?:wish|hope|hoping|imagine|pretend\w*|dreamt|(?:thinks?|thought|assumes?|says?|said|claims?|lied|told \w+"
+    r"|tell \w+|believes?|true)(?: that)?(?= i\b| i'| im | my | we |$))\b",
+    re.IGNORECASE,
+)
+_HAS_SUBJECT = re.compile(rf"\b(?:{_SUBJECT}|{_OWNED}|is\b|are\b|here\b|been\b)", re.IGNORECASE | re.VERBOSE)
+_FRONTED = re.compile(
+    r"(?:(?:and|but|so|well|oh|yeah|yes|also|actually|anyway|btw|just),? )*(?:on|in|at|every|each|most|last|next|this|for"
+    r"|after|before|during|since|back|by|over|these|yesterday|today|tomorrow|tonight|recently|lately|now|\w+days"
+    r"|weekends|(?:a |\w+ ){1,3}\w+ ago|whenever|when|from|going)\b",
+    re.IGNORECASE,
+)
+_COMPANY = re.compile(
+    r"(?:^|[,!] |\b(?:so|and|but|week|month|year|\w+day) )(?:(?i:my) (?:[\w-]+,? ){0,2}[\w-]+,?|[A-Z]\w+)$"
+)
+_OPEN_ENDED = re.compile(
+    r"\b(?:that|what|when|where|why|how|which|who|if|while|until|before|after|once|than|like|as|and|or|think|know|guess"
+    r"|mean|sure|said|hope|wish|do|did|can|could|should|would|will|am|have|thing|time|everything|something|all|one)$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    start: int
+    end: int
+    text: str
+    asks: bool = False
+
+
+def parts_of(sentence: Sentence) -> Iterator[Part]:
+    """The sentence's parts in order, without those that a condition, a wish or someone else's words govern."""
+    pieces = list(_pieces(sentence.text))
+    asking = unreal = False
+    for number, (start, end, joint) in enumerate(pieces):
+        text = sentence.text[start:end]
+        question = bool(_QUESTION.match(text)) and not _MENTIONING.match(text)
+        alone = text.endswith("?") and joint != "reason" and not asking and not _MENTIONING.match(text)
+        # "Should I go, and I mean for good?" still asks. "What can I eat, since I am coeliac?" also tells.
+        asking = question or alone or (asking and joint in ("addition", "run_on"))
+        unreal = unreal and joint not in ("contrast", "stop")
+        following = pieces[number + 1] if number + 1 < len(pieces) else None
+        condition = following and following[2] == "comma" and sentence.text[following[0] : following[1]]
+        if (
+            condition
+            and _CONDITION.match(condition)
+            and not _POLITE_CONDITION.match(condition)
+            and number + 2 == len(pieces)
+        ):
+            continue
+        if not unreal:
+            yield Part(sentence.start + start, sentence.start + end, text, asking)
+        doubted = _CONDITION.search(text) and not _POLITE_CONDITION.match(text) and not question
+        unreal = unreal or bool(doubted or _UNREAL.search(text))
+
+
+def is_conditional(text: str) -> bool:
+    return bool(_CONDITION.search(text))
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
+    start, joint = 0, "start"
+    for match in _JOINT.finditer(text):
+        left, kind = text[start : match.start()], match.lastgroup or ""
+        if left and not _holds_together(left, kind, text[match.end() :]):
+            yield start, match.start(), joint
+            start, joint = match.end(), kind
+    if start < len(text):
+        yield start, len(text), joint
+
+
+def _holds_together(left: str, joint: str, right: str) -> bool:
+    """Whether what looks like a joint lies inside one clause."""
+    if joint == "addition":
+        return right[:2].lower() == "i " and bool(_COMPANY.search(left))
+    if joint == "run_on":
+        return (
+            bool(_OPEN_ENDED.search(left) or _QUESTION.match(left))
+            or not _HAS_SUBJECT.search(left)
+            or left.count(" ") < 1
+        )
+    if joint == "stop":
+        return left.count(" ") < 4 and bool(
+            re.search(r"\b(?:remember|note|fyi|to-?do|reminder|mind|on|forward|is|are|decision|rule)$", left, re.I)
+        )
+    if joint == "comma":
+        if re.match(r"when(?:ever)? |every time |any ?time ", left, re.IGNORECASE):
+            return "," not in left
+        if re.fullmatch(r"[A-Z]\w+", left) and re.match(r"my [\w -]{2,30},", right):
+            return True
+        return bool(_FRONTED.match(left)) and not _HAS_SUBJECT.search(left) and not _QUESTION.match(right)
+    return False

@@ -1,0 +1,75 @@
+"""Cuts a statement down to what can be read alone."""
+
+from collections.abc import Sequence
+
+from stillroom_extraction.rules.lexicon import RELATIONS, TIMES, words
+from stillroom_extraction.rules.parser import Word
+
+_COMFORTABLE = 24
+_LONGEST = 40
+_COMMENT = words("which where because especially so but maybe although though hoping just not like specifically")
+_THINGS = words("it its them they their theirs itself")
+_PEOPLE = words("he she him her his")
+_POINTING = words("this that these those such")
+_ALWAYS = words("you your yours yourself ya y'all here there")
+
+
+def trimmed(subject: Sequence[Word], rest: Sequence[Word], negated: bool) -> list[Word] | None:
+    """The words after the verb without comment or loose references, or None if those cannot be spared."""
+    kept = list(rest)
+    for at, word in enumerate(kept[:-1]):
+        following = kept[at + 1].lower
+        if (
+            (word.lower == "," and following in _COMMENT and following != "not")
+            or word.lower == "because"
+            or (word.lower, following) == ("so", "that")
+        ):
+            kept = kept[:at]
+            break
+    loose = next((at for at in range(len(kept)) if _is_loose(subject, kept, at)), None)
+    if loose is not None:
+        cut = max((at for at in range(1, loose + 1) if _may_cut(kept, at)), default=0)
+        # A denial that loses its limit denies more than was said.
+        if not cut or negated:
+            return None
+        kept = kept[:cut]
+    if len(kept) > _COMFORTABLE:
+        commas = (at for at in range(4, _COMFORTABLE) if kept[at].lower == "," and not kept[at + 1].is_number)
+        kept = kept[: min(commas, default=len(kept))]
+    opened = [at for at, word in enumerate(kept) if word.text == "("]
+    if len(opened) > sum(")" in word.text for word in kept):
+        kept = kept[: opened[-1]] if opened else kept
+    while kept and (kept[-1].tag in (",", ".", ":", "CC") or kept[-1].lower in ("so", "then")):
+        kept.pop()
+    return kept if len(kept) <= _LONGEST else None
+
+
+def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
+    word, earlier = rest[at], [*subject[1:], *rest[:at]]
+    following = rest[at + 1] if at + 1 < len(rest) else None
+    if word.text.isupper() and len(word.text) > 1:
+        return False
+    if word.lower in _THINGS:
+        plural = word.lower.startswith("the")
+        nouns = [each for each in earlier if each.is_noun and each.lemma not in TIMES]
+        return not any(each.tag.endswith("S") == plural for each in nouns) or rest[at - 1].tag == "IN"
+    if word.lower in _PEOPLE:
+        return not any(each.is_name or each.lower in RELATIONS for each in earlier)
+    if word.lower in _POINTING:
+        dated = following is not None and (following.lemma in TIMES or following.lower in ("past", "coming", "as"))
+        return not dated and (word.lower != "that" or word.tag in ("DT", "RB") or following is None)
+    if word.lower in ("one", "ones"):
+        return word.tag != "CD" or following is None
+    return word.lower in _ALWAYS and word.tag != "EX"
+
+
+def _may_cut(rest: Sequence[Word], at: int) -> bool:
+    word = rest[at]
+    opens = word.tag in ("IN", "TO", "CC", ",", "WDT", "WP", "WRB") and word.lower not in (
+        "of",
+        "than",
+        "about",
+        "like",
+    )
+    complete = rest[at - 1].is_noun or rest[at - 1].is_number or rest[at - 1].lower == "ago"
+    return opens and complete and not any(each.tag in ("WP", "WRB") for each in rest[:at])
