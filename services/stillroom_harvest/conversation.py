@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from stillroom.model.fields import read_time
+from stillroom.model.fields import MAX_ID_CHARACTERS, digest, read_time
 
 Speaker = Literal["user", "assistant"]
 RawTime = str | float | None
@@ -34,6 +34,8 @@ class Conversation:
     started: RawTime = None
     origin: str | None = None
     """Equal for conversations that may repeat each other's turns under other ids."""
+    original: bool = False
+    """True where the file says that it copies no other conversation's turns."""
 
 
 def merged(pieces: list[Turn]) -> Turn:
@@ -49,3 +51,15 @@ def moment(time: RawTime) -> datetime | None:
         return None if time is None else read_time(time)
     except ValueError:
         return None
+
+
+def well_formed(text: str) -> str:
+    """A log may cut an emoji in half, and the half cannot be stored."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def as_id(value: str) -> str:
+    """The value itself wherever the gateway takes it as an id."""
+    return value if 0 < len(value) <= MAX_ID_CHARACTERS and well_formed(value) == value else digest(value)

@@ -16,6 +16,20 @@ class NotATranscript(Unreadable):
     """The file is of no known format."""
 
 
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    message: str
+    """The place, the cause and the remedy."""
+
+    @classmethod
+    def of(cls, file: object, error: OSError) -> "Problem":
+        return cls(str(file), f"{(error.strerror or 'cannot be read').lower()}; check the path and its permissions")
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.message}."
+
+
 @dataclass
 class Findings:
     skipped: Counter[str] = field(default_factory=Counter)

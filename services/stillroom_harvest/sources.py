@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -21,7 +22,12 @@ if TYPE_CHECKING:
 BLOCK = 1 << 20
 
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, zstandard.ZstdError)
-_MEDIA = frozenset({".png", ".jpg", ".jpeg", ".webp", ".gif", ".heic", ".wav", ".mp3", ".m4a", ".mp4", ".mov", ".pdf"})
+_COMPANION = re.compile(
+    r"\..*|Thumbs\.db|desktop\.ini|chat\.html|.*\.(png|jpe?g|webp|gif|heic|wav|mp3|m4a|mp4|mov|pdf|meta\.json)"
+    r"|(users?|user_settings|projects|memories|message_feedback|model_comparisons|shared_conversations|group_chats"
+    r"|shopping|sora|export_manifest|sessions-index)\.json",
+    re.IGNORECASE,
+)
 _MARKED_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -61,9 +67,13 @@ def open_file(path: Path) -> io.BufferedReader:
     return io.BufferedReader(io.FileIO(path), BLOCK)
 
 
+def is_companion(name: str) -> bool:
+    """Whether a file in a folder or a zip is of a kind that comes with exports and logs, and never holds a chat."""
+    return bool(_COMPANION.fullmatch(name))
+
+
 def _may_be_text(member: zipfile.ZipInfo) -> bool:
-    name = PurePosixPath(member.filename)
-    return not (member.is_dir() or name.suffix.lower() in _MEDIA or name.name.startswith("._"))
+    return not (member.is_dir() or is_companion(PurePosixPath(member.filename).name))
 
 
 def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> Source:

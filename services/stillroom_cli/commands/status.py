@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from stillroom_cli.common import Format, Key, Url, connect, count, one_line, show, table
+from stillroom_cli.harvesting import added, outcome
 
 if TYPE_CHECKING:
     from stillroom import Stillroom
@@ -50,7 +51,10 @@ def _harvest(run: dict[str, Any] | None) -> str:
         return "none yet."
     if "unknown" in run:
         return f"unknown. {run['unknown']}"
-    return str(run)
+    from stillroom.model.harvest import Run
+
+    last = Run.model_validate(run)
+    return f"{last.started_at.astimezone():%Y-%m-%d %H:%M}, {added(last)}; {outcome(last)}."
 
 
 def _age(seconds: float | None) -> str | None:

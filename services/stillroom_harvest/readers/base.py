@@ -9,6 +9,8 @@ from stillroom_harvest.conversation import Conversation, Turn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.records import Entry, Record
 
+Mark = tuple[str | None, ...]
+
 STRETCH_TURNS = 1000
 STRETCH_CHARACTERS = 1 << 21
 
@@ -42,16 +44,16 @@ class Reader(ABC):
         """What is left at the end of the file."""
         return iter(())
 
-    def marks(self, conversation: Conversation, turn: Turn) -> list[str]:
-        """Digests that know the turn again where it comes back with another id or in another conversation."""
-        return []
+    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+        """What knows the turn again where it comes back with another id or in another conversation."""
+        return ()
 
     def read(self, records: Iterable[Record]) -> Iterator[Conversation]:
         take, ready = self.take, self.ready
         for self.record, entry in records:
             try:
                 take(entry)
-            except (AttributeError, KeyError, TypeError):
+            except (AttributeError, LookupError, TypeError, ValueError):
                 self.findings.fault(f"record {self.record}: not shaped like a {self.name} record; repair or remove it")
             if ready:
                 yield from ready
@@ -80,7 +82,7 @@ class LogReader(Reader):
         state, first = self.state, self._turns[0]
         if not state.get("session"):  # a log that lost its header
             state["session"] = f"{self.name}-{digest(str(first.time), first.text)}"
-        about = self.title, state.get("project"), state.get("started"), state.get("origin")
+        about = self.title, state.get("project"), state.get("started"), state.get("origin"), bool(state.get("original"))
         self.ready.append(Conversation(state["session"], self._turns, *about))
         self._turns, self._characters = [], 0
 
@@ -95,13 +97,6 @@ class LogReader(Reader):
                 yield self.ready.pop()
         self.cut()
         yield from self.ready
-
-    def marks(self, conversation: Conversation, turn: Turn) -> list[str]:
-        if turn.time is None:
-            return []
-        # A resumed or forked session repeats ids; a compacted or migrated one repeats times under new ids.
-        said = digest(turn.role, str(turn.time), turn.text)
-        return [digest("entry", turn.id, said), digest("said", conversation.id, said)]
 
 
 def string(value: object) -> str | None:

@@ -56,10 +56,6 @@ class ChatGPT(Reader):
         self.skipped[reason] += 1
         return None
 
-    def marks(self, conversation: Conversation, turn: Turn) -> list[str]:
-        # "Branch in new chat" copies the earlier turns, ids and times included.
-        return [digest("entry", turn.id, str(turn.time), turn.text)] if turn.time else []
-
 
 def _text(parts: list[str | Entry]) -> str:
     texts = []

@@ -8,9 +8,18 @@ from stillroom.model.fields import digest
 from stillroom_harvest.conversation import Conversation, Speaker, Turn, merged
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
-from stillroom_harvest.readers.base import LogReader, string
+from stillroom_harvest.readers.base import LogReader, Mark, string
 from stillroom_harvest.readers.recent import Recent
-from stillroom_harvest.readers.text import ANSI, BOOKKEEPING, INJECTED, REPEATED, SUBAGENT, Tags, count_wordless, texts_of
+from stillroom_harvest.readers.text import (
+    ANSI,
+    BOOKKEEPING,
+    INJECTED,
+    REPEATED,
+    SUBAGENT,
+    Tags,
+    count_wordless,
+    texts_of,
+)
 from stillroom_harvest.records import Entry
 
 _INJECTED = Tags(
@@ -105,6 +114,13 @@ class ClaudeCode(LogReader):
     def finish(self) -> Iterator[Conversation]:
         self._end_reply()
         return super().finish()
+
+    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+        if turn.time is None:
+            return ()
+        # A resumed session repeats ids in a new file; a compacted one repeats times under new ids.
+        time = str(turn.time)
+        return ("entry", turn.id, time, turn.text), ("said", conversation.id, turn.role, time, turn.text)
 
 
 def _typed(texts: list[str]) -> str:

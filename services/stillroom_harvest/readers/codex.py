@@ -11,7 +11,7 @@ from stillroom_harvest.conversation import Conversation, RawTime, Speaker, Turn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
 from stillroom_harvest.readers import text as words
-from stillroom_harvest.readers.base import LogReader, string
+from stillroom_harvest.readers.base import LogReader, Mark, string
 from stillroom_harvest.readers.spool import Spool
 from stillroom_harvest.records import Entry
 
@@ -67,7 +67,10 @@ class Codex(LogReader):
             state["session"] = string(header.get("id"))
             state["started"] = string(header.get("timestamp"))
             state["project"] = project_of(string(header.get("cwd")), string(remote))
-            state["subagent"] = "subagent" in (*(source if isinstance(source, dict) else [source]), header.get("thread_source"))
+            state["subagent"] = "subagent" in (
+                *(source if isinstance(source, dict) else [source]),
+                header.get("thread_source"),
+            )
         if not state.get("turns"):
             # A fork starts with its ancestors' headers, so the last one before any turn names the family.
             state["origin"] = string(header.get("forked_from_id")) or string(header.get("id"))
@@ -153,9 +156,9 @@ class Codex(LogReader):
         self.skipped[words.ABANDONED] += sum(map(len, self._rolled_back))
         return self.replay(self._spool.turns(self._rolled_back))
 
-    def marks(self, conversation: Conversation, turn: Turn) -> list[str]:
+    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
         # A fork gives its parent's turns new times.
-        return [digest("codex", conversation.origin or conversation.id, turn.id, turn.text)]
+        return (("codex", conversation.origin or conversation.id, turn.id, turn.text),)
 
 
 def _typed(text: str) -> str:

@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from typing import Any
 from zlib import crc32
 
-from stillroom_harvest.conversation import Conversation
+from stillroom_harvest.conversation import Conversation, Turn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
-from stillroom_harvest.readers.base import LogReader, Reread, string
+from stillroom_harvest.readers.base import LogReader, Mark, Reread, string
 from stillroom_harvest.readers.spool import Spool
-from stillroom_harvest.readers.text import ABANDONED, BOOKKEEPING, INJECTED, TOOL_TRAFFIC, Tags, count_wordless, texts_of
+from stillroom_harvest.readers.text import (
+    ABANDONED,
+    BOOKKEEPING,
+    INJECTED,
+    TOOL_TRAFFIC,
+    Tags,
+    count_wordless,
+    texts_of,
+)
 from stillroom_harvest.records import Entry
 
 _EXPANSIONS = Tags(r"(?:skill|file)(?=\s+name=)|skill")
@@ -41,6 +49,8 @@ class Pi(LogReader):
         if kind == "session":
             self.state.setdefault("session", string(entry.get("id")))
             self.state.setdefault("project", project_of(string(entry.get("cwd"))))
+            self.state.setdefault("started", string(entry.get("timestamp")))
+            self.state.setdefault("original", not (entry.get("parentSession") or entry.get("branchedFrom")))
             return
         if (entry_id := entry.get("id")) is not None:
             parent = entry.get("parentId", self._leaf)
@@ -80,6 +90,13 @@ class Pi(LogReader):
         dropped = self._abandoned()
         self.skipped[ABANDONED] += sum(map(len, dropped))
         return self.replay(self._spool.turns(dropped))
+
+    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+        if turn.time is None:
+            return ()
+        # A fork copies its parent's entries; moving a log to version 2 gives its entries new ids.
+        time = str(turn.time)
+        return ("pi", turn.role, time, turn.text), ("said", conversation.id, turn.role, time, turn.text)
 
     def _abandoned(self) -> list[range]:
         """Climbs from the last entry. It only ever moves towards the file's start, so a cycle cannot hold it."""

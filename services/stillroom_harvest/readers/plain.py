@@ -6,11 +6,10 @@ from hashlib import blake2b
 from typing import Any, ClassVar
 from zlib import crc32
 
-from stillroom.model.fields import digest
 from stillroom_harvest.conversation import Conversation, Speaker, Turn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.readers import text as words
-from stillroom_harvest.readers.base import STRETCH_CHARACTERS, STRETCH_TURNS, Reader, string
+from stillroom_harvest.readers.base import STRETCH_CHARACTERS, STRETCH_TURNS, Mark, Reader, string
 from stillroom_harvest.readers.recent import Recent
 from stillroom_harvest.records import Entry
 from stillroom_harvest.scanner import END_OF_LIST
@@ -57,8 +56,8 @@ class PlainReader(Reader):
         self._end_bare(closed=False)
         yield from self.ready
 
-    def marks(self, conversation: Conversation, turn: Turn) -> list[str]:
-        return [digest("record", conversation.origin, turn.id)] if conversation.origin else []
+    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+        return (("record", conversation.origin, turn.id),) if conversation.origin else ()
 
     def _turn(self, item: Entry) -> Turn | None:
         get = item.get

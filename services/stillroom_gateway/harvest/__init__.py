@@ -1,0 +1,1 @@
+"""Keeps what harvests have done, beside the messages that they brought."""
