@@ -33,3 +33,7 @@ EPISODES_KEPT = Counter("stillroom_episodes_kept", "Episodes made.")
 FACTS_KEPT = Counter("stillroom_facts_kept", "Claims that passed the quality gate.", ["type"])
 FACTS_DROPPED = Counter("stillroom_facts_dropped", "Claims that were refused.", ["reason"])
 MEMORIES_INDEXED = Counter("stillroom_memories_indexed", "Points written to or removed from Qdrant.", ["change"])
+
+TRACES = Counter("stillroom_traces", "Traces written, or dropped because the buffer was full.", ["outcome"])
+EVIDENCE = Counter("stillroom_evidence", "Feedback and trajectories accepted.", ["model"])
+LEARNING_DECISIONS = Counter("stillroom_learning_decisions", "Challengers promoted or declined.", ["model", "outcome"])
