@@ -29,3 +29,7 @@ def open_page(browser, url, **options):
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         yield page
         assert page.errors == []
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)

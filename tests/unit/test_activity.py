@@ -1,3 +1,5 @@
+from math import inf
+
 import pytest
 
 from stillroom.metrics import SECONDS
@@ -5,7 +7,7 @@ from stillroom_gateway.dashboard.activity import percentile
 
 
 def buckets(*seconds):
-    return {f"within:{float(high)}": sum(each <= high for each in seconds) for high in (*SECONDS, "inf")}
+    return {f"within:{float(high)}": sum(each <= high for each in seconds) for high in (*SECONDS, inf)}
 
 
 def test_a_percentile_falls_in_the_bucket_that_holds_it():

@@ -46,5 +46,5 @@ export function session(user, id) {
     draw: (messages) => h("ol.turns", messages.map((message) => turn(message))),
     nothing: empty("playground", "No messages", "This session is empty, or has been erased."),
   });
-  return h("section.card", h("header.heading", h("h2", h("bdi", id)), tools), list);
+  return h("section.card.session", h("header.heading", h("h2", h("bdi", id)), tools), list);
 }

@@ -22,10 +22,12 @@ function bars(points, series, y) {
 
 function lines(points, series, y) {
   return series.map(({ key, tone }) => {
-    // A gap stays a gap, and `h0` gives a lone point its dot.
-    const step = (point, x) =>
-      point[key] === null ? "" : `${points[x - 1]?.[key] == null ? "M" : "L"}${x + 0.5} ${y(point[key])}h0`;
-    return svg(`path.${tone}`, { d: points.map(step).join("") });
+    const known = (x) => points[x]?.[key] != null;
+    const trace = (step) => ({ d: points.map((point, x) => (known(x) ? step(x, `${x + 0.5} ${y(point[key])}`) : "")).join("") });
+    // An interval with no reads stays a gap, so a point between two gaps needs a dot.
+    const line = trace((x, place) => (known(x - 1) ? "L" : "M") + place);
+    const dots = trace((x, place) => (known(x - 1) || known(x + 1) ? "" : `M${place}h0`));
+    return [svg(`path.${tone}`, line), svg(`path.dots.${tone}`, dots)];
   });
 }
 
