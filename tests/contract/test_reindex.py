@@ -164,7 +164,7 @@ async def test_a_lost_index_is_refused_at_start_and_rebuilt(stores):
 
 
 async def test_a_second_run_is_refused_while_the_first_lives_and_goes_on_once_it_is_dead(stores, monkeypatch):
-    monkeypatch.setattr(Claim, "LEASE_SECONDS", 1.0)
+    monkeypatch.setattr(Claim, "LEASE_SECONDS", 0.2)
     meta = stores.record.mongo.collection("meta")
     await meta.insert_new([{"_id": "reindex", "holder": "another", "until": 2**40}])
     with pytest.raises(SetupError, match="Another `stillroom reindex` is running"):

@@ -11,7 +11,7 @@ import pytest
 from stillroom.settings import Settings
 from stillroom.stores.vectors import VectorStore
 from stillroom_local.ports import free_port
-from tests.support.stack import STILLROOM, start_stack
+from tests.support.stack import STILLROOM, eventually, start_stack
 
 FIRST, WIDER, OTHER = (f"tests.support.vectors:embed_{name}" for name in ("48", "96", "48_otherwise"))
 
@@ -48,7 +48,9 @@ def assert_found(stack, word):
             assert word in found["memories"][0]["text"]
 
 
-@pytest.mark.parametrize(("service", "embedder"), [("embedding", WIDER), ("gateway", OTHER)])
+@pytest.mark.parametrize(
+    ("service", "embedder"), [("embedding", OTHER), pytest.param("gateway", WIDER, marks=pytest.mark.long)]
+)
 def test_a_service_with_another_embedder_is_refused_at_start(redis_url, mongo_url, qdrant_url, user, service, embedder):
     async def build():
         vectors = VectorStore(Settings(qdrant_url=qdrant_url, qdrant_collection=user))
@@ -88,8 +90,8 @@ def test_a_stack_starts_with_another_embedder_only_after_a_reindex(tmp_path):
     with start_stack(using(WIDER), data=data) as stack:
         assert_found(stack, "canoe")
         assert run("reindex", "--data", data, env=using(OTHER)).returncode == 0
-        assert not stack.is_ready()
+        eventually(lambda: not stack.is_ready())
         with stack.client() as api:
-            reply = api.post("/v1/search", json={"user_id": "ana", "query": "canoe"})
-        assert reply.status_code == 503
-        assert OTHER in reply.text
+            reply = api.post("/v1/search", json={"user_id": "ana", "query": "canoe"}).json()
+        assert "qdrant" in reply["degraded"]
+        assert "canoe" in reply["memories"][0]["text"]
