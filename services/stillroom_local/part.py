@@ -37,6 +37,8 @@ class Part:
     """Exits in a row that came soon after a start and that nobody asked for."""
     due: float = 0.0
     """When it may start again, on the monotonic clock."""
+    is_hurried: bool = False
+    """Whether it still runs at full priority, which `settle` ends."""
     _started: float = 0.0
     _log_start: int = 0
 
@@ -45,9 +47,20 @@ class Part:
             self._log_start = log.tell()
             self.process = warden.spawn(self.command, self.env, log, log)
         self._started = time.monotonic()
-        if self.nice:
+        self.is_hurried = self.nice > 0
+
+    def settle(self) -> None:
+        """Lower its priority once it is ready. Any sooner, and a busy machine would be slow to start it."""
+        if not (self.is_hurried and self.process and self.is_ready()):
+            return
+        self.is_hurried, pid = False, self.process.pid
+        # On Linux each thread has a priority of its own.
+        tasks = {pid}
+        with suppress(OSError):
+            tasks.update(map(int, os.listdir(f"/proc/{pid}/task")))
+        for task in tasks:
             with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self.process.pid, os.getpriority(os.PRIO_PROCESS, 0) + self.nice)
+                os.setpriority(os.PRIO_PROCESS, task, os.getpriority(os.PRIO_PROCESS, 0) + self.nice)
 
     def reap(self) -> int | None:
         """If the process has ended, plan the next start and give its status."""

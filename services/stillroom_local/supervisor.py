@@ -93,7 +93,8 @@ class Supervisor:
         while not self._signals.stop_requests:
             self._tend()
             pauses = [part.due - time.monotonic() for part in self.layout.parts if part.process is None]
-            self._signals.sleep(min([2.0, *pauses]))
+            starting = any(part.is_hurried for part in self.layout.parts)
+            self._signals.sleep(min([0.25 if starting else 2.0, *pauses]))
 
     def stop(self) -> None:
         """Services first, so that they can finish what they hold. A second request to stop does not wait."""
@@ -133,6 +134,7 @@ class Supervisor:
             if part.process is None and time.monotonic() >= part.due:
                 self._start(part)
                 changed = True
+            part.settle()
             part.trim_log()
         if changed:
             self._publish()
