@@ -38,6 +38,7 @@ GROUPS = {
         "export": "Write all of a user's data as JSON Lines.",
         "import": "Load an export.",
         "erase": "Erase a user, session, message, memory or tenant.",
+        "erasures": "Keep erased data from coming back with a restored backup.",
         "reindex": "Rebuild the vector index from MongoDB.",
     },
     "Tune": {
