@@ -75,28 +75,25 @@ class Sifter:
     def _drop_repeats(self, portion: Portion) -> None:
         if len(self._young) > _GENERATION:
             self._old, self._young = self._young, set()
-        young, old, conversation, marks = self._young, self._old, portion.conversation, portion.reader.marks
-        user, session, original = hash(portion.user), conversation.id, conversation.original
-
-        def is_new(piece: Turn) -> bool:
-            key = hash((session, piece.id)) ^ user
-            new = key not in young and key not in old
-            young.add(key)
-            for mark in marks(conversation, piece):
-                key = hash(mark) ^ user
-                if not original and (key in young or key in old):
-                    new = False
-                young.add(key)
-            return new
-
+        # Mostly nothing repeats, which a whole portion shows several times quicker than its turns one by one.
+        pieces = [piece for turn in portion.turns for piece in turn.pieces or (turn,)]
+        own, marks = _keys(portion, pieces)
+        keys = {*own, *marks}
+        if len(keys) == len(own) + len(marks) and self._young.isdisjoint(keys) and self._old.isdisjoint(keys):
+            self._young |= keys
+            return
         kept = []
         for turn in portion.turns:
-            if turn.pieces is None:
-                if is_new(turn):
-                    kept.append(turn)
-            elif pieces := list(filter(is_new, turn.pieces)):
-                kept.append(turn if len(pieces) == len(turn.pieces) else merged(pieces))
+            if pieces := [piece for piece in turn.pieces or (turn,) if self._is_new(portion, piece)]:
+                kept.append(merged(pieces))
         self._keep(portion, kept, REPEATED)
+
+    def _is_new(self, portion: Portion, piece: Turn) -> bool:
+        own, marks = _keys(portion, [piece])
+        telling = own if portion.conversation.original else own + marks
+        new = self._young.isdisjoint(telling) and self._old.isdisjoint(telling)
+        self._young.update(own, marks)
+        return new
 
     def _drop_known(self, portion: Portion, verdict: Verdict) -> None:
         marked, stored = set(verdict.marked), set(verdict.stored)
@@ -109,3 +106,11 @@ class Sifter:
     def _keep(self, portion: Portion, kept: list[Turn], reason: str) -> None:
         self._skipped[reason] += len(portion.turns) - len(kept)
         portion.turns = kept
+
+
+def _keys(portion: Portion, pieces: list[Turn]) -> tuple[list[int], list[int]]:
+    """Hashes of the pieces' ids and of their marks. They hold within this process only."""
+    user, conversation, marks = hash(portion.user), portion.conversation, portion.reader.marks
+    session = hash((user, conversation.id))
+    own = [hash((session, piece.id)) for piece in pieces]
+    return own, [hash(mark) ^ user for piece in pieces for mark in marks(conversation, piece)]

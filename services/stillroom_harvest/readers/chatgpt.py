@@ -10,7 +10,7 @@ from stillroom_harvest.readers.tree import branch
 from stillroom_harvest.records import Entry
 
 _SPAN = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201")
-_MARKERS = re.compile("[\ue200-\ue206]")
+_MARKERS = tuple(map(chr, range(0xE200, 0xE207)))
 _ENTITY = re.compile(r'entity\ue202\["[^"]*",\s*"([^"]+)"')
 _OLD_CITATION = re.compile(r" ?【[^【】†]*†[^【】]*】")
 
@@ -69,8 +69,9 @@ def _text(parts: list[str | Entry]) -> str:
         text = _OLD_CITATION.sub("", text) if "†" in text else text
         if "\ue200" in text:
             text = _SPAN.sub(_shown, text)
-        if _MARKERS.search(text):
-            text = _MARKERS.sub("", text)
+        for marker in _MARKERS:  # several times quicker than one pattern
+            if marker in text:
+                text = text.replace(marker, "")
     return text.strip()
 
 

@@ -1,5 +1,6 @@
 """What OpenAI-style and ShareGPT files share: they have no ids to trust, so ids come from content and position."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -20,6 +21,7 @@ _OTHER_ROLES = dict.fromkeys(("system", "developer"), words.SYSTEM)
 _OTHER_ROLES |= dict.fromkeys(("tool", "function", "function_call", "tool_call", "observation"), words.TOOL_TRAFFIC)
 _PARTS = ("text", "input_text", "output_text", None)
 _THOUGHTS = words.Tags("think|thinking|tool_call|tool_response", unclosed=True)
+_MARKUP = re.compile(r"<(?:/?think|tool_|image>|video>|audio>)")
 _PLACEHOLDERS = ("<image>", "<video>", "<audio>")
 
 
@@ -67,7 +69,7 @@ class PlainReader(Reader):
             return None
         content = get("content") or get("value")
         text = self.clean(role, content if type(content) is str else "\n".join(words.texts_of(content, _PARTS)))
-        if "<" in text:
+        if (at := text.find("<")) >= 0 and _MARKUP.search(text, at):
             text = _without_markup(role, text)
         if text := text.strip():
             return Turn("", role, text, get("created_at") or get("timestamp"), self.record, get("name"))

@@ -50,9 +50,9 @@ class Tags:
         """Whether an element that opens a line and never closes runs to the end, as in a reply that was cut off."""
 
     def strip(self, text: str) -> str:
-        if "<" not in text:
+        if (search_from := text.find("<")) < 0 or not self._opening.search(text, search_from):
             return text.strip()
-        kept, at, search_from = [], 0, 0
+        kept, at = [], 0
         never_closed: set[str] = set()
         while match := self._opening.search(text, search_from):
             name, start, search_from = match.group(1), match.start(), match.end()
