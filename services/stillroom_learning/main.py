@@ -4,21 +4,34 @@ from collections.abc import Sequence
 
 from stillroom.bus.consumer import Delivery, Step
 from stillroom.bus.outcome import Outcome
+from stillroom.bus.tombstones import Tombstones
 from stillroom.bus.worker import Worker
+from stillroom.learn.settings import LearningSettings
+from stillroom.recall.settings import RankingSettings
 from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
+from stillroom.stores.learning import LearningStores
 from stillroom.stores.mongo import Mongo
 from stillroom.stores.redis import RedisLink
+from stillroom_learning.contests import Contests
+from stillroom_learning.cycle import Cycle
+from stillroom_learning.schedule import Schedule
 
 
 async def serve(settings: Settings) -> None:
-    bus, mongo = RedisLink(settings.redis_url, "bus"), Mongo(settings)
+    bus, mongo, own = RedisLink(settings.redis_url, "bus"), Mongo(settings), LearningSettings.load()
+    stores = LearningStores(mongo)
+    cycle = Cycle(stores, Contests(stores, own, RankingSettings.load().load_weights()), Tombstones(bus), own)
 
     async def learn(batch: Sequence[Delivery]) -> Outcome:
+        for delivery in batch:
+            await cycle.fulfil(delivery.job.owner.tenant, delivery.job.mark)
         return Outcome()
 
+    minutes = own.learn_every_minutes
+    chores = [Schedule(stores, bus, 60 * minutes, own.learn_min_new).tick] if minutes else []
     await when_available(mongo.prepare)
-    await Worker("learning", settings, bus, [Step("learn", "learn", learn, batch=1)], [mongo.ping]).run()
+    await Worker("learning", settings, bus, [Step("learn", "learn", learn, batch=1)], [mongo.ping]).run(chores)
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def run(screen: Screen, port: int, keep: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="stillroom-demo-") as scratch:
         # Run from the empty folder, the stack reads no `.env`.
-        data, env, cwd = Path(scratch) / "data", _default_settings(), Path(scratch)
+        data, env, cwd = Path(scratch) / "data", default_settings(), Path(scratch)
 
         screen.step("Start a temporary stack")
         with launched(data, env, port, cwd) as stack, Stillroom(stack["gateway"], user_id=USER) as memory:
@@ -54,7 +54,7 @@ def run(screen: Screen, port: int, keep: bool) -> None:
                 _stay()
 
 
-def _default_settings() -> dict[str, str]:
+def default_settings() -> dict[str, str]:
     """The demo must not write to the user's own stores or spend their keys, so only where programs are is kept."""
     local = LocalSettings.load()
     kept = {

@@ -2,11 +2,12 @@
 
 from stillroom.client.admin_calls import AdminCalls
 from stillroom.client.data_calls import DataCalls
+from stillroom.client.learning_calls import LearningCalls
 from stillroom.client.memory_calls import MemoryCalls
 from stillroom.client.transports import Awaiting, Blocking
 
 
-class Calls(MemoryCalls, DataCalls, AdminCalls):
+class Calls(MemoryCalls, DataCalls, LearningCalls, AdminCalls):
     """Every group of calls. A new group is added here, and both clients have it."""
 
 

@@ -17,9 +17,14 @@ MODELS: tuple[Model, ...] = get_args(Model)
 _TRACE_ID = re.compile(r"[0-9a-f]{32}")
 
 
+def ordered_id(at: float | None = None, tail: str | None = None) -> str:
+    """32 hex digits that sort by time. By default it is for now, and ends at random."""
+    return f"{int((time.time() if at is None else at) * 1e6):014x}{(tail or os.urandom(9).hex())[:18]}"
+
+
 def new_trace_id() -> str:
     """It starts with the time, so that any gateway can tell a trace that is still on its way from an unknown one."""
-    return f"{time.time_ns() // 1000:014x}{os.urandom(9).hex()}"
+    return ordered_id()
 
 
 def trace_time(trace_id: str) -> float | None:
@@ -28,14 +33,14 @@ def trace_time(trace_id: str) -> float | None:
 
 
 class Feedback(Reply):
-    useful: list[str] = []
-    useless: list[str] = []
+    useful: list[str] = Field([])
+    useless: list[str] = Field([])
     reward: float | None = None
 
 
 class FeedbackAccepted(Reply):
     trace_id: str
-    ignored: list[str] = []
+    ignored: list[str] = Field([])
     """Ids that were neither returned nor candidates in that call."""
 
 
@@ -55,7 +60,7 @@ class Trace(Reply):
     created_at: datetime
     expires_at: datetime
     query: str | None = None
-    """Null once anything of the user's has been erased, and where it held a secret."""
+    """Its first 1,000 characters. Null if it held a secret, or once anything of the user's has been erased."""
     route: Route
     reason: str
     policy_version: str
@@ -76,7 +81,7 @@ class Version(Reply):
     version: str
     """`ranker-0` and `router-0` are what a tenant starts with."""
     model: Model
-    active: bool
+    active: bool = False
     parent: str | None = None
     created_at: datetime | None = None
     report_id: str | None = None
@@ -140,7 +145,7 @@ class Differences(Reply):
     errors: float
     benchmark: float
     latency_ms: float
-    weights: dict[str, float] = {}
+    weights: dict[str, float] = Field({})
     """The largest changes."""
 
 
@@ -153,7 +158,7 @@ class Check(Reply):
 class Decision(Reply):
     promoted: bool
     reasons: list[str]
-    checks: list[Check] = []
+    checks: list[Check] = Field([])
 
 
 class Report(Reply):
@@ -168,11 +173,11 @@ class Report(Reply):
     finished_at: datetime | None = None
     promoted: bool = False
     summary: str = "Waiting for a learning worker."
-    evidence: dict[Model, Evidence] = {}
-    baseline: dict[Model, Scores] = {}
-    challenger: dict[Model, Scores] = {}
-    differences: dict[Model, Differences] = {}
-    decision: dict[Model, Decision] = {}
+    evidence: dict[Model, Evidence] = Field({})
+    baseline: dict[Model, Scores] = Field({})
+    challenger: dict[Model, Scores] = Field({})
+    differences: dict[Model, Differences] = Field({})
+    decision: dict[Model, Decision] = Field({})
 
 
 class ReportPage(Reply):

@@ -119,7 +119,7 @@ class TrajectoryWrite(Capabilities):
     """Makes a retry safe: the first write wins."""
     session_id: Id | None = None
     agent_id: Id | None = None
-    metadata: Metadata = {}
+    metadata: Metadata = Field({})
 
     def full_reward(self) -> Reward:
         given, types = self.reward, [event.type for event in self.events]
@@ -155,7 +155,7 @@ class Trajectory(Reply):
     events: list[Event]
     outcome: Outcome
     reward: Reward
-    metadata: Metadata = {}
+    metadata: Metadata = Field({})
 
 
 class TrajectoryPage(Reply):

@@ -1,0 +1,1 @@
+"""What `stillroom learn` prints, and its demo."""

@@ -1,0 +1,1 @@
+"""Traces, feedback, and the learned versions that reads rank by."""

@@ -1,0 +1,1 @@
+"""Advice for agents on what to do next, and the record of what they did."""

@@ -1,0 +1,34 @@
+"""Cycles on a schedule. Every replica looks, and the report's id lets only one of them ask."""
+
+import asyncio
+import time
+from datetime import UTC, datetime
+
+from stillroom.bus import names
+from stillroom.bus.wire import Job
+from stillroom.model.fields import digest, now
+from stillroom.model.learning import Report, ordered_id
+from stillroom.model.owner import Owner
+from stillroom.stores.learning import LearningStores
+from stillroom.stores.redis import RedisLink
+from stillroom.stores.reports import Order
+
+
+class Schedule:
+    def __init__(self, stores: LearningStores, bus: RedisLink, seconds: float, min_new: int) -> None:
+        self._stores, self._bus, self._seconds, self._min_new = stores, bus, seconds, min_new
+        self._since = datetime.fromtimestamp(0, UTC)
+
+    async def tick(self) -> None:
+        """Ask for a cycle for each tenant whose evidence has grown and is enough, then wait for the next period."""
+        period, began = time.time() // self._seconds * self._seconds, now()
+        sources = self._stores.evidence.values()
+        for tenant in {tenant for source in sources for tenant in await source.tenants_since(self._since)}:
+            counts = await self._stores.new_examples(await self._stores.policies.head(tenant))
+            report = Report(id=ordered_id(period, digest(tenant)), created_at=now(), scheduled=True)
+            if max(counts.values()) >= max(self._min_new, 1) and await self._stores.reports.add(Order(tenant, report)):
+                await self._bus.call(
+                    "XADD", names.stream("learn"), "*", *Job(Owner(tenant, ""), mark=report.id).fields()
+                )
+        self._since = began
+        await asyncio.sleep(max(period + self._seconds - time.time(), 0) + 0.01)
