@@ -2,7 +2,7 @@
 
 import re
 
-from stillroom_extraction.rules.lexicon import words
+from stillroom_extraction.rules.lexicon import NUMBERS, words
 from stillroom_extraction.rules.openings import Clause, without_chatter
 from stillroom_extraction.rules.spelling import written_out
 
@@ -28,10 +28,12 @@ _YOURS_DOES = re.compile(
     _FLAGS,
 )
 _OPEN = re.compile(
-    r"(?:(?P<before>in|at|for|on)\ )?(?P<wh>how\ many|how\ old|what|which|where|who)(?:\ (?P<noun>[\w -]+?))?"
-    r"\ (?P<aux>do|did|are|have|were|should\ I(?=\ call))\ (?:you\ ?)?(?P<rest>.*)",
+    r"(?:(?P<before>in|at|for|on)\ )?(?P<wh>how\ many|how\ old|what|which|where|who)(?:\ (?P<noun>[\w -]+?))??"
+    r"\ (?P<aux>do|did|are|have|were|should\ I\ call)\ you\b\ ?(?P<rest>.*)",
     _FLAGS,
 )
+_PAST = {"grow": "grew", "go": "went", "buy": "bought", "choose": "chose", "meet": "met", "get": "got", "take": "took"}
+_PAST |= {"do": "did", "have": "had", "make": "made", "see": "saw", "eat": "ate", "write": "wrote", "run": "ran"}
 _PREPOSITION = re.compile(r"(?:in|at|on|for|from|near|with|as)\b", re.IGNORECASE)
 _ADVERBS = re.compile(
     r" ?\b(?:currently|usually|these days|right now|now|at the moment|mostly|most|exactly|the most)\b"
@@ -46,20 +48,37 @@ def answered(question_turn: str, reply: str) -> Clause | None:
     question = re.sub(r"(?i)^(?:may|can|could) I (?:ask|have|get) (?=your)", "what is ", question)
     reply = written_out(reply)
     if polar := _POLAR.fullmatch(question):
-        if " or " in polar["rest"] or not (_YES.match(reply) or _NO.match(reply)):
-            return None
-        aux, rest = polar["aux"].lower().replace("are", "am"), _mine(polar["rest"])
-        if _YES.match(reply):
-            return Clause(f"I {'' if aux == 'do' else aux + ' '}{re.sub(r'(any|ever) ', '', rest)}")
+        return _yes_or_no(polar["aux"].lower().replace("are", "am"), _mine(polar["rest"]), reply)
+    statement = (answer := _short_answer(reply)) and _statement(question, answer)
+    return Clause(statement) if statement else None
+
+
+def _yes_or_no(aux: str, rest: str, reply: str) -> Clause | None:
+    if _NO.match(reply):
         return Clause(f"I {aux} not {rest}")
+    if _YES.match(reply):
+        return (
+            None
+            if " or " in rest
+            else Clause(f"I {'' if aux == 'do' else aux + ' '}{re.sub(r'(any|ever) ', '', rest)}")
+        )
+    had = re.match(r"(?:have|got) (?:any |an? )?(.+)", rest)
+    if not had or not (answer := _uncapitalised(_short_answer(reply) or "")):
+        return None
+    if "allerg" in had[1]:
+        return Clause(f"I am allergic to {answer.removeprefix('to ')}")
+    counted = answer.split()[0] in NUMBERS or answer[0].isdigit() or answer.startswith(("a ", "an "))
+    return Clause(f"I have {answer}" + ("" if " " in answer else f" {had[1]}")) if counted else None
+
+
+def _short_answer(reply: str) -> str | None:
     answer = without_chatter(re.split(r"[,.!] (?![A-Z]\w+\W*$)", without_chatter(reply))[0])
     hedge = _HEDGE.match(answer)
     answer = answer[hedge.end() if hedge else 0 :]
     said = answer.lower().split()
     if not 0 < len(said) <= 6 or _NO_ANSWER.intersection(said):
         return None
-    statement = _statement(question, answer)
-    return Clause(statement) if statement else None
+    return answer.lower() if answer.lower() in NUMBERS else answer
 
 
 def _mine(text: str) -> str:
@@ -77,28 +96,36 @@ def _statement(question: str, answer: str) -> str | None:
     wh, aux, rest = asked["wh"].lower(), asked["aux"].lower(), _mine(asked["rest"])
     if wh == "how old":
         return f"I am {answer}"
-    if aux == "should i":
+    if aux == "should i call":
         return f"I go by {answer}"
     if re.fullmatch(r"do(?: for (?:a living|work))?", rest):
         return (
             f"I work as {_uncapitalised(answer)}"
             if re.match("(?i)an? ", answer)
-            else f"I work as a {_uncapitalised(answer)}"
+            else f"I work as {'an' if answer[0].lower() in 'aeiou' else 'a'} {_uncapitalised(answer)}"
         )
     if re.match(r"(?:want|need|mean|think|looking|trying)\b", rest) or not rest:
         return None
     if wh == "how many":
         answer = _uncapitalised(answer) + ("" if " " in answer else f" {asked['noun']}")
     opening = {"do": "I", "are": "I am", "were": "I was"}.get(aux, f"I {aux}")
+    if aux == "did":
+        verb, _, more = rest.partition(" ")
+        opening, rest = (
+            "I",
+            f"{_PAST.get(verb) or re.sub('e$', '', re.sub('(?<![aeiou])y$', 'i', verb)) + 'ed'} {more}".strip(),
+        )
     stranded = _PREPOSITION.fullmatch(rest.split()[-1])
     if _PREPOSITION.match(answer):
         return f"{opening} {rest.rpartition(' ')[0] if stranded else rest} {_uncapitalised(answer)}"
     if not stranded and (wh == "where" or asked["before"]):
-        return f"{opening} {rest} {asked['before'] or ('at' if rest in ('work', 'study') else 'in')} {answer}"
+        return (
+            f"{opening} {rest} {asked['before'] or ('at' if rest in ('work', 'study', 'studied') else 'in')} {answer}"
+        )
     # The answer goes where the question word came from: after the verb, before what qualifies it.
     head, *tail = [rest] if stranded else re.split(r" (?=(?:for|at|in|on|when)\b)", rest, maxsplit=1)
     return " ".join([opening, head, _uncapitalised(answer) if re.match("(?:An?|The) ", answer) else answer, *tail])
 
 
 def _uncapitalised(answer: str) -> str:
-    return answer if answer[1:2].isupper() else answer[0].lower() + answer[1:]
+    return answer if answer[1:2].isupper() else answer[:1].lower() + answer[1:]

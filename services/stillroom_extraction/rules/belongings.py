@@ -1,14 +1,13 @@
 """The speaker's things and settings: where they are, what they are set to, and changes to either."""
 
-import re
+from dataclasses import replace
 
 from stillroom.model.memories import FactType
 from stillroom.remember.predicates import about
 from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.identity import STANDING
 from stillroom_extraction.rules.lexicon import words
+from stillroom_extraction.rules.meaning import STANDING, Meaning
 from stillroom_extraction.rules.phrases import (
-    Meaning,
     Phrase,
     after,
     head,
@@ -24,108 +23,88 @@ from stillroom_extraction.rules.phrases import (
 from stillroom_extraction.rules.statements import Statement
 
 _AIMS = words("goal aim dream plan ambition resolution objective target")
-_OWN_SLOTS = {"name": "name", "nickname": "name", "age": "age", "birthday": "birthday", "job": "occupation"}
-_OWN_SLOTS |= {"occupation": "occupation", "profession": "occupation", "job title": "occupation"}
-_OWN_SLOTS |= {"employer": "employer", "hometown": "origin", "first name": "name", "full name": "name"}
+_OWN_SLOTS = {"age": "age", "birthday": "birthday", "employer": "employer", "hometown": "origin", "home": "residence"}
+_OWN_SLOTS |= dict.fromkeys(words("name nickname first_name full_name"), "name")
+_OWN_SLOTS |= dict.fromkeys(words("job occupation profession job_title role title day_job"), "occupation")
+_PARTICULARS = words("pronoun hobby passion native_language first_language blood_type timezone time_zone major")
 _PLACING = words("be run live sit stay host deploy")
 _AT_HAND = words("""code function script query test error output attempt question answer approach implementation
-    understanding guess point concern problem issue calculation solution reasoning thinking apologies bad mistake""")
+    understanding guess point concern problem issue calculation solution reasoning thinking apology bad mistake""")
 _WORKPLACE = lexicon.SETTINGS - words("rent salary wedding flight appointment interview exam party lease")
-_SPAN = re.compile(r"(?:\b|\d)(?:m?s|secs?|seconds?|minutes?|hours?|days?|weeks?|months?)\b(?! old)")
+_PLACED = ("located", "hosted", "based", "deployed", "due", "scheduled", "stored", "kept", "parked", "set")
+_DIMENSIONS = words("old tall long wide high deep")
+_ONE_TIME_EACH = words("close open start end expire cost begin renew")
 
 
 def belonging(s: Statement) -> Meaning | None:
     """A statement whose subject is a thing."""
     subject = [word for word in s.subject if word.lower not in ("my", "our", "the")]
-    main, thing, noted = head(leading(subject) or subject), key(subject), s.source.clause.mode == "noted"
-    if not main or not s.body and not s.when or s.tense in ("would", "can", "former") and not noted:
+    main = head(leading(subject) or subject)
+    if not main or not s.rest or (s.tense in ("would", "can", "former") and not s.noted):
         return None
-    if (
-        starts(s.subject, "my", "our")
-        and s.verb == "be"
-        and s.tense == "present"
-        and (personal := _personal(s, subject))
-    ):
-        return personal
-    if not noted and (
-        main.lemma in _AT_HAND
-        or not (
-            is_concrete(main)
-            or main.lemma in lexicon.SETTINGS
-            or is_specific(s.rest)
-            and (len(subject) > 1 or main.lemma == "project")
-        )
-    ):
-        return None
-    type = _type(s, main.lemma)
-    body = [word for word in s.rest if word.lower not in ("now", "currently", "still", "actually")]
-    moved = (
-        s.verb in lexicon.SETTING | {"go"}
-        and s.happened
-        or (s.verb in ("be", "get") and bool(body) and body[0].lemma in lexicon.SETTING and body[0].tag == "VBN")
+    if s.verb == "be" and (s.tense == "present" or s.when) and not s.negated and starts(s.subject, "my", "our"):
+        if personal := _own_slot(s, subject) or _aim(s, subject) or _favourite(s, subject):
+            return personal
+    known = (
+        is_concrete(main)
+        or main.lemma in lexicon.SETTINGS
+        or (is_specific(s.rest) and (len(subject) > 1 or main.lemma == "project"))
     )
-    if moved and (target := _after_to(s.rest)):
-        return _valued(s, type, thing, target, s.verb in ("move", "relocate") or starts(body, "moved"), changed=True)
-    if s.tense in ("present", "ongoing", "future") and not s.negated:
-        body = (
-            body[1:]
-            if starts(body, "located", "hosted", "based", "deployed", "due", "scheduled", "stored", "kept", "parked")
-            else body
-        )
-        placed = starts(body, "in", "on", "at", "near") and s.verb in _PLACING
-        if (s.verb == "be" or placed) and (meaning := _valued(s, type, thing, body[placed:], placed, changed=False)):
-            return meaning
-    if noted or _is_telling(s):
-        single = is_specific(s.rest) or s.when is not None
-        exclusive = (
-            single
-            and s.tense == "present"
-            and not s.negated
-            and not s.adds
-            and (s.changed or s.verb in words("close open start end expire cost"))
-        )
-        return Meaning(
-            "event" if s.happened else type,
-            0.7 if noted else 0.4,
-            about("does", s.verb),
-            key(s.rest),
-            exclusive,
-            s.negated,
-            facet=" ".join(keyed(w) for w in s.rest if is_time([w]) and w.lower.endswith("s")),
-            thing=thing,
-        )
-    return None
+    if not s.noted and (main.lemma in _AT_HAND or not known):
+        return None
+    found = _new_value(s) or _present_value(s) or _anything_else(s)
+    return found and replace(found, type="event" if found.type == "event" else _type(s, s.subject), thing=key(subject))
+
+
+def _type(s: Statement, thing: Phrase) -> FactType:
+    """One thing must get one type in every wording, or within a project its values would not meet."""
+    main = head(thing)
+    return "profile" if starts(thing, "my") and not (main and main.lemma in _WORKPLACE) else "project"
+
+
+def _new_value(s: Statement) -> Meaning | None:
+    body = [word for word in s.rest if word.tag != "RB"]
+    passive = s.verb in ("be", "get") and bool(body) and body[0].tag == "VBN" and body[0].lemma in lexicon.SETTING
+    if s.negated or not (passive or (s.happened and s.verb in lexicon.SETTING | {"go", "rise", "fall", "slip"})):
+        return None
+    return _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate") or starts(body, "moved"), changed=True)
+
+
+def _present_value(s: Statement) -> Meaning | None:
+    if s.tense not in ("present", "ongoing", "future") or s.negated:
+        return None
+    body = [word for word in s.rest if word.lower not in ("now", "currently", "still", "actually")]
+    body = body[1:] if starts(body, *_PLACED) else body
+    placed = starts(body, "in", "on", "at", "near") and s.verb in _PLACING
+    return _valued(s, body[placed:], placed, changed=False) if placed or s.verb == "be" else None
+
+
+def _anything_else(s: Statement) -> Meaning | None:
+    if not s.noted and not _is_telling(s):
+        return None
+    settles = s.tense == "present" and not s.negated and not s.adds and (s.changed or s.verb in _ONE_TIME_EACH)
+    return Meaning(
+        "event" if s.happened else "profile",
+        0.7 if s.noted else 0.4,
+        about("does", s.verb),
+        key(s.rest),
+        exclusive=settles and bool(s.specific or s.when),
+        negated=s.negated,
+        # Closing at four on Fridays says nothing of Mondays.
+        facet=" ".join(keyed(word) for word in s.rest if word.lower.removesuffix("s") in lexicon.WEEKDAYS),
+    )
 
 
 def _is_telling(s: Statement) -> bool:
-    if s.verb in lexicon.TALKING | lexicon.TINKERING or (
-        s.verb == "be"
-        and not is_specific(s.rest)
-        and not (s.tense == "present" and starts(s.body, "a", "an", "written", "made", "built") and substance(s.body))
-    ):
+    if s.verb in lexicon.TALKING | lexicon.TINKERING:
         return False
-    if is_specific(s.rest) or s.when:
-        return True
-    fussy = s.source.among_people or s.source.in_request or starts(s.subject, "the")
-    return (
-        not fussy
-        and s.tense == "present"
-        and not s.negated
-        and substance(s.body) > 0
-        and s.verb not in lexicon.LIGHT - {"need", "have", "use", "be"}
-    )
-
-
-def _type(s: Statement, noun: str) -> FactType:
-    """The same thing must get the same kind of type in every wording, or its values would not meet."""
-    return (
-        "project"
-        if noun in _WORKPLACE
-        or s.source.turn.project
-        and not starts(s.subject, "my", "i")
-        or starts(s.subject, "our", "we", "the")
-        else "profile"
-    )
+    if s.specific or s.when:
+        return s.verb != "be" or s.substance > 0
+    if s.among_people or s.in_request or not starts(s.subject, "my", "our") or s.tense != "present" or s.negated:
+        return False
+    if s.verb == "be":
+        return starts(s.body, "a", "an", "written", "made", "built") and s.substance > 0
+    return s.substance > 0 and s.verb not in lexicon.LIGHT - {"need", "have", "use"}
 
 
 def _after_to(phrase: Phrase) -> Phrase:
@@ -135,101 +114,91 @@ def _after_to(phrase: Phrase) -> Phrase:
     return leading(phrase[at + 1 :]) or phrase[at + 1 : at + 3]
 
 
-def _valued(s: Statement, type: FactType, thing: str, value: Phrase, placed: bool, changed: bool) -> Meaning | None:
+def _valued(s: Statement, value: Phrase, placed: bool, changed: bool) -> Meaning | None:
     if not value:
         return None
     first = leading(value) or value
     if s.when and any(map(s.is_date, value[:2])):
         day = s.when.day.isoformat() if s.when.day else key(value)
+        hour = key([word for word in value if not s.is_date(word)])
         return Meaning(
-            type, 0.6, "value", day, True, detail=key([w for w in value if not s.is_date(w)]), facet="date", thing=thing
+            "profile", 0.6, "value", f"{day} {hour}" if s.changed else day, exclusive=True, detail=hour, facet="date"
         )
-    if placed and not first[0].is_number and not is_time(first):
-        return (
-            Meaning(type, 0.5, "location", key(first), not s.adds, thing=thing)
-            if substance(first) or is_specific(first)
-            else None
-        )
+    if placed and not is_time(first) and (first[0].text[0].isalpha() or first[-1].is_name):
+        located = substance(first) or is_specific(first)
+        return Meaning("profile", 0.5, "location", key(first), exclusive=not s.adds) if located else None
     if len(first) <= 2 and first[-1].lower in lexicon.COLOURS:
-        return Meaning(type, 0.4, "colour", key(first), True, thing=thing)
-    if is_specific(first) or (first[-1].is_noun and len(first) == 1 and is_concrete(first[0])):
-        said = " ".join(word.lower for word in first)
-        unit = (
-            ""
-            if not any(w.is_number for w in first)
-            else ""
-            if _SPAN.search(said)
-            else key([w for w in first if not w.is_number and w.lower in words("old tall long wide high deep")])
-        )
-        return Meaning(type, 0.5, "value", key(first), not s.adds, facet=unit, changed=changed, thing=thing)
-    return None
-
-
-def _personal(s: Statement, subject: Phrase) -> Meaning | None:
-    """ "My name", "my goal", "my favourite film", "my dog's name"."""
-    what, main = key(subject), head(leading(subject) or subject)
-    owner = next((subject[:at] for at, word in enumerate(subject) if word.tag == "POS"), [])
-    if s.negated or not main:
+        return Meaning("profile", 0.4, "colour", key(first), exclusive=True)
+    bare_noun = len(value) == 1 and first[0].is_noun and is_concrete(first[0]) and not s.among_people
+    if not (is_specific(first) or bare_noun):
         return None
-    if slot := _OWN_SLOTS.get(key(subject[len(owner) :])):
-        if slot != "name" and not (
-            is_specific(s.rest)
-            or s.when
-            or starts(s.body, "a", "an")
-            or slot == "occupation"
-            and s.body[-1].lower in lexicon.TRADES
-        ):
-            return None
-        value = " ".join(word.lower for word in leading(s.rest)) if slot == "name" else key(s.rest)
-        facet = "nickname" if what.endswith("nickname") else ""
-        type: FactType = "relationship" if owner else "profile"
-        importance = STANDING if slot == "name" and not owner else 0.6
-        return Meaning(type, importance, slot, value, True, facet=facet, thing=key(owner) or "-") if value else None
-    if any(word.lemma in _AIMS for word in subject[:3]) and (starts(s.body, "to") or is_specific(s.body)):
-        worthy = substance(s.body) > s.source.among_people or is_specific(s.body)
-        if worthy and starts(s.body, "to"):
-            return Meaning("goal", 0.7, about("task", key(s.body)), key(s.body), thing="-")
-    if any(word.lower in ("favourite", "favorite", "go-to", "preferred") for word in subject[:-1]) and (
-        substance(s.body) or key(s.body) and len(s.rest) < 4
+    dimension = key([word for word in first if word.lower in _DIMENSIONS])
+    return Meaning("profile", 0.5, "value", key(first), exclusive=not s.adds, facet=dimension, changed=changed)
+
+
+def _own_slot(s: Statement, subject: Phrase) -> Meaning | None:
+    """ "My name is" and "my dog's name is" speak to the same slots as "I am called" and "my dog is called"."""
+    owner = next((subject[:at] for at, word in enumerate(subject) if word.tag == "POS"), subject[:0])
+    what = key(subject[len(owner) :])
+    if what in _PARTICULARS and not owner:
+        value = key(s.rest) or s.rest[0].lower
+        return Meaning("profile", 0.7, "value", value, exclusive=what not in ("hobby", "passion"), thing=what)
+    if not (slot := _OWN_SLOTS.get(what)):
+        return None
+    said = [word for word in s.rest if word.lower not in ("now", "actually", "in")]
+    if slot == "name":
+        value = " ".join(word.lower for word in leading(said))
+    else:
+        stated = s.specific or s.when or s.rest[-1].lower in lexicon.TRADES
+        value = key(leading(said)) if stated else ""
+    if slot == "birthday" and s.when and s.when.day:
+        value = s.when.day.strftime("%m-%d")
+    if not value:
+        return None
+    return Meaning(
+        "relationship" if owner else "profile",
+        STANDING if slot == "name" and not owner else 0.6,
+        slot,
+        value,
+        exclusive=not owner or s.changed or slot != "name",
+        facet="nickname" if what == "nickname" else "",
+        thing=key(owner),
+    )
+
+
+def _aim(s: Statement, subject: Phrase) -> Meaning | None:
+    if not any(word.lemma in _AIMS for word in subject[:4]) or not starts(s.body, "to") or len(s.body) < 2:
+        return None
+    worthy = s.specific or s.substance > s.among_people or s.body[1].lemma in lexicon.LIFE_CHANGING
+    return Meaning("goal", 0.7, about("task", key(s.body)), key(s.body), thing="") if worthy else None
+
+
+def _favourite(s: Statement, subject: Phrase) -> Meaning | None:
+    kinds = [at for at, word in enumerate(subject) if keyed(word) in ("favourite", "go-to", "preferred", "preference")]
+    if not kinds or not (s.substance or (key(s.rest) and len(s.rest) < 4)):
+        return None
+    of_what = subject[kinds[0] + 1 :]
+    if subject[kinds[0]].lower != "preference" and not (
+        of_what and (substance(of_what) or is_time(of_what) or not s.among_people)
     ):
-        return Meaning(
-            "preference",
-            0.6,
-            "value",
-            key(s.rest),
-            s.group[-1].lower == "is" and not starts(s.body, "also"),
-            thing=what,
-        )
-    if what in (
-        "pronoun",
-        "hobby",
-        "passion",
-        "native language",
-        "first language",
-        "blood type",
-        "timezone",
-        "time zone",
-        "major",
-    ):
-        return Meaning(
-            "profile", 0.7, "value", key(s.rest) or s.rest[0].lower, what not in ("hobby", "passion"), thing=what
-        )
-    return None
+        return None
+    single = s.group[-1].lower == "is" and not s.adds and bool(of_what)
+    return Meaning("preference", 0.6, "value", key(s.rest), exclusive=single, thing=key(subject))
 
 
 def adjustment(s: Statement) -> Meaning | None:
-    """ "I moved my studio to Flint Row" and "We raised the timeout to 45 seconds" are about the studio and the timeout."""
-    if not s.happened or s.negated or not (s.verb in lexicon.SETTING or s.verb in ("paint", "repaint")):
+    """ "I moved my studio to Flint Row" is about the studio, and "We raised the timeout to 45" about the timeout."""
+    if not s.own or not s.happened or s.negated or s.verb not in lexicon.SETTING | {"paint", "repaint"}:
         return None
-    named = leading(s.rest)
-    named = named[:-1] if named and named[-1].lower in ("back", "up", "down", "forward") else named
+    named = [word for word in leading(s.rest) if word.lower not in ("back", "up", "down", "forward")]
     if not starts(named, "my", "our", "the") or not (main := head(named)):
         return None
-    if named[-1].lower in lexicon.COLOURS:
-        return _valued(s, _type(s, main.lemma), key(named[:-1]), named[-1:], False, True)
     if key(named) == "name" and (name := after(s.rest, "to")):
-        return Meaning("profile", STANDING, "name", " ".join(word.lower for word in name), True)
-    if not (is_concrete(main) or main.lemma in lexicon.SETTINGS or len(named) > 2):
+        return Meaning("profile", STANDING, "name", " ".join(word.lower for word in name), exclusive=True)
+    if named[-1].lower in lexicon.COLOURS:
+        named, found = named[:-1], _valued(s, named[-1:], placed=False, changed=True)
+    elif is_concrete(main) or main.lemma in lexicon.SETTINGS or len(named) > 2:
+        found = _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate", "migrate"), changed=True)
+    else:
         return None
-    type = "project" if starts(named, "our", "the") else _type(s, main.lemma)
-    return _valued(s, type, key(named), _after_to(s.rest), s.verb in ("move", "relocate", "migrate"), changed=True)
+    return found and replace(found, type=_type(s, named), thing=key(named))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from stillroom.model.messages import StoredMessage
 from stillroom_extraction.rules.answers import LONGEST_ANSWER, answered
 from stillroom_extraction.rules.clauses import Part, is_conditional, parts_of
+from stillroom_extraction.rules.corrections import corrected, is_correction
 from stillroom_extraction.rules.directives import directed
 from stillroom_extraction.rules.lexicon import FEMALE, MALE, SETTINGS, TALKING, any_of
 from stillroom_extraction.rules.openings import RELATION, Clause, plain_clauses, without_chatter
@@ -24,11 +25,15 @@ _MENTION = re.compile(
     r"(?:,? (?:is )?(?:called |named )?(?P<name>(?!Qx)[A-Z][a-z]+\b(?!')))?"
 )
 _PRONOUN = re.compile(r"(he|she|his|her) ", re.IGNORECASE)
-_THE_SETTING = re.compile(rf"the (?:[\w-]+ ){{0,3}}?{any_of(SETTINGS)} ", re.IGNORECASE)
+_THE_SETTING = re.compile(rf"(?:the (?:[\w-]+ ){{0,3}}?)?{any_of(SETTINGS)} ", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"(?:i|we|my|our) ", re.IGNORECASE)
 _REQUEST = re.compile(r"\?|```|\b(?:can|could) you\b|\bhelp me\b", re.IGNORECASE)
-_CORRECTION = re.compile(r"\b(?:actually|typo|correction|i meant|scratch that|oops|change of plans?|update:)", re.I)
+_CORRECTION = re.compile(
+    r"\b(?:actually|typo|correction|i meant|scratch that|oops|change of plans?|update:|sorry[,:]|no,? wait|I misspoke)|, not (?-i:[A-Z\d])",
+    re.I,
+)
 _MERE_TALK = re.compile(
-    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'weigh', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may|should)\b"
+    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may|should)\b"
     r"|I am (?:(?:so|really|not|very|always) )*(?:sure|glad|happy|sorry|here|wondering|excited|proud|grateful|worried)\b",
     re.IGNORECASE,
 )
@@ -55,18 +60,29 @@ def candidates(turn: StoredMessage, before: Sequence[StoredMessage]) -> list[Can
         return []
     among_people = bool(turn.name) and not any(earlier.role == "assistant" and not earlier.name for earlier in before)
     found = list(_said(turn, among_people))
-    if not found and before and len(turn.text) <= LONGEST_ANSWER:
-        asker = before[-1]
-        if asker.memorable and (asker.role, asker.name) != (turn.role, turn.name):
-            if clause := answered(asker.text, turn.text.replace("’", "'")):
-                found = [Candidate(turn, turn.text.strip(), clause, among_people=among_people)]
+    if is_correction(turn.text[: LONGEST_ANSWER + 1].strip()):
+        found = []
+    if not found and len(turn.text) <= LONGEST_ANSWER:
+        found = list(_completed(turn, [earlier for earlier in before if earlier.memorable], among_people))
     found = list({(each.clause, tuple(each.names)): each for each in reversed(found)}.values())[::-1]
     return found if len(found) <= MAX_CLAUSES else found[: MAX_CLAUSES // 2] + found[-MAX_CLAUSES // 2 :]
 
 
+def _completed(turn: StoredMessage, before: Sequence[StoredMessage], among_people: bool) -> Iterator[Candidate]:
+    """A short turn may finish the other's question, or correct one word of the sender's last statement."""
+    reply = turn.text.replace("’", "'").strip()
+    own = [earlier for earlier in before if (earlier.role, earlier.name) == (turn.role, turn.name)]
+    if own and is_correction(reply):
+        said = [each.clause for each in _said(own[-1], among_people) if not each.names]
+        if clause := corrected(said, reply):
+            yield Candidate(turn, turn.text.strip(), clause, corrects=True, among_people=among_people)
+    elif before and before[-1] not in own and (clause := answered(before[-1].text, reply)):
+        yield Candidate(turn, turn.text.strip(), clause, among_people=among_people)
+
+
 def _said(turn: StoredMessage, among_people: bool) -> Iterator[Candidate]:
     in_request = not among_people and bool(_REQUEST.search(turn.text))
-    corrects = bool(_CORRECTION.search(turn.text[:60]))
+    corrects = bool(_CORRECTION.search(turn.text[:80]))
     mentioned: list[re.Match[str]] = []
     for sentence in own_sentences(turn.text):
         for part in parts_of(sentence):
@@ -102,7 +118,7 @@ def _may_hold_a_fact(clause: Clause, among_people: bool) -> bool:
         return False
     if clause.mode in ("noted", "instruction"):
         return True
-    if clause.text[:4].lower() == "the ":
+    if not _FIRST_PERSON.match(clause.text):
         return not among_people and bool(_THE_SETTING.match(clause.text))
     return not _MERE_TALK.match(clause.text)
 
@@ -111,7 +127,9 @@ def _with_placeholders(part: Part, message: str) -> tuple[str, list[str]]:
     names: list[str] = []
 
     def stand_in(run: re.Match[str]) -> str:
-        names.append(message[part.start + run.start() : part.start + run.end()])
+        start, end = part.start + run.start(), part.start + run.end()
+        stop_inside = message[end : end + 1] in ('"', "”") and message[end - 1] in ".,"
+        names.append(message[start : end - 1] + message[end] if stop_inside else message[start:end])
         return placeholder(len(names) - 1)
 
     return _HIDDEN_RUN.sub(stand_in, part.text), names

@@ -29,8 +29,9 @@ _JOINT = re.compile(
       | ,?\s(?P<addition>and|or|&)\s(?=(?:(?:now|lately|recently|today|yesterday|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}))
       | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|nice\ to|thanks
-          |is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b)
-      | \s(?P<run_on>)(?={_ASKING}|(?-i:i|im|ive|i'm|i've)\s)""",
+          |is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b
+          |{_AUXILIARY}\ [^,]{{0,200}}\?$)
+      | \s(?P<run_on>)(?={_ASKING}|(?-i:i|im|ive|i'm|i've|I'm|I've)\s)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _QUESTION = re.compile(
@@ -53,12 +54,10 @@ _FRONTED = re.compile(
     r"|weekends|(?:a |\w+ ){1,3}\w+ ago|whenever|when|from|going)\b",
     re.IGNORECASE,
 )
-_COMPANY = re.compile(
-    r"(?:^|[,!] |\b(?:so|and|but|week|month|year|\w+day) )(?:(?i:my) (?:[\w-]+,? ){0,2}[\w-]+,?|[A-Z]\w+)$"
-)
+_COMPANY = re.compile(r"(?:\b(?i:my) (?:[\w-]+,? ){0,2}[\w-]+,?|\b[A-Z]\w+)$")
 _OPEN_ENDED = re.compile(
     r"\b(?:that|what|when|where|why|how|which|who|if|while|until|before|after|once|than|like|as|and|or|think|know|guess"
-    r"|mean|sure|said|hope|wish|do|did|can|could|should|would|will|am|have|thing|time|everything|something|all|one)$",
+    r"|mean|see|out|ask|learn|understand|about|of|on|sure|glad|said|hope|wish|do|did|can|could|should|would|will|am|have|thing|time|everything|something|all|one)$",
     re.IGNORECASE,
 )
 
@@ -115,8 +114,11 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
 def _holds_together(left: str, joint: str, right: str) -> bool:
     """Whether what looks like a joint lies inside one clause."""
     if joint == "addition":
-        return right[:2].lower() == "i " and bool(_COMPANY.search(left))
+        company = _COMPANY.search(left) if re.match(r"[Ii]\b(?!'m)", right) else None
+        return company is not None and not _HAS_SUBJECT.search(left)
     if joint == "run_on":
+        if right[:1] == "I" and right[1:2] in "' " and not re.match("(?i)(?:since|because|as) ", left):
+            return True
         return (
             bool(_OPEN_ENDED.search(left) or _QUESTION.match(left))
             or not _HAS_SUBJECT.search(left)

@@ -5,10 +5,9 @@ from dataclasses import replace
 from stillroom.model.memories import FactType
 from stillroom.remember.predicates import about
 from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.identity import STANDING
 from stillroom_extraction.rules.lexicon import words
+from stillroom_extraction.rules.meaning import STANDING, Meaning
 from stillroom_extraction.rules.phrases import (
-    Meaning,
     Phrase,
     after,
     beyond,
@@ -23,24 +22,28 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.rivals import kind_of
+from stillroom_extraction.rules.rivals import kind_of, tool_kind
 from stillroom_extraction.rules.statements import Statement
 
 _PLAIN_DOING = words("play go do eat drink listen watch use have")
-_ONE_AT_A_TIME = words("drive bank weigh earn wake_up get_up commute")
+_ONE_AT_A_TIME = words("bank weigh earn wake_up get_up commute")
 _SWITCHING = words("switch migrate move change upgrade")
 _ILLNESS = words("diabetes asthma epilepsy adhd arthritis dyslexia disease syndrome disorder ibs hypertension")
-_HABITUAL = words("every each usually often always regularly daily weekly sometimes twice most mostly normally never")
+_HABITUAL = words("every each usually often always regularly daily weekly twice most mostly normally never")
+_LASTING = words("use study learn take teach run train read live work do play see date wear rent recover raise coach")
+"""Verbs whose "-ing" form tells of weeks and not of this minute."""
+_EMPTY_ALONE = lexicon.LIGHT - words("use keep work take make go do")
+_PARTS_OF_CODE = words("table list array column class method dataset query form field component page endpoint string")
 
 
 def habit(s: Statement) -> Meaning | None:
-    return _taste(s) or _switch(s) or _start_or_stop(s) or _possession(s) or _practice(s)
+    return _taste(s) or _switch(s) or _start_or_stop(s) or _parting(s) or _possession(s) or _practice(s)
 
 
 def _object(phrase: Phrase) -> Phrase:
     """What a liking or a habit is of: in "playing the banjo" and "to play the banjo", the banjo."""
     phrase = phrase[1:] if starts(phrase, "to") else phrase
-    if len(phrase) > 1 and phrase[0].lemma in _PLAIN_DOING and not phrase[0].is_name:
+    if len(phrase) > 1 and keyed(phrase[0]) in _PLAIN_DOING and not phrase[0].is_name:
         inner = leading(phrase[2:] if phrase[1].lower in ("to", "on", "for") else phrase[1:])
         if inner and not is_time(inner):
             return inner
@@ -48,214 +51,211 @@ def _object(phrase: Phrase) -> Phrase:
 
 
 def _taste(s: Statement) -> Meaning | None:
-    against = s.verb in lexicon.DISLIKING or (s.verb in ("stand", "bear") and s.tense == "can" and s.negated)
-    if not against and s.verb not in lexicon.LIKING:
-        return None
-    lasting = s.tense == "present" or s.tense == "can" or (s.tense == "perfect" and bool(s.said & {"always", "never"}))
-    if not (lasting or (s.tense == "would" and s.verb == "prefer")) or (s.verb in lexicon.DISLIKING and s.negated):
+    if s.verb == "go" and s.happened and starts(s.body, "off") and substance(gone := leading(s.body[1:])):
+        return Meaning("preference", 0.6, about("likes", key(gone)), key(gone), negated=True)
+    rather = s.tense == "would" and (s.verb == "prefer" or "rather" in s.said)
+    unbearable = s.verb in ("stand", "bear", "stomach", "abide") and s.tense == "can" and s.negated
+    lasting = s.tense == "present" or (s.tense == "perfect" and s.says("always", "never"))
+    against = unbearable or (s.verb in lexicon.DISLIKING and lasting and not s.negated)
+    if not (against or rather or (s.verb in lexicon.LIKING and lasting)):
         return None
     liked = _object(s.body)
-    if not liked or not (
-        substance(liked) or liked[0].tag == "VB" or s.verb == "prefer" or (is_time(liked) and len(liked) == 1)
-    ):
-        return None
-    if (is_definite(liked) and (s.source.among_people or "of" in s.said or len(liked) > 2)) or (
-        liked[0].tag == "VB" and liked[0].lemma in lexicon.TALKING | lexicon.LIGHT
-    ):
+    if not _can_be_liked(s, liked):
         return None
     value, negated = key(liked), against or s.negated
-    if s.verb == "prefer" and not negated:
+    if (rather or s.verb == "prefer") and not negated:
         purpose, other = key(after(s.body, "for", "when", "in")), key(after(s.body[1:], "over", "to", "than"))
-        contest = kind_of(value) or (
-            " ".join(sorted((value, other))) if other else purpose if s.changed or after(s.body, "for") else ""
-        )
-        if contest:
-            return Meaning(
-                "preference",
-                0.6,
-                about("prefers", contest),
-                value,
-                not s.adds,
-                facet=purpose,
-                changed=s.changed and not purpose,
-                detail=purpose,
-            )
+        if contest := kind_of(value) or (" ".join(sorted((value, other))) if other else key(after(s.body, "for"))):
+            chosen = Meaning("preference", 0.6, about("prefers", contest), value, detail=purpose, facet=purpose)
+            settles = bool(kind_of(value) or other or s.changed) and not s.adds
+            return replace(chosen, exclusive=settles, changed=s.changed and not purpose)
     return Meaning("preference", 0.6, about("likes", value), value, negated=negated, detail=beyond(s.body, liked))
+
+
+def _can_be_liked(s: Statement, liked: Phrase) -> bool:
+    if not liked or s.verb in lexicon.TALKING - {"stand"}:
+        return False
+    if starts(s.body, "to") and liked[0].tag == "VB":
+        return liked[0].lemma not in lexicon.TALKING | lexicon.LIGHT
+    if starts(liked, "the"):
+        # Between people, "I love the colours" is a compliment.
+        main = head(liked)
+        named = all(word.is_name for word in liked[1:] if word.is_noun) and substance(liked) > 0
+        return named or (not s.among_people and not s.in_request and main is not None and is_concrete(main))
+    if s.verb == "prefer" and not starts(liked, "to"):
+        return bool(key(liked))
+    return substance(liked) > 0 or (len(liked) == 1 and is_time(liked))
 
 
 def _type_of_use(s: Statement) -> FactType:
     """What a team uses, or anyone uses within a project, belongs to that project."""
-    return "project" if s.plural or s.source.turn.project else "profile"
+    return "project" if (s.plural and not s.source.clause.company) or s.source.turn.project else "profile"
 
 
 def in_use(s: Statement, tool: Phrase, changed: bool = False) -> Meaning:
     """Tools of one kind share a slot, where a change to one ends the others that served the same purpose."""
     value, purpose = key(tool), key(after(s.body, "for"))
-    kind = kind_of(value)
-    predicate = about("uses", kind) if kind else about("does", value)
+    kind = tool_kind(value)
     exclusive = bool(kind) and changed and not s.negated
-    return Meaning(
-        _type_of_use(s), 0.6, predicate, value, exclusive, s.negated, purpose, purpose, exclusive and not purpose
+    used = Meaning(_type_of_use(s), 0.6, about("uses", kind) if kind else about("does", value), value)
+    return replace(
+        used, exclusive=exclusive, negated=s.negated, detail=purpose, facet=purpose, changed=exclusive and not purpose
     )
 
 
 def _switch(s: Statement) -> Meaning | None:
+    if not s.happened or s.negated:
+        return None
+    if s.verb in ("replace", "swap") and tool_kind(key(s.thing)):
+        return in_use(s, new) if substance(new := after(s.body, "with", "for")) else None
     new = after(s.body, "to")
-    if s.verb in _SWITCHING and s.happened and not s.negated and new and substance(new):
-        if starts(s.body, "to", "from", "over", "back") and (s.verb != "move" or kind_of(key(new))):
-            old = after(s.body, "from")
-            # With the old tool named, the others of its kind are left alone.
-            return replace(in_use(s, new, changed=not old), importance=0.7)
-    return None
+    if s.verb not in _SWITCHING or not substance(new) or (s.verb == "move" and not tool_kind(key(new))):
+        return None
+    if not starts(s.body, "to", "from", "over", "back") and not (after(s.body, "from") and tool_kind(key(new))):
+        return None
+    # With the old tool named, the others of its kind are left alone.
+    return replace(in_use(s, new, changed=not after(s.body, "from")), importance=0.7)
 
 
 def given_up(s: Statement) -> Meaning | None:
     """What "I switched from A to B" and "I replaced A with B" also say: that A is no longer in use."""
-    old: Phrase = []
-    if s.happened and not s.negated and s.own:
-        if s.verb in _SWITCHING and starts(s.body, "to", "from", "over") and _switch(s):
-            old = after(s.body, "from")
-        elif s.verb in ("replace", "swap") and after(s.body, "with", "for"):
-            old = leading(s.body) if kind_of(key(leading(s.body))) else []
-    if not substance(old):
+    if not s.own or not _switch(s):
+        return None
+    old = s.thing if s.verb in ("replace", "swap") else after(s.body, "from")
+    if not substance(old) or not (tool_kind(key(old)) or is_specific(old)):
         return None
     said = "".join(word.text + " " * word.spaced for word in old if word.lower not in ("my", "our"))
-    return replace(in_use(s, old), negated=True, importance=0.3, detail="", text=f"no longer uses {said}")
+    return replace(in_use(s, old), negated=True, importance=0.3, text=f"no longer uses {said.strip()}")
 
 
 def _start_or_stop(s: Statement) -> Meaning | None:
     stops = s.verb in lexicon.ENDING
-    if not (stops or s.verb in lexicon.BEGINNING) or not s.happened or s.negated:
+    if not (stops or s.verb in lexicon.BEGINNING) or not s.happened or s.negated or not s.body:
         return None
     what = _object(s.body[1:] if starts(s.body, "being") else s.body)
-    if (
-        not substance(what)
-        or after(s.body, "to")
-        or (not stops and s.verb != "take up" and not s.body[0].lower.endswith("ing"))
-    ):
+    if not substance(what) or starts(s.body, "by", "at") or (s.verb == "drop" and not is_specific(what)):
+        return None
+    if not stops and s.verb != "take up" and not s.body[0].lower.endswith("ing"):
         return None
     if key(what) in lexicon.DIETS:
-        return Meaning("profile", STANDING, "diet", key(what), not stops, stops)
-    return replace(in_use(s, what), negated=stops, detail="", type=_type_of_use(s))
+        return Meaning("profile", STANDING, "diet", key(what), exclusive=not stops, negated=stops)
+    return replace(in_use(s, what), negated=stops)
+
+
+def _parting(s: Statement) -> Meaning | None:
+    rid = s.verb == "get" and starts(s.body, "rid")
+    thing = leading(s.body[2:]) if rid else s.thing
+    if not (rid or s.verb in ("sell", "rehome", "give away")) or not s.happened or s.negated:
+        return None
+    if not starts(thing, "my", "our", "the") or not substance(thing) or not (main := head(thing)):
+        return None
+    if main.is_name:
+        return Meaning("profile", 0.5, "owns", keyed(main), negated=True)
+    return Meaning("profile", 0.5, about("has", keyed(main)), "", negated=True)
 
 
 def _possession(s: Statement) -> Meaning | None:
     body = s.body[1:] if starts(s.body, "no", "any") else s.body
     thing = leading(body)
     main = head(thing)
-    if not main or not (is_concrete(main) or main.lemma in lexicon.RELATIONS or main.lemma in _ILLNESS):
+    now = (s.tense == "present" and not s.when) or (s.tense == "perfect" and s.says("for", "since"))
+    if s.verb not in ("have", "own", "drive") or not now or not main or starts(thing, "my", "our", "to", "the"):
         return None
-    if s.verb in ("sell", "rehome") and s.happened and starts(thing, "my", "our", "the") and not s.negated:
-        return Meaning("profile", 0.5, about("has", keyed(main)), "", negated=True)
-    if s.verb not in ("have", "own") or not (
-        s.tense == "present" or (s.tense == "perfect" and s.said & {"for", "since"})
-    ):
-        return None
-    if s.when and s.tense == "present" or is_definite(thing) or starts(thing, "my", "our", "to"):
+    kin = main.lemma in lexicon.RELATIONS or main.lower in lexicon.RELATIONS
+    ill = main.lower in _ILLNESS
+    if main.is_name and starts(thing, "a", "an") and not kin:
+        if tool_kind(key(thing)):
+            return in_use(s, thing, s.changed)
+        driven = s.verb == "drive" and not s.negated
+        owned = Meaning("profile", 0.5, "owns", keyed(main), negated=s.negated, detail=beyond(body, [main]))
+        return replace(owned, exclusive=driven and not s.adds, facet="driven" if driven else "")
+    if s.verb == "drive" or not (kin or ill or _is_worth_having(s, thing)):
         return None
     if main.lemma in ("allergy", "intolerance") and (
         cause := after(body, "to") or [w for w in thing[:-1] if w.is_noun]
     ):
         return Meaning("profile", 0.9, about("allergy", key(cause)), key(cause), negated=s.negated)
-    kin = main.lemma in lexicon.RELATIONS
-    if (
-        s.source.in_request
-        and not kin
-        and main.lemma
-        in words("table list array column class method dataset query form field component page endpoint string")
-    ):
-        return None
     counted = thing[0].is_number and main is not thing[0]
     kind = key([word for word in thing[counted:] if word is not main])
     value = "" if s.negated and not kind else keyed(thing[0]) if counted else kind or "1"
-    importance = STANDING if main.lemma in _ILLNESS and not s.negated else 0.6 if kin else 0.5
     return Meaning(
-        "relationship" if kin else _type_of_use(s) if s.plural else "profile", importance, about("has", keyed(main)), value,
-        exclusive=counted and not s.negated and not s.adds, negated=s.negated, detail=beyond(body, thing), facet=f"counted {kind}" if counted or value == "1" else kind,
-    )  # fmt: skip
+        "relationship" if kin else _type_of_use(s) if s.plural else "profile",
+        STANDING if ill and not s.negated else 0.6 if kin else 0.5,
+        about("has", keyed(main)),
+        value,
+        exclusive=counted and not s.negated and not s.adds and not s.says("more", "other"),
+        negated=s.negated,
+        detail=beyond(body, thing),
+        facet=f"counted {kind}" if counted or value == "1" else kind,
+    )
+
+
+def _is_worth_having(s: Statement, thing: Phrase) -> bool:
+    main = head(thing)
+    if main is None or not is_concrete(main) or (s.in_request and main.lemma in _PARTS_OF_CODE):
+        return False
+    return not (s.among_people and (s.plural or s.negated))
 
 
 def _practice(s: Statement) -> Meaning | None:
-    """Anything else that someone does as a rule, cannot do, or has never done."""
-    never = s.tense == "perfect" and "never" in s.said
-    lately = s.tense == "ongoing" and (
-        "been" in s.said or s.verb in words("use study learn take teach run train build write read live work")
-    )
-    if not (
-        s.tense in ("present", "former")
-        or (s.tense == "can" and (s.negated or s.verb in ("speak", "play")))
-        or never
-        or lately
-    ):
-        return None
-    if (
-        s.verb in lexicon.TALKING
-        or s.verb in lexicon.LIKING | lexicon.DISLIKING
-        and s.tense != "former"
-        or s.verb in ("want", "need", "try")
-    ):
-        return None
-    if (
-        s.tense == "former"
-        and "used" not in s.said
-        or (s.verb == "be" and s.tense != "former" and not never)
-        or (s.verb == "have" and s.tense != "former" and not never and not s.said & _HABITUAL)
-    ):
-        return None
-    thing = _object(s.body) if s.verb in lexicon.LIGHT | _PLAIN_DOING else leading(s.body)
+    """Anything else that someone does as a rule, once did, cannot do, or has never done."""
+    thing = _object(s.body) if s.verb in lexicon.LIGHT | _PLAIN_DOING else s.thing
     thing = [] if is_time(thing) else thing
-    routine = bool(s.said & _HABITUAL) or any(word.tag.endswith("S") and is_time([word]) for word in s.body)
-    light = s.verb in lexicon.LIGHT - {"use", "keep", "work", "take", "make", "go", "do"}
-    if (
-        s.verb in lexicon.TINKERING
-        and not (routine or never)
-        or (light and not (routine or s.tense == "former" or never or is_specific(s.body)))
-    ):
-        return None
-    if thing and not substance(thing) and not (is_specific(s.body) or substance(s.body) > 1):
-        return None
-    if (
-        not substance(s.body)
-        and not is_specific(s.body)
-        and not routine
-        and (s.verb in lexicon.LIGHT or len(s.body) > 3 or s.source.among_people)
-        and not s.changed
-    ):
-        return None
-    if s.tense == "can" and (is_definite(thing) or s.verb in lexicon.LIGHT - {"have"}):
-        return None
-    if s.source.among_people and (
-        s.plural
-        or not (
-            routine
-            or lately
-            or is_specific(s.body)
-            or s.verb in lexicon.COMMON_VERBS
-            or len(s.body) < 7
-            and substance(thing)
-            and s.verb not in lexicon.LIGHT - {"keep"}
-            or "keep" == s.verb
-            and substance(thing)
-        )
-    ):
+    if not _is_lasting(s) or not _is_worth_doing(s, thing):
         return None
     value = key(thing) or s.verb
     if s.tense == "former":
         # "I used to smoke" ends smoking. "I used to live in Hull" must not touch where one lives now.
         return Meaning("profile", 0.4, about("does", value), value, negated=not s.negated, detail=beyond(s.body, thing))
-    if s.verb == "use" or (
-        s.verb in ("run", "code", "program", "write") and kind_of(key(thing or after(s.body, "in", "on")))
-    ):
-        return in_use(s, thing or after(s.body, "in", "on"), s.changed) if substance(s.body) else None
-    if s.verb in _ONE_AT_A_TIME and not s.negated and is_specific(s.body):
-        return Meaning("profile", 0.5, s.verb, key(s.body), not s.adds)
+    tool = thing or after(s.body, "in", "on")
+    if s.verb == "use" or (s.verb in ("run", "code", "program", "write", "deploy", "host") and tool_kind(key(tool))):
+        return in_use(s, tool, s.changed) if substance(tool) else None
+    if s.verb in _ONE_AT_A_TIME and not s.negated and s.specific:
+        return Meaning("profile", 0.5, s.verb, key(s.body), exclusive=not s.adds)
+    type = _type_of_use(s) if s.plural else "profile"
+    importance = STANDING if s.negated and s.verb == "eat" and s.tense != "perfect" else 0.5
     detail = f"{s.verb} {beyond(s.body, thing)}".strip()
-    importance = STANDING if s.negated and s.verb == "eat" and s.own else 0.5
-    return Meaning(
-        _type_of_use(s) if s.plural else "profile",
-        importance,
-        about("does", value),
-        value,
-        negated=s.negated,
-        detail=detail,
+    return Meaning(type, importance, about("does", value), value, negated=s.negated, detail=detail)
+
+
+def _is_routine(s: Statement) -> bool:
+    return s.says(*_HABITUAL) or any(word.tag.endswith("S") and is_time([word]) for word in s.body)
+
+
+def _is_lasting(s: Statement) -> bool:
+    """Whether the verb and its tense tell of how things are, or long were."""
+    if s.verb in lexicon.TALKING or s.verb in ("want", "need"):
+        return False
+    if s.tense == "former":
+        return s.says("used")
+    if s.tense == "perfect":
+        return s.says("never")
+    if s.verb in lexicon.LIKING | lexicon.DISLIKING | {"be", "try"} or (s.verb == "have" and not _is_routine(s)):
+        return s.verb == "have" and s.tense == "can" and s.negated
+    if s.verb in lexicon.TINKERING | _EMPTY_ALONE and not _is_routine(s):
+        return s.verb in _EMPTY_ALONE and s.tense == "present" and s.specific and not s.among_people
+    if s.tense == "can":
+        return s.negated or s.verb in ("speak", "play")
+    if s.tense == "ongoing":
+        return s.says("been") or s.verb in _LASTING
+    return s.tense == "present" and not (s.verb == "keep" and bool(s.body) and s.body[0].lower.endswith("ing"))
+
+
+def _is_worth_doing(s: Statement, thing: Phrase) -> bool:
+    if s.specific and not (s.among_people and s.plural):
+        return s.tense != "can" or not s.in_request
+    if thing and not substance(thing) and s.substance < 2:
+        return False
+    if is_definite(thing) and s.verb not in ("play", "learn", "coach") and (s.tense != "present" or s.negated):
+        return False
+    if not s.substance:
+        # "I smoke", "I knit on Sundays", "I cannot swim".
+        alone = s.verb not in lexicon.LIGHT and len(s.body) <= 3 and s.tense != "ongoing" and not s.among_people
+        return alone or (_is_routine(s) and s.verb not in _EMPTY_ALONE and any(is_time([word]) for word in s.body))
+    if not s.among_people:
+        return True
+    # Between people, much of the present tense is opinion and small talk.
+    plain = s.verb in lexicon.COMMON_VERBS | _LASTING or (s.verb not in lexicon.LIGHT and len(s.body) < 6)
+    return (
+        not s.plural and (plain or _is_routine(s) or s.tense == "former") and bool(substance(thing) or s.substance > 1)
     )

@@ -7,8 +7,8 @@ from stillroom.remember.predicates import about
 from stillroom_extraction.rules import lexicon
 from stillroom_extraction.rules.habits import in_use
 from stillroom_extraction.rules.lexicon import words
+from stillroom_extraction.rules.meaning import Meaning
 from stillroom_extraction.rules.phrases import (
-    Meaning,
     Phrase,
     after,
     beyond,
@@ -21,185 +21,182 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.rivals import kind_of
+from stillroom_extraction.rules.rivals import tool_kind
 from stillroom_extraction.rules.statements import Statement
 
 _PREPARING = words("train save prepare study revise apply aim")
-_MAKING = words("work build write develop make create design hack renovate restore launch start organise organize plan")
-_NO_PLAN = lexicon.TALKING - words("help support explore share") | words("be keep stay continue make_sure see try use")
-_SOMEDAY = words("someday eventually within")
+_MAKING = words("""work build write develop make create design hack renovate restore launch start organise organize plan
+    open migrate record knit""")
+_NO_PLAN = (lexicon.TALKING - words("help support explore share send")) | words("be keep stay continue try use")
+_ADOPTING = words("use go stick switch adopt settle move migrate")
+_DONE_TO = lexicon.MILESTONES | words("accept invite offer elect award select admit")
+_EVERYDAY = lexicon.LIGHT | words("run change see read write open close type pick")
+_ERRANDS = words("call return fix update")
 
 
 def _task(s: Statement, type: FactType, importance: float, verb: str, phrase: Phrase) -> Meaning:
     """Doing a thing and meaning to do it share a slot, so that the deed closes the to-do."""
     thing = leading(phrase)
     value = f"{verb} {key(thing or phrase)}".strip()
-    return Meaning(
-        type, importance, about("task", value), value, negated=s.negated, detail=beyond(phrase, thing) if thing else ""
-    )
+    detail = beyond(phrase, thing) if thing else ""
+    return Meaning(type, importance, about("task", value), value, negated=s.negated, detail=detail)
 
 
 def decision(s: Statement) -> Meaning | None:
-    chose = s.verb in lexicon.CHOOSING or (s.verb == "go" and starts(s.body, "with") and not starts(s.body[1:], "my"))
-    if not chose or not s.happened or not (substance(s.body) or is_specific(s.body)):
+    if not _chooses(s) or not (s.substance or s.specific):
         return None
-    if (
-        s.verb in ("agree", "settle")
-        and not starts(s.body, "to", "on")
-        or (s.verb == "pick" and not is_specific(s.body))
-    ):
-        return None
-    if s.negated or (s.source.among_people and substance(s.body) < 2 and not is_specific(s.body)):
-        return None
-    using = (
-        starts(s.body, "to")
-        and len(s.body) > 2
-        and s.body[1].lower in ("use", "go", "stick", "switch", "adopt", "settle")
-    )
-    choice = s.body[2:] if using else s.body
+    adopting = starts(s.body, "to") and len(s.body) > 2 and s.body[1].lower in _ADOPTING
+    choice = s.body[2:] if adopting else s.body
     choice = leading(choice[1:] if starts(choice, "with", "on", "to", "for") else choice)
-    if kind_of(key(choice)):
-        replaces = bool(after(s.body, "for")) or s.changed or "switch" in s.said
-        return replace(in_use(s, choice, replaces), type="decision", importance=0.8)
-    if using and (is_definite(choice) or not substance(choice)) and not is_specific(choice):
+    if tool_kind(key(choice)) and not s.says("not"):
+        replaces = bool(after(s.body, "for")) or s.changed or s.says("switch", "move", "migrate")
+        return replace(in_use(s, choice, replaces), type="decision", importance=0.7)
+    if not s.specific and s.substance < 2 and (s.among_people or is_definite(choice)):
         return None
-    return Meaning("decision", 0.7, about("decided", key(s.body)), key(s.body))
+    return Meaning("decision", 0.7, about("decided", key(s.body)), key(s.body), negated=starts(s.body, "not"))
+
+
+def _chooses(s: Statement) -> bool:
+    if not s.happened or s.negated:
+        return False
+    if s.verb == "go":
+        return starts(s.body, "with") and not starts(s.body[1:], "my") and not s.among_people
+    if s.verb in ("agree", "settle"):
+        return starts(s.body, "to", "on", "that")
+    return s.verb in lexicon.CHOOSING and (s.verb != "pick" or s.specific)
 
 
 def intention(s: Statement) -> Meaning | None:
-    body = s.body
-    obliged = s.tense == "must" or (s.verb in ("need", "have") and s.tense == "present" and starts(body, "to"))
-    wished = s.verb in lexicon.WISHING and (
-        s.tense == "would"
-        if s.verb in ("like", "love")
-        else s.tense in ("present", "ongoing") or (s.tense == "perfect" and "always" in s.said)
-    )
-    if s.verb in _PREPARING and s.tense == "ongoing" and (aim := after(body, "for")) and substance(aim):
-        return _task(s, "goal", 0.6, s.verb, aim)
+    if s.verb in _PREPARING and s.tense == "ongoing" and substance(aim := after(s.body, "for")):
+        return _task(s, "goal", 0.6, s.verb, aim) if not s.says("other") else None
+    obliged = s.tense == "must" or (s.verb in ("need", "have") and s.tense == "present" and starts(s.body, "to"))
+    if not (meant := _meant(s, obliged)) or not (s.noted or _is_a_plan(s, *meant)):
+        return None
+    return _task(s, "todo" if obliged or (s.tense == "future" and s.when) else "goal", 0.6, *meant)
+
+
+def _meant(s: Statement, obliged: bool) -> tuple[str, Phrase] | None:
+    """The verb that someone means to do, and what follows it."""
     if s.tense in ("must", "future"):
-        verb, phrase = s.verb, body
-    elif (
-        (obliged or wished)
-        and len(body) > 1
-        and (starts(body, "to") or body[1].lower.endswith("ing") and starts(body, "of", "about", "on"))
-    ):
-        verb, phrase = keyed(body[1]) if body[1].lower.endswith("ing") else body[1].lemma, body[2:]
-    elif wished and s.verb == "consider" and body and body[0].lower.endswith("ing"):
-        verb, phrase = body[0].lemma, body[1:]
+        return s.verb, s.body
+    if s.verb in ("like", "love"):
+        wished = s.tense == "would"
+    elif s.verb == "be":
+        wished = s.tense == "present" and starts(s.body, "determined", "about", "due", "scheduled", "set")
     else:
+        now = s.tense in ("present", "ongoing") or (s.tense == "perfect" and s.says("always"))
+        wished = s.verb in lexicon.WISHING and now
+    body = s.body[1:] if s.verb == "be" else s.body
+    if not (obliged or wished) or not body:
         return None
-    if s.source.clause.mode != "noted" and not _is_a_plan(s, verb, phrase):
-        return None
-    return _task(s, "todo" if obliged or (s.tense == "future" and s.when) else "goal", 0.6, verb, phrase)
+    if len(body) > 1 and starts(body, "to"):
+        return body[1].lemma, body[2:]
+    body = body[1:] if starts(body, "of", "about", "on") else body
+    return (body[0].lemma, body[1:]) if body and body[0].tag == "VBG" else None
 
 
 def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
-    thing = leading(phrase)
-    if (
-        verb in _NO_PLAN
-        and not (verb in ("be", "see") and s.when)
-        and not (verb == "be" and starts(phrase, "a", "an") and substance(thing))
+    thing, dated = leading(phrase), bool(s.when and s.when.day)
+    becoming = verb == "be" and starts(phrase, "a", "an") and substance(thing) > 0
+    if verb in _NO_PLAN and not becoming and not (verb in ("be", "see") and dated):
+        return False
+    if starts(phrase, "sure", "out", "how", "what") or (s.negated and not dated):
+        return False
+    lasting = verb in lexicon.LIFE_CHANGING or becoming or s.says("someday", "eventually", "within")
+    if not is_specific(phrase) and not (
+        substance(thing or phrase) or (lasting and not thing and (dated or s.specific))
     ):
         return False
-    if starts(phrase, "sure", "out", "how", "what") or (s.negated and not s.when):
-        return False
-    lasting = verb in lexicon.LIFE_CHANGING or bool(s.said & _SOMEDAY)
-    if not (substance(phrase) or is_specific(phrase) or (lasting and s.when)) or (
-        thing and not substance(thing) and not is_specific(phrase)
-    ):
-        return False
-    if s.when and s.when.day:
+    if dated:
         return True
-    if s.source.in_request or s.tense == "future" or s.verb == "try":
-        return (
-            lasting
-            and verb not in ("run", "apply", "pass", "cut", "open")
-            or (lasting and not s.source.in_request)
-            or (s.verb in ("plan", "aim") and is_specific(phrase))
-        )
-    if s.source.among_people:
+    if s.in_request or s.tense in ("future", "would") or s.verb == "try":
+        # A program too is run, opened and saved.
+        technical = s.in_request and verb in ("run", "apply", "pass", "cut", "open", "launch", "learn", "train")
+        return (lasting and not technical) or (s.verb in ("plan", "aim") and is_specific(phrase))
+    if s.among_people:
         return lasting or is_specific(phrase) or (s.verb == "plan" and verb not in lexicon.LIGHT)
-    return (
-        verb not in lexicon.TINKERING - {"call", "return", "fix", "update"}
-        or not is_definite(thing)
-        and starts(thing, "my", "our")
-    )
+    return verb not in lexicon.TINKERING - _ERRANDS or starts(thing, "my", "our")
 
 
 def undertaking(s: Statement) -> Meaning | None:
     """Something under way, or in the diary."""
-    thing = leading(s.body[1:] if starts(s.body, "on") else s.body)
-    if (
-        s.when
-        and s.tense in ("present", "ongoing")
-        and s.verb not in lexicon.TALKING | lexicon.LIKING | words("want need try")
-    ):
-        main = head(thing)
-        if "been" not in s.said and (
-            substance(s.body) or (main and main.lemma in lexicon.APPOINTMENTS) or s.verb in lexicon.LIFE_CHANGING
-        ):
-            return _task(s, "event", 0.5, s.verb, s.body)
-    if s.tense != "ongoing" or s.negated:
+    if _is_in_the_diary(s):
+        return _task(s, "event", 0.5, s.verb, s.body)
+    if s.tense != "ongoing" or s.negated or starts(s.body, "to") and s.verb in _MAKING:
         return None
-    if s.verb in _MAKING and (s.verb != "work" or starts(s.body, "on")) and not starts(s.body, "to"):
-        if (substance(thing) and not is_definite(thing)) or (thing and (substance(s.body) > 1 or is_specific(s.body))):
-            return _task(s, "project", 0.6, "make", s.body[1:] if starts(s.body, "on") else s.body)
-    if (
-        s.verb in lexicon.LIFE_CHANGING | words("expect get go")
-        and s.verb not in ("run", "learn", "study")
-        and (
-            is_specific(s.body)
-            or starts(s.body, "a", "married", "twins")
-            and substance(s.body)
-            or starts(s.body, "married")
-        )
+    if s.verb in _MAKING and (s.verb != "work" or starts(s.body, "on")):
+        made = s.body[1:] if starts(s.body, "on") else s.body
+        thing = leading(made)
+        new = substance(thing) and not is_definite(thing) and not (s.among_people and len(made) < 2)
+        return _task(s, "project", 0.6, "make", made) if new or (thing and (s.substance > 1 or s.specific)) else None
+    main = head(s.thing)
+    newcomer = main is not None and (main.lemma in lexicon.PETS or main.lemma in ("baby", "twin", "child"))
+    if s.verb in ("get", "have", "expect") and (newcomer or starts(s.body, "married", "divorced")):
+        return _task(s, "goal", 0.6, s.verb, s.body)
+    if s.verb in lexicon.LIFE_CHANGING - {"run", "learn", "study"} and (
+        s.specific or (starts(s.body, "a") and s.substance)
     ):
-        return (
-            _task(s, "goal", 0.5, s.verb, s.body)
-            if s.verb != "get" or starts(s.body, "married") or (main := head(thing)) and main.lemma in lexicon.PETS
-            else None
-        )
+        return _task(s, "goal", 0.5, s.verb, s.body)
     return None
 
 
-def event(s: Statement) -> Meaning | None:
-    if not s.happened or s.negated or s.verb in lexicon.LIKING | lexicon.WISHING - {"try"} or s.verb == "need":
-        return None
-    dated = s.when is not None
-    passive = (
-        s.verb in ("be", "get")
-        and bool(s.body)
-        and s.body[0].tag == "VBN"
-        and s.body[0].lemma in lexicon.MILESTONES | words("accept invite offer elect injure")
+def _is_in_the_diary(s: Statement) -> bool:
+    if not s.when or s.tense not in ("present", "ongoing") or s.says("been", "since"):
+        return False
+    if s.verb in (lexicon.TALKING - {"see"}) | lexicon.LIKING | lexicon.TINKERING | {"want", "need"}:
+        return False
+    if s.verb == "be":
+        return starts(s.body, "in", "at", "off", "on", "away", "back") and s.substance > 0
+    main = head(s.thing)
+    return bool(
+        s.substance or (main and main.lemma in lexicon.APPOINTMENTS) or s.verb in lexicon.LIFE_CHANGING | {"turn"}
     )
-    milestone = s.verb in lexicon.MILESTONES or s.verb in ("grow up", "pass away") or passive
-    thing = leading(s.body)
-    if (s.verb in lexicon.TALKING and not (dated and is_specific(s.body))) or (
-        s.verb == "be" and not passive and not (dated and starts(s.body, "in", "at"))
-    ):
+
+
+def event(s: Statement) -> Meaning | None:
+    if not s.happened or s.negated or s.verb in (lexicon.LIKING | lexicon.WISHING | {"need"}) - {"try"}:
         return None
-    if (
-        s.verb in lexicon.TINKERING
-        and not (dated and substance(s.body))
-        and not (s.verb in ("add", "implement", "receive") and is_specific(s.body))
-    ):
+    passive = s.verb in ("be", "get") and bool(s.body) and s.body[0].tag == "VBN" and s.body[0].lemma in _DONE_TO
+    milestone = passive or s.verb in lexicon.MILESTONES or s.verb == "grow up"
+    if not (passive or _is_a_deed(s)) or not _has_an_object(s, milestone) or not _stands_out(s, milestone):
         return None
-    if not substance(s.body) and not (milestone and (not thing or passive or is_specific(s.body))):
-        return None
-    if thing and not substance(thing) and not passive and not is_specific(s.body) and substance(s.body) < 2:
-        return None
-    recent = bool(s.said & {"just", "recently", "finally", "last"})
-    if not (
-        dated or is_specific(s.body) or (milestone and not is_definite(thing)) or (recent and not is_definite(thing))
-    ):
-        fresh = starts(thing, "a", "an", "my", "our") or (s.verb == "go" and not s.plural)
-        if (
-            s.source.in_request
-            or s.source.clause.mode == "guessed"
-            and not fresh
-            or (s.source.among_people and (not fresh or s.plural or s.verb in lexicon.LIGHT - {"go"}))
-        ):
-            return None
-        if not fresh and s.verb in lexicon.LIGHT | words("run change see read write"):
-            return None
-    return _task(s, "event", 0.6 if milestone else 0.5 if dated else 0.4, s.verb, s.body)
+    return _task(s, "event", 0.6 if milestone else 0.5 if s.when else 0.4, s.verb, s.body)
+
+
+def _is_a_deed(s: Statement) -> bool:
+    if s.verb == "be":
+        return starts(s.body, "in", "at", "to") and bool(s.when or s.specific)
+    if s.verb in lexicon.TALKING | lexicon.TINKERING:
+        return bool(s.when) and (
+            s.specific or (s.verb not in ("think", "feel", "realize", "realise") and s.substance > 0)
+        )
+    return not (s.verb == "get" and starts(s.body, "done", "stuck", "confused", "lost"))
+
+
+def _has_an_object(s: Statement, milestone: bool) -> bool:
+    if s.verb in ("graduate", "retire", "elope", "marry") or (milestone and s.verb in ("be", "get")):
+        return True
+    if s.thing and not substance(s.thing):
+        return s.substance > 1 or (s.specific and s.substance > 0)
+    return s.substance > 0
+
+
+def _stands_out(s: Statement, milestone: bool) -> bool:
+    """Whether a past deed could be told from the speaker's others later on."""
+    if s.when or s.specific:
+        return True
+    if is_definite(s.thing) and (s.in_request or s.among_people):
+        return milestone and s.substance > 1
+    if milestone:
+        return True
+    new = starts(s.thing, "a", "an", "my", "our")
+    if s.in_request or s.among_people:
+        recent = s.says("just", "recently", "finally")
+        return (
+            not s.plural
+            and (s.substance > 1 or (recent and s.verb not in lexicon.LIGHT))
+            and (recent or (new and s.among_people))
+        )
+    return (
+        new or (s.verb == "go" and s.substance > 0) or (s.verb not in _EVERYDAY and s.source.clause.mode != "guessed")
+    )

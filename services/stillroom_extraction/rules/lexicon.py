@@ -36,11 +36,11 @@ TRADES = words("""nurse doctor teacher engineer developer dev programmer designe
     physician optician caretaker cleaner carer worker auditor actuary principal postdoc""")
 TRAITS = words("""deaf blind colourblind colorblind pregnant retired unemployed self-employed freelance gay lesbian
     bisexual queer trans transgender nonbinary asexual sober teetotal bilingual trilingual multilingual ambidextrous
-    disabled adopted bald tall short overweight underweight diabetic asthmatic dyslexic dyspraxic autistic epileptic
+    disabled adopted bald tall overweight underweight diabetic asthmatic dyslexic dyspraxic autistic epileptic
     coeliac celiac anaemic anemic bipolar arthritic neurodivergent immunocompromised claustrophobic introverted
     extroverted shy religious atheist agnostic muslim jewish christian catholic hindu buddhist sikh kosher halal
     nearsighted farsighted shortsighted male female remote homeless licensed certified qualified enrolled expecting
-    breastfeeding intolerant lefthanded left right colour color hard irish british english scottish welsh french german
+    breastfeeding intolerant lefthanded irish british english scottish welsh french german
     dutch spanish italian polish american canadian australian indian chinese japanese brazilian mexican swedish""")
 DIETS = words("vegan vegetarian veggie pescatarian pescetarian flexitarian omnivore carnivore keto paleo plant-based")
 MARITAL = words("single engaged married divorced widowed separated")
@@ -83,7 +83,7 @@ TALKING = words("""think know see guess mean wonder agree disagree appreciate fe
     struggle confuse miss value cherish treasure relate respect support encourage remind inspire motivate matter
     deserve reflect question gather follow check explain describe answer reply type paste attach send show share
     include list misread misunderstand lie kid joke pretend dream talk chat discuss stand insist beg urge suggest
-    recommend advise explore navigate weigh debate hesitate focus ensure help let come consider repeat owe""")
+    recommend advise explore navigate debate hesitate focus ensure help let come consider repeat owe""")
 """Verbs of thinking, feeling and saying, which are about the conversation and not about the speaker's life."""
 TINKERING = words("""try retry rerun restart reboot reinstall refresh reload click press copy test debug fix encounter
     face experience receive calculate compute solve verify confirm clarify review print log import call return throw
@@ -110,6 +110,8 @@ VAGUE = words("""thing stuff something anything everything nothing someone anyon
     same next last first more most much many some any all both few enough plenty less today atmosphere feel pleasure
     honour honor blessing gift wish guy man bud dude bro ride hang hold grip ground track back round ups downs
     mess rush thrill kick boost escape outlet source reward achievement accomplishment milestone job project
+    diversity ambition skill talent event muse mix incident battle switch matter effect influence
+    future goodness charm ease bonus treat beginning effort spark light tone flow pace routine resource tool
     conversation chat talk discussion topic subject character implementation structure section content""")
 """Nouns that say nothing alone. A fact needs a word beyond them."""
 EMPTY_MODIFIERS = words("""great good nice cool awesome amazing wonderful lovely fantastic incredible beautiful special
@@ -119,7 +121,7 @@ EMPTY_MODIFIERS = words("""great good nice cool awesome amazing wonderful lovely
 SETTINGS = words("""deadline timeout budget launch release limit port version region target rent salary meeting standup
     stand-up demo wedding flight appointment interview exam party ttl quota threshold size rate price fee date branch
     database server cluster repo repository office backend frontend api app service stack site project codebase team
-    retention interval window freeze kickoff conference lease""")
+    production prod staging retention interval window freeze kickoff conference lease""")
 """What "the" can introduce with no earlier mention, because it belongs to the speaker's work or diary."""
 APPOINTMENTS = words("""appointment interview exam meeting flight deadline wedding party test surgery operation
     presentation call date trip launch demo conference concert game match race checkup check-up viva recital""")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from stillroom_extraction.rules.lexicon import DIETS, RELATIONS, TIMES, TRADES, VAGUE, any_of
+from stillroom_extraction.rules.lexicon import DIETS, RELATIONS, SETTINGS, TIMES, TRADES, VAGUE, any_of
 
 Mode = Literal["said", "guessed", "noted", "instruction"]
 
@@ -44,7 +44,7 @@ _TRAILING = _pattern(
 )
 _OWN = r"(?:I|we|my|our)\b"
 _ASIDE = _pattern(
-    r"(?:speaking\ |and\ )?(?:as|being)\ (?P<role>an?\ [^,]{2,60}?|someone\ (?:who|with)\ [^,]{2,60}?)(?:,\ |\ (?=I\b)|$)"
+    r"(?:speaking\ |and\ )?(?:as|being)\ (?P<role>an?\ [^,]{2,60}?|(?<=being\ )[\w-]+(?:\ \w+)?(?=,|$)|someone\ (?:who|with)\ [^,]{2,60}?)(?:,\ |\ (?=I\b)|$)"
 )
 _FRONT = _pattern(rf"(?P<front>(?:[^\s,]+\ ){{0,7}}?[^\s,]+),?\ (?P<rest>{_OWN}.*)")
 _ADVERBIAL = _pattern(
@@ -63,8 +63,8 @@ _WHO = _pattern(rf"(?P<who>my\ [\w -]{{2,40}}?),?\ who\ (?P<aside>[^,]{{3,80}}),
 _NAME_FIRST = _pattern(rf"(?P<name>{_NAME}),\ (?P<who>my\ [\w -]{{2,30}}),\ ")
 _NAME_BETWEEN = _pattern(rf"^(?P<who>(?:my|our)\ [\w -]{{2,30}}?)(?:,\ |\ \()(?P<name>{_NAME})[,)]\ ")
 _INVERTED = _pattern(
-    rf"(?P<value>(?!(?:it|that|this|there|here|they|he|she|you|what|which|these|those|I|we|my|our)\b)[^,]{{2,40}}?)\ (?P<verb>is|are|has\ (?:always\ )?been)\ "
-    rf"(?P<what>(?:now\ )?(?:my|our)\ (?:[\w-]+\ ){{0,2}}?(?:{RELATION}|favou?rite\b.*|(?:main|go-to|native|first|primary|daily|preferred)\ [\w ]+|name|hobby|hometown|employer|passion))$"
+    rf"(?P<value>(?!(?:it|that|this|there|here|they|he|she|you|what|which|these|those|I|we|my|our)\b)[^,]{{2,40}}?)\ (?P<verb>is|are|was|has\ (?:always\ )?been)\ "
+    rf"(?P<what>(?:now\ )?(?:my|our)\ (?:[\w-]+\ ){{0,2}}?(?:{RELATION}|favou?rite\b.*|(?:main|go-to|native|first|primary|daily|preferred)\ [\w ]+|name|preference.*|birthday|anniversary|hobby|hometown|employer|passion))$"
 )
 _CALLED = _pattern(
     r"(?:(?:you\ can\ |just\ |please\ )*call|(?:everyone|everybody|people|they|(?:my\ )?friends|most\ people)\ (?:just\ )?calls?)"
@@ -77,7 +77,7 @@ _ROLE_ENDING = _pattern(
 )
 _LEAD = r"(?:(?:just|finally|recently|still|currently|also|really|absolutely|never|always|already|originally|now)\ )*"
 _FINITE = _pattern(
-    r"\b(?:is|are|was|were|has|can|will|would|must|should|helps|makes|gives|sounds|feels|means|brings)\b"
+    r"\b(?:is|are|was|were|has|can|could|will|would|must|should|says|said|thinks|helps|makes|gives|sounds|feels|means|brings)\b"
 )
 _LEFT_OUT = [
     (subject, _pattern(_LEAD + source))
@@ -94,7 +94,7 @@ _LEFT_OUT = [
         ),
         (
             "I am",
-            r"(?!(?:some|any|no|every)thing|morning|evening|during|amazing|interesting|looking|sending|hoping)\w{2,}ing\ ",
+            r"(?!(?:some|any|no|every)thing|morning|evening|during|amazing|interesting|looking|sending|hoping|being|having|seeing)\w{2,}ing\ ",
         ),
         ("I", r"(?:\w{3,}ed|got|went|bought|took|ran|won|lost|quit|sold|had|met|began|broke|gave\ up|left|grew\ up)\ "),
         (
@@ -105,7 +105,21 @@ _LEFT_OUT = [
         ("My", rf"(?:{RELATION}(?:\ is|\ has|\ and\ I|\ \w+s\ )|favou?rite\ \w+\ is)"),
     )
 ]
-_THIRD = _pattern(r"(?:the|he|she|his|her)\ ")
+_IDIOMS = [
+    (_pattern(source), plain)
+    for source, plain in (
+        (r"the\ name\ is\ (.+)", r"My name is \1"),
+        (rf"(?:this|it)\ is\ ({_NAME})\ (?:here|speaking|again)$|({_NAME})\ speaking$", r"My name is \1\2"),
+        (rf"home\ is\ (?:now\ )?(?:in\ )?({_NAME}.*)|({_NAME})\ is\ (?:my\ )?home\b(?!town)", r"I live in \1\2"),
+        (rf"I\ call\ ({_NAME})\ home", r"I live in \1"),
+        (r"(?:the|our|my)\ team\ (?:has\ )?((?:agreed|decided|chose|settled|picked|switched|moved)\ .+)", r"We \1"),
+        (
+            r"(?!it|th)[\w ]{2,30}\ (?:gives?|makes?)\ me\ (?:\w+\ )?(?:hives|migraines?|rash|headaches|sick|ill|gag|heartburn)$",
+            r"\g<0>",
+        ),
+    )
+]
+_THIRD = _pattern(rf"(?:the|he|she|his|her|{any_of(SETTINGS)})\ ")
 _FIRST = _pattern(_OWN)
 
 
@@ -147,6 +161,9 @@ def plain_clauses(text: str, mode: Mode = "said") -> Iterator[Clause]:
 
 
 def _subject_first(text: str, mode: Mode) -> Clause | None:
+    for pattern, plain in _IDIOMS:
+        if idiom := pattern.match(text):
+            return Clause(idiom.expand(plain), "noted" if plain == r"\g<0>" else mode)
     if named := _NAME_FIRST.match(text) or _NAME_BETWEEN.match(text):
         text = f"{named['who']} {named['name']} {text[named.end() :]}"
     if company := _COMPANY.match(text):

@@ -1,11 +1,9 @@
 """Noun phrases within a statement, and the keys by which two wordings of one thing meet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from py_rust_stemmers import SnowballStemmer
 
-from stillroom.model.memories import FactType
 from stillroom_extraction.rules.lexicon import EMPTY_MODIFIERS, LIGHT, NUMBERS, TALKING, TIMES, VAGUE, words
 from stillroom_extraction.rules.parser import Word
 
@@ -13,31 +11,14 @@ Phrase = Sequence[Word]
 
 _STEMMER = SnowballStemmer("english")
 _ENDS_A_PHRASE = ("IN", "TO", ",", "WDT", "WP", "WRB", "-LRB-", ":", "PRP", "VBZ", "VBP", "MD")
-_AFTERWORDS = words("now anymore again every each most once twice daily instead called named these all last ever")
+_AFTERWORDS = words(
+    "now anymore again every each most once twice daily instead called named these all last ever any not"
+)
+_OPENS_A_CLAUSE = words("while when that who which where so because")
 _CONTENT_TAGS = ("NN", "JJ", "VB", "CD", "FW", "XX", "ADD", "LS", "SYM", "UH", "$")
 _UNKEYED = words("be have do lot bit much more very new own current now anymore longer day's")
 _SPELLINGS = {"favorite": "favourite", "color": "colour", "postgresql": "postgres", "veggie": "vegetarian"}
 _SPELLINGS |= dict.fromkeys(("mum", "mom", "mummy", "mommy"), "mother") | {"dad": "father", "kid": "child"}
-_ABSTRACT = ("ness", "ment", "ity", "ance", "ence", "ship", "hood", "tude", "ism")
-
-
-@dataclass(frozen=True)
-class Meaning:
-    """The slot that a statement speaks to, and what it says there. See `Claim` for the fields."""
-
-    type: FactType
-    importance: float
-    predicate: str
-    value: str
-    exclusive: bool = False
-    negated: bool = False
-    detail: str = ""
-    facet: str = ""
-    changed: bool = False
-    thing: str = ""
-    """What of the speaker's it is about, if that is not the grammatical subject."""
-    text: str = ""
-    """In place of the statement's own wording, after the subject."""
 
 
 def key(phrase: Phrase) -> str:
@@ -47,14 +28,10 @@ def key(phrase: Phrase) -> str:
 def keyed(word: Word) -> str:
     if word.lower in NUMBERS:
         return str(NUMBERS[word.lower])
-    if word.lower.endswith("ing") and len(word.lower) > 5 and not word.is_name:
-        return str(_STEMMER.stem_word(word.lower))
-    base = word.lemma if word.tag == "NNS" or word.is_verb else word.lower
-    return (
-        _SPELLINGS.get(word.lower, _SPELLINGS.get(base, base))
-        if not word.is_name
-        else _SPELLINGS.get(word.lower, word.lower)
-    )
+    base = word.lower if word.is_name else word.lemma
+    if base.endswith("ing") and len(base) > 5 and not word.is_name:
+        base = _STEMMER.stem_word(base)
+    return _SPELLINGS.get(base, base)
 
 
 def _has_content(word: Word) -> bool:
@@ -80,10 +57,12 @@ def leading(phrase: Phrase) -> list[Word]:
 
 
 def after(phrase: Phrase, *prepositions: str) -> list[Word]:
-    """The noun phrase that follows the first of the prepositions."""
+    """The noun phrase that follows the first of the prepositions, unless another clause has begun by then."""
     for at, word in enumerate(phrase):
         if word.lower in prepositions and (found := leading(phrase[at + 1 :])) and not is_time(found):
             return found
+        if at > 1 and (word.lower in _OPENS_A_CLAUSE or (word.tag == "VB" and phrase[at - 1].lower == "to")):
+            break
     return []
 
 
@@ -109,13 +88,26 @@ def is_time(phrase: Phrase) -> bool:
 
 def is_concrete(word: Word) -> bool:
     """Whether the word names something that a later question could be about."""
-    if word.lemma in VAGUE or word.lower in VAGUE or word.lemma.removesuffix("s") in TIMES or word.lower in TIMES:
+    if word.is_name and word.tag == "NNP" and word.lower.removesuffix("s") not in TIMES:
+        return True
+    if word.lemma in VAGUE or word.lower in VAGUE or word.lower.removesuffix("s") in TIMES:
         return False
     if word.is_name:
         return True
     if word.tag == "VBG":
         return word.lemma not in LIGHT and word.lemma not in TALKING
-    return word.is_noun and word.lower not in EMPTY_MODIFIERS and not word.lemma.endswith(_ABSTRACT[:1])
+    quality = word.lower.endswith("ness") and word.lower not in ("business", "fitness", "illness", "harness")
+    return word.is_noun and word.lower not in EMPTY_MODIFIERS and not quality
+
+
+def is_proper(phrase: Phrase) -> bool:
+    """Whether it is a name, which in chat may have no capital and then shows itself by having no article."""
+    if not phrase or is_time(phrase) or phrase[0].is_number:
+        return False
+    if phrase[0].tag in ("DT", "PRP$"):
+        return starts(phrase, "the") and phrase[-1].is_name
+    bare = len(phrase) <= 2 and phrase[-1].tag in ("NN", "NNP") and is_concrete(phrase[-1])
+    return bare or any(word.is_name for word in phrase)
 
 
 def is_definite(phrase: Phrase) -> bool:
@@ -128,7 +120,8 @@ def substance(phrase: Phrase) -> int:
 
 
 def is_specific(phrase: Phrase) -> bool:
-    """Whether it has a name or a figure."""
+    """Whether it has a name, an address or a figure."""
     return any(
-        (word.is_name and word.lower not in TIMES) or (word.is_number and word.lower != "one") for word in phrase
+        (word.is_name and word.lower not in TIMES) or (word.is_number and word.lower != "one") or "@" in word.text
+        for word in phrase
     )

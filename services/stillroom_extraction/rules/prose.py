@@ -64,7 +64,7 @@ _SUPPOSING = re.compile(
     r"""^(?:(?:ok|okay|so|now|just|please|and|but),?\ )*(?:imagine|suppose|supposing|assume|assuming|picture\ this
         |(?:let'?s|let\ us)\ (?:say|imagine|suppose|assume)|say\ (?:that\ )?(?:i|we|my)\b|what\ if)
       | \b(?:hypothetical(?:ly)?|for\ the\ sake\ of\ argument|thought\ experiment|in\ character|two\ truths
-        |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,?\ (?:i|my|we)\b)
+        |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,|\ (?:i|my|we)\b)
         |in\ an(?:other|\ alternate|\ ideal)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
         |(?:write|speak|answer|respond)\b[^.]{0,40}\b(?:as\ if|first\ person|point\ of\ view|perspective\ of))""",
     re.IGNORECASE | re.VERBOSE,
@@ -85,7 +85,6 @@ _FOREIGN = words("""ich und der das ist nicht ein eine mit auf wir sie für bin 
     gli un uma não eu em ik het een niet och är jag att på jeg og det jest się nie na w z""")
 _ENGLISH = words("""the and is are am to of my have has with for at on it that this was you we be not live work love
     like from been use""")
-_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True)
@@ -157,11 +156,11 @@ def _covered_part(text: str) -> str:
 
 
 def _cover(quote: re.Match[str]) -> str:
-    is_speech = quote[0].count(" ") >= _LONGEST_TITLE or _SPEECH.search(quote[0])
-    ends_sentence = is_speech and quote[0][-2] in ".!?"
-    return (QUOTED if is_speech else HIDDEN) * (len(quote[0]) - 1) + (
-        "." if ends_sentence else QUOTED if is_speech else HIDDEN
-    )
+    said = quote[0]
+    filler = QUOTED if said.count(" ") >= _LONGEST_TITLE or _SPEECH.search(said) else HIDDEN
+    # American style puts the sentence's own stop or comma inside the quotation marks.
+    stop = said[-2] if said[-1] in '"”' and said[-2] in ".,!?" and (filler == QUOTED or said[-2] in ".,") else filler
+    return filler * (len(said) - 1) + stop
 
 
 def _split(text: str) -> Iterator[Sentence]:
@@ -183,8 +182,8 @@ def _split(text: str) -> Iterator[Sentence]:
 
 
 def _is_english(sentence: str) -> bool:
-    said = [word for word in _WORD.findall(sentence) if word.islower() or sentence.startswith(word)]
-    foreign = sum(word.lower() in _FOREIGN for word in said)
-    return not foreign or foreign < sum(word.lower() in _ENGLISH or word == "i" for word in said) + (
-        "I " in sentence[1:] or "I'" in sentence
-    )
+    first, *others = sentence.split() or [""]
+    said = [first.lower(), *(word.strip(".,!?") for word in others)]
+    foreign = sum(word in _FOREIGN for word in said)
+    english = sum(word in _ENGLISH for word in said) + first.lower().startswith("i'") + len({"I", "i"} & {*others})
+    return not foreign or foreign < english or (foreign == english and first.lower() in ("i", "im", "my"))

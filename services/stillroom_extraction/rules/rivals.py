@@ -23,6 +23,8 @@ _TOOLS = {
     "python packages": "pip poetry uv pipenv conda",
     "shell": "bash zsh",
     "protocol": "rest graphql grpc",
+}
+_OPTIONS = {
     "indentation": "tab tabs space spaces",
     "theme": "dark_mode light_mode dark_theme light_theme",
     "units": "metric imperial",
@@ -30,7 +32,7 @@ _TOOLS = {
     "hot drink": "tea coffee",
     "seat": "window_seat aisle_seat",
 }
-_KIND = {name: kind for kind, names in _TOOLS.items() for name in words(names)}
+_KIND = {name: kind for kind, names in (_TOOLS | _OPTIONS).items() for name in words(names)}
 
 REGIONS = words("""afghanistan albania algeria argentina armenia australia austria bangladesh belgium bolivia brazil
     britain bulgaria cambodia canada chile china colombia croatia cuba cyprus czechia denmark ecuador egypt england
@@ -47,3 +49,7 @@ REGIONS = words("""afghanistan albania algeria argentina armenia australia austr
 def kind_of(name: str) -> str | None:
     """What a tool or option is a choice of. A version number does not matter."""
     return _KIND.get(" ".join(word for word in name.split() if not word.lstrip("v")[:1].isdigit()))
+
+
+def tool_kind(name: str) -> str | None:
+    return kind if (kind := kind_of(name)) in _TOOLS else None

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import dropwhile, takewhile
 from typing import Literal
 
 from stillroom_extraction.rules.candidates import Candidate
 from stillroom_extraction.rules.dates import When, find_date
 from stillroom_extraction.rules.lexicon import COMMON_VERBS, DISLIKING, LIKING, RELATIONS, words
 from stillroom_extraction.rules.parser import Word
+from stillroom_extraction.rules.phrases import is_specific, leading, substance
 from stillroom_extraction.rules.trimming import trimmed
 
 Tense = Literal["present", "ongoing", "perfect", "past", "former", "future", "can", "would", "must"]
@@ -20,8 +22,9 @@ _MODALS: dict[str, Tense] = {"will": "future", "shall": "future", "can": "can", 
 _DOUBTFUL = words("might may could should maybe probably perhaps possibly almost nearly supposedly hopefully")
 _ADVERBS = words("not never also just really still now currently always no longer both all absolutely recently")
 _CHANGE = words("now nowadays anymore longer instead")
-_PARTICLES = words("give_up take_up pick_up cut_out grow_up set_up sign_up wake_up get_up work_out pass_away")
+_PARTICLES = words("give_up take_up pick_up cut_out grow_up set_up sign_up wake_up get_up work_out pass_away give_away")
 _LISTING = LIKING | DISLIKING | words("play speak use")
+_OFTEN_MISTAGGED = words("am have has can live lives work works love loves hate hates speak speaks prefer own")
 _ONE_THING = words("fish_chips rock_roll salt_vinegar mac_cheese gin_tonic black_white drum_bass dungeons_dragons")
 
 
@@ -60,15 +63,60 @@ class Statement:
     def said(self) -> frozenset[str]:
         return frozenset(word.lower for word in (*self.group, *self.rest))
 
+    def says(self, *any_of: str) -> bool:
+        return not self.said.isdisjoint(any_of)
+
+    @cached_property
+    def thing(self) -> list[Word]:
+        """The verb's object, if it has one."""
+        return leading(self.body)
+
+    @cached_property
+    def complement(self) -> list[Word]:
+        """What the subject is said to be."""
+        return leading(list(dropwhile(lambda word: word.tag == "RB" or word.lower in _ADVERBS, self.body)))
+
+    @cached_property
+    def substance(self) -> int:
+        return substance(self.body)
+
+    @cached_property
+    def specific(self) -> bool:
+        return is_specific(self.body)
+
+    @property
+    def among_people(self) -> bool:
+        return self.source.among_people
+
+    @property
+    def in_request(self) -> bool:
+        return self.source.in_request
+
+    @property
+    def noted(self) -> bool:
+        return self.source.clause.mode == "noted"
+
+    @property
+    def is_old_news(self) -> bool:
+        """A move of years ago is history: it says nothing of where someone is now."""
+        day = self.when.day if self.when else None
+        return self.says("when", "once") or (day is not None and self.source.turn.created_at.year - day.year > 2)
+
     @property
     def negated(self) -> bool:
-        denied = any(word.lower in ("not", "never", "longer", "neither") for word in self.group)
+        lead = takewhile(
+            lambda word: word.tag == "RB" or word.lower in _ADVERBS, self.rest if self.verb == "be" else ()
+        )
+        denied = any(word.lower in ("not", "never", "longer") for word in (*self.group, *lead))
         return denied or (bool(self.rest) and self.rest[0].lower == "no")
 
     @property
     def changed(self) -> bool:
         """Whether it says that things were otherwise before."""
-        marked = bool(self.said & _CHANGE or {"these", "days"} <= self.said) or self.source.corrects
+        marked = (
+            bool(self.said & _CHANGE or {"these", "days"} <= self.said or {"any", "more"} <= self.said)
+            or self.source.corrects
+        )
         return marked and not self.adds
 
     @property
@@ -121,7 +169,8 @@ def statements_of(parsed: list[Word], source: Candidate) -> Iterator[Statement]:
         rest = parsed[verb + 1 : end]
         whole = Statement(source, subject, group, rest, tense)
         first = first or whole
-        if (kept := trimmed(subject, rest, whole.negated)) is not None:
+        garbled = source.clause.mode == "guessed" and any(word.tag in ("VBZ", "MD") for word in rest[:6])
+        if not garbled and (kept := trimmed(subject, rest, whole.negated)) is not None:
             yield from _each_object(_dated(replace(whole, rest=kept)))
         at = end + 1 if end < len(parsed) else 0
 
@@ -131,10 +180,17 @@ def _dated(statement: Statement) -> Statement:
         return statement
     turn, first, last = statement.source.turn, statement.rest[0], statement.rest[-1]
     text = " " * first.start + statement.source.clause.text[first.start : last.start + len(last.text)]
-    since = " since " in text or statement.tense == "former"
-    moved = any(word.lower in ("to", "until") for word in statement.rest[-4:]) and " ago" not in text
-    past = since or (statement.happened and not moved and statement.verb not in ("book", "schedule", "plan", "decide"))
-    return replace(statement, when=find_date(text, None if turn.undated else turn.created_at.date(), past))
+    today = None if turn.undated else turn.created_at.date()
+    past = statement.happened or statement.tense == "former" or statement.says("since")
+    when = find_date(text, today, past)
+    # In "I moved it to Friday" and "I booked it for Friday" the verb is past, and the day is not.
+    if when and past and text[: when.start].endswith((" to ", " until ", " for ", " by ")) and " ago" not in text:
+        when = (
+            when
+            if text[: when.start].endswith(" by ") and statement.verb != "decide"
+            else find_date(text, today, past=False)
+        )
+    return replace(statement, when=when)
 
 
 def _subject_end(parsed: list[Word]) -> int:
@@ -167,72 +223,72 @@ def _verb_group(parsed: list[Word], at: int) -> tuple[int, Tense] | None:
     tense: Tense | None = None
     while at < len(parsed):
         word = parsed[at]
-        after = next((each for each in parsed[at + 1 :] if not _is_adverb(each)), word)
-        third = parsed[after.index + 1] if after.index + 1 < len(parsed) else after
         if word.lower in _DOUBTFUL or not word.text[0].isalpha():
             return None
-        if word.lower in _MODALS:
-            tense = _MODALS[word.lower]
-        elif word.lower in _DO and after is not word and (parsed[at + 1].lower == "not" or after.tag in ("VB", "VBP")):
-            tense = "past" if word.lower == "did" else "present"
-        elif word.lower in _HAVE and after is not word and after.tag in ("VBN", "VBD") and after.dep != "amod":
-            if tense not in (None, "future"):
-                return None
-            tense = tense or ("past" if word.lower == "had" else "present" if after.lower == "got" else "perfect")
-        elif word.lower == "used" and after.lower == "to" and tense is None:
-            tense, at = "former", after.index
-        elif word.lower == "going" and after.lower == "to" and third.tag == "VB" and tense == "ongoing":
-            tense, at = "future", after.index
-        elif (
-            word.lower in _BE
-            and after is not word
-            and after.lower.endswith("ing")
-            and (after.is_verb or after.dep == "ROOT")
-        ):
-            tense = (
-                "former"
-                if word.lower in ("was", "were") or tense == "past"
-                else "future"
-                if tense == "future"
-                else "ongoing"
-            )
+        if auxiliary := _as_auxiliary(parsed, at, tense):
+            if word.lower in _HAVE and tense not in (None, "future"):
+                return None  # "would have", "must have"
+            tense = auxiliary
+            at += word.lower in ("used", "going")
         elif not _is_adverb(word):
             if word.tag in ("DT", "PRP", "PRP$", "CC", "TO", "CD") or (word.tag == "IN" and word.lower != "like"):
                 return None
-            past = (
-                word.tag in ("VBD", "VBN")
-                or word.lower == "quit"
-                or (word.lower.endswith("ed") and word.lower[-3] != "e")
-            )
-            return at, tense or ("past" if past else "present")
+            return at, tense or ("past" if _is_past(word) else "present")
         at += 1
     return None
 
 
+def _as_auxiliary(parsed: list[Word], at: int, so_far: Tense | None) -> Tense | None:
+    """The tense once this word is taken in, or None if it is no auxiliary."""
+    word = parsed[at].lower
+    after = next((each for each in parsed[at + 1 :] if not _is_adverb(each)), None)
+    if word in _MODALS or after is None:
+        return _MODALS.get(word)
+    if word in _DO and (parsed[at + 1].lower == "not" or after.tag in ("VB", "VBP")):
+        return "past" if word == "did" else "present"
+    if word in _HAVE and after.tag in ("VBN", "VBD") and after.dep != "amod":
+        return so_far or ("past" if word == "had" else "present" if after.lower == "got" else "perfect")
+    if word in _BE and after.lower.endswith("ing") and (after.is_verb or after.dep == "ROOT"):
+        return (
+            "former" if word in ("was", "were") or so_far == "past" else "future" if so_far == "future" else "ongoing"
+        )
+    if parsed[at + 1].lower != "to" or at + 2 == len(parsed):
+        return None
+    if word == "used" and so_far is None:
+        return "former"
+    return "future" if word == "going" and so_far == "ongoing" and parsed[at + 2].tag == "VB" else None
+
+
+def _is_past(verb: Word) -> bool:
+    inflected = verb.lower != verb.lemma and not verb.lower.endswith(("s", "ing")) and verb.lower not in _BE
+    regular = verb.lower.endswith("ed") and not verb.lower.endswith("eed")
+    return verb.tag in ("VBD", "VBN") or inflected or regular or verb.lower in ("quit", "set")
+
+
 def _next_verb(parsed: list[Word], verb: int, tense: Tense) -> int:
     """Where "and" begins a second thing that the same subject does, or the clause's end."""
+    denied = any(word.lower in ("not", "never") for word in parsed[:verb])
     for word in parsed[verb + 1 : -1]:
-        if word.tag in ("TO", "WDT", "WP", "WRB") and parsed[word.index + 1].tag not in ("NNP", "DT", "CD"):
+        if word.tag in ("WDT", "WP", "WRB") or (word.tag == "TO" and parsed[word.index + 1].tag == "VB"):
             break
         if word.lower not in ("and", "but", ",") or word.index == verb + 1:
             continue
         after = next((each for each in parsed[word.index + 1 :] if not _is_adverb(each)), word)
         joined = after.is_verb and after.dep == "conj" and after.head == verb and word.lower != ","
-        plain = after.lower in words("am have do can") or (
-            after.lower.removesuffix("s") in words("live work love hate speak prefer own")
-            and after.index + 1 < len(parsed)
-            and parsed[after.index + 1].lower not in ("of", "and", "for", ",", "music")
-        )
-        if (joined and (after.tag != "VBG" or tense == "ongoing")) or (
-            plain and tense in ("present", "ongoing", "perfect", "past")
+        if (
+            joined
+            and (after.tag != "VBG" or tense == "ongoing")
+            or _is_plainly_a_verb(after, parsed)
+            and tense not in ("future", "would")
         ):
-            denied = any(each.lower in ("not", "never") for each in parsed[:verb])
-            return (
-                len(parsed)
-                if denied and word.lower != "but" and after.lower not in ("am", "have", "do")
-                else word.index
-            )
+            # In "I do not drink and drive" the denial covers both.
+            return word.index if not denied or word.lower == "but" or after.lower in _BE | _HAVE | _DO else len(parsed)
     return len(parsed)
+
+
+def _is_plainly_a_verb(word: Word, parsed: list[Word]) -> bool:
+    following = parsed[word.index + 1].lower if word.index + 1 < len(parsed) else "of"
+    return word.lower in _OFTEN_MISTAGGED and following not in ("of", "and", ",", "music")
 
 
 def _each_object(statement: Statement) -> Iterator[Statement]:

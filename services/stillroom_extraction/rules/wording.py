@@ -7,18 +7,20 @@ from stillroom_extraction.rules.candidates import Candidate
 from stillroom_extraction.rules.parser import PLACEHOLDER, Word
 from stillroom_extraction.rules.statements import Statement
 
-_THEY = {"i": "they", "me": "them", "my": "their", "mine": "theirs", "myself": "themselves", "am": "are"}
+_THEY = {"i": "they", "me": "them", "my": "their", "mine": "theirs", "myself": "themselves"}
 _THEY |= {"we": "they", "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves"}
 _SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "go": "goes"}
 _SPARE = frozenset(("just", "actually", "really", "also", "even", "totally", "definitely", "absolutely", "both", "all"))
-_ADDRESSED = {"i": "the user", "me": "the user", "my": "the user's", "you": "the assistant", "your": "the assistant's"}
+_ADDRESSED = {"i": "the user", "me": "the user", "my": "the user's", "you": "the assistant", "your": "the"}
 
 
-def worded(statement: Statement) -> str:
+def worded(statement: Statement, instead: str = "") -> str:
     """An unnamed user is left out as a subject: "Lives in Leeds." A named speaker is named."""
     source = statement.source
     name, company = source.turn.name, source.clause.company
     group = [word for word in statement.group if word.lower not in _SPARE or word is statement.group[-1]]
+    if statement.verb == "have" and group[-1].lower == "got" and not statement.negated:
+        group.pop()
     verbs = [word.text for word in group]
     if not statement.own:
         opening = _joined(statement.subject)
@@ -30,7 +32,8 @@ def worded(statement: Statement) -> str:
         opening = name or ""
         finite = next(at for at, word in enumerate(group) if word is group[-1] or word.is_verb or word.tag == "MD")
         verbs[finite] = _singular(group[finite], statement.tense == "present")
-    return _sentence([opening, *verbs, _rest(statement)], source, capital=not (name and opening.startswith(name)))
+    said = [instead] if instead else [*verbs, _rest(statement)]
+    return _sentence([opening, *said], source, capital=not name or not opening.startswith(name))
 
 
 def worded_instruction(parsed: Sequence[Word], source: Candidate) -> str:
@@ -41,7 +44,7 @@ def worded_instruction(parsed: Sequence[Word], source: Candidate) -> str:
         if word.index and parsed[word.index - 1].lower in ("i", "you"):
             text = _singular(word, word.tag in ("VBP", "VB"))
         pieces.append((text.replace("the user", who) if who else text) + " " * word.spaced)
-    return _sentence([f"{who} wants" if who else "Wants", "this from the assistant:", "".join(pieces)], source, not who)
+    return _sentence([f"Standing instruction{f' from {who}' if who else ''}:", "".join(pieces)], source)
 
 
 def _rest(statement: Statement) -> str:
@@ -63,8 +66,8 @@ def _joined(said: Sequence[Word]) -> str:
     pieces = []
     for at, word in enumerate(said):
         text = word.text if word.text == "US" else _THEY.get(word.lower, word.text)
-        if word.lower == "was" and at and said[at - 1].lower == "i":
-            text = "were"
+        if word.lower in ("am", "was") and any(each.lower == "i" for each in said[max(0, at - 2) : at]):
+            text = "are" if word.lower == "am" else "were"
         pieces.append(text + " " * word.spaced)
     return "".join(pieces).strip()
 
@@ -73,14 +76,14 @@ def _singular(verb: Word, present: bool) -> str:
     word = verb.lower
     if word in _SINGULAR:
         return _SINGULAR[word]
-    if not present or verb.tag == "MD":
+    if not present or verb.tag in ("MD", "VBD"):
         return word
     if re.search(r"[^aeiou]y$", word):
         return word[:-1] + "ies"
     return word + ("es" if word.endswith(("s", "sh", "ch", "x", "z", "o")) else "s")
 
 
-def _sentence(pieces: Sequence[str], source: Candidate, capital: bool) -> str:
+def _sentence(pieces: Sequence[str], source: Candidate, capital: bool = True) -> str:
     text = " ".join(" ".join(pieces).split()).replace("can not", "cannot").replace("Can not", "Cannot").rstrip(" ,.")
     text = text[0].upper() + text[1:] if capital else text
     return restored(text, source) + "."
