@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from contextlib import closing
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,10 @@ def _fetch(stores: list[str], warden: Warden, signals: Signals) -> None:
             raise SetupError(cause or f"The download {describe_exit(child.returncode)}. Try again.")
 
 
+def _is_up(part: Part) -> bool:
+    return part.process is not None and part.is_ready()
+
+
 class Supervisor:
     def __init__(self, layout: Layout, folder: DataFolder, warden: Warden, signals: Signals, say: Say) -> None:
         self.layout = layout
@@ -86,12 +91,14 @@ class Supervisor:
         while (slow := self._await(self.layout.parts, pause)) and not self._signals.stop_requests:
             self._explain(slow)
             pause *= 2
+        self._settle()
         self._has_been_ready = not self._signals.stop_requests
         return self._has_been_ready
 
     def watch(self) -> None:
         while not self._signals.stop_requests:
             self._tend()
+            self._settle()
             pauses = [part.due - time.monotonic() for part in self.layout.parts if part.process is None]
             starting = any(part.is_hurried for part in self.layout.parts)
             self._signals.sleep(min([0.25 if starting else 2.0, *pauses]))
@@ -114,9 +121,13 @@ class Supervisor:
         deadline = time.monotonic() + seconds
         while parts and time.monotonic() < deadline and not self._signals.stop_requests:
             self._tend()
-            if parts := [part for part in parts if not (part.process and part.is_ready())]:
+            if parts := list(dropwhile(_is_up, parts)):  # Asking the rest as well would only slow them.
                 self._signals.sleep(0.05)
-        return parts
+        return [part for part in parts if not _is_up(part)]
+
+    def _settle(self) -> None:
+        for part in self.layout.parts:
+            part.settle()
 
     def _explain(self, slow: list[Part]) -> None:
         if slow and not self._signals.stop_requests:
@@ -134,7 +145,6 @@ class Supervisor:
             if part.process is None and time.monotonic() >= part.due:
                 self._start(part)
                 changed = True
-            part.settle()
             part.trim_log()
         if changed:
             self._publish()

@@ -16,12 +16,12 @@ import pytest
 from stillroom import assets
 from stillroom.settings import EnvSettings
 from stillroom_cli.main import load
-from stillroom_local.ports import accepts, answers_ping, free_port
+from stillroom_local.ports import accepts, answers_http, answers_ping, free_port
 from stillroom_local.services import SERVICES, WORKERS
 from stillroom_local.settings import LocalSettings
 from stillroom_local.stores import mongo_program, redis_program
 from tests.support.programs import system_program
-from tests.support.stack import start_process
+from tests.support.stack import STILLROOM, start_process
 
 ROOT = Path(__file__).parents[2]
 
@@ -88,6 +88,34 @@ def test_the_health_checks_tell_a_ready_service_from_none(services, stack):
     # Any server with a /readyz will do to try the script.
     assert passes("qdrant", httpx.URL(stack.url).port)
     assert not passes("qdrant", free_port())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("admin_key", ["", "a key of some length"])
+def test_the_documented_way_in_is_safe(services, redis_url, mongo_url, qdrant_url, admin_key, user, tmp_path):
+    port = free_port()
+    env = {name: value for name, value in services["gateway"]["environment"].items() if "CACHE" not in name}
+    env |= {
+        "STILLROOM_REDIS_URL": f"{redis_url}/8",
+        "STILLROOM_MONGO_URL": mongo_url,
+        "STILLROOM_QDRANT_URL": qdrant_url,
+    }
+    env |= {"STILLROOM_MONGO_DATABASE": user, "STILLROOM_QDRANT_COLLECTION": user, "STILLROOM_ADMIN_KEY": admin_key}
+    command = [*STILLROOM, *services["gateway"]["command"][1:], "--host", "127.0.0.1", "--port", port]
+    url = f"http://127.0.0.1:{port}"
+
+    def status(path="/v1/sessions", **headers):
+        return httpx.get(url + path, params={"user_id": user}, headers=headers, trust_env=False, timeout=60).status_code
+
+    with start_process(command, lambda: answers_http(port, "/readyz"), tmp_path / "log", env):
+        # Prometheus calls a replica by its address, and has no key.
+        assert status("/metrics", host="172.18.0.5:8420") == 200
+        if admin_key:
+            create = [*STILLROOM, "keys", "create", "--scope", "write", "--url", url, "--format", "json"]
+            made = json.loads(subprocess.check_output(create, env=os.environ | {"STILLROOM_API_KEY": admin_key}))
+            assert (status(), status(authorization=f"Bearer {made['key']}")) == (401, 200)
+        else:
+            assert (status(), status(host="pages.example"), status(origin="https://pages.example")) == (200, 403, 403)
 
 
 @pytest.mark.parametrize("name", ["redis", "cache", "mongo"])

@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import signal
 import socket
 import subprocess
@@ -97,6 +98,8 @@ class SecondRun:
     api: httpx.Client
     first_info: dict
     first_family: list
+    outside: socket.socket
+    """Stands for the network: it is the run's proxy, its conda channel and its model hub."""
 
 
 @pytest.fixture(scope="module")
@@ -113,8 +116,11 @@ def second_run(tmp_path_factory):
         family = psutil.Process(first.process.pid).children(recursive=True)
         first.process.kill()
         eventually(lambda: not any(is_alive(process.pid) for process in family))
-    with start_stack(scale="extraction=2,embedding=2", data=data) as stack, stack.client() as api:
-        yield SecondRun(stack, api, info, family)
+    with socket.create_server(("127.0.0.1", 0)) as outside:
+        ways_out = ("http_proxy", "https_proxy", "HF_ENDPOINT", "STILLROOM_CONDA_CHANNEL")
+        env = dict.fromkeys(ways_out, f"http://127.0.0.1:{outside.getsockname()[1]}") | {"no_proxy": "", "NO_PROXY": ""}
+        with start_stack(env, scale="extraction=2,embedding=2", data=data) as stack, stack.client() as api:
+            yield SecondRun(stack, api, info, family, outside)
 
 
 def test_a_killed_up_leaves_no_process_and_the_next_takes_the_same_ports(second_run):
@@ -172,6 +178,16 @@ def test_killed_parts_come_back_on_their_ports_with_their_data(second_run, user)
     eventually(lambda: answers_http(httpx.URL(before["qdrant"]).port, "/collections") and stack.is_ready())
     publish(api, user, ["I collect tin robots."])
     eventually(lambda: "barometers" in found(api, user, "What do I restore?"))
+
+
+def test_a_later_run_needs_no_network(second_run, user):
+    publish(second_run.api, user, ["I restore barometers."])
+    assert "barometers" in found(second_run.api, user, "What do I restore?")
+    assert select.select([second_run.outside], [], [], 0)[0] == []
+
+
+def test_only_its_owner_can_read_the_data_folder(stack):
+    assert [path.stat().st_mode & 0o077 for path in (stack.data, stack.data / "stack.json")] == [0, 0]
 
 
 def test_ctrl_c_stops_every_part(second_run):

@@ -33,7 +33,7 @@ def secured_redis(folder, certificate, both):
     command = STORES["redis"](folder, 0, LocalSettings.load()).command
     command += ["--tls-port", port, "--tls-cert-file", certificate, "--tls-key-file", both, "--tls-auth-clients", "no"]
     # Managed services withhold CONFIG and its kin.
-    (folder / "users.acl").write_text(f"user default off\nuser app on >{PASSWORD} ~stillroom:* +@all -@admin -keys\n")
+    (folder / "users.acl").write_text(f"user default off\nuser app on >{PASSWORD} ~stillroom:* +@all -@admin\n")
     with start_process([*command, "--aclfile", folder / "users.acl"], lambda: accepts(port), folder / "log"):
         yield f"rediss://{LOGIN}@127.0.0.1:{port}/3?ssl_ca_certs={quote(str(certificate))}"
 

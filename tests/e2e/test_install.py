@@ -1,0 +1,32 @@
+"""Stillroom as a user installs it: in a new environment, without the development tools, away from the clone."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+UV = [sys.executable, "-m", "uv", "--quiet"]
+
+
+@pytest.mark.long
+@pytest.mark.timeout(1200)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_demo_runs_from_a_fresh_install(source, tmp_path):
+    if source == "wheel":
+        subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+        (package,) = tmp_path.glob("*.whl")
+    elif (ROOT / ".git").exists():
+        package = f"git+{ROOT.as_uri()}"
+    else:
+        pytest.skip("this is not a git clone")
+    venv = tmp_path / "venv"
+    subprocess.run([*UV, "venv", "--python", sys.executable, venv], check=True)
+    subprocess.run([*UV, "pip", "install", "--python", venv, package], check=True)
+
+    env = os.environ | {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+    demo = subprocess.run([venv / "bin" / "stillroom", "demo"], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert demo.returncode == 0, demo.stdout + demo.stderr
+    assert "Every answer was recalled" in demo.stdout
