@@ -1,0 +1,49 @@
+"""`make bench`: each figure as a ratio to a floor from the same run. Run it on a machine that is otherwise idle."""
+
+import argparse
+import os
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from tests.bench import reads, recall, writes
+from tests.bench.measuring import Figure
+from tests.support.stack import start_stack
+
+
+def memory(stack):
+    pids = {**stack.info["pids"], "supervisor": [stack.process.pid]}
+    sizes = {part: sum(psutil.Process(pid).memory_info().rss for pid in some) / 1e6 for part, some in pids.items()}
+    note = ", ".join(f"{part} {size:.0f}" for part, size in sizes.items())
+    yield Figure("Resident memory of the stack, GB", sum(sizes.values()) / 1000, at_most=1.5, note=note)
+
+
+ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, memory, writes.accepting)
+ON_ONE_STACK += (writes.live_during_import,)
+ON_THEIR_OWN = (reads.proxy, writes.llm_replicas)
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("files", nargs="*", type=Path, help="Labelled conversations, for recall and the rate to ready.")
+parser.add_argument("--only", nargs="+", help="Names of measurements, such as warm, cold, recall or past_the_cap.")
+parser.add_argument("--rerank", action="store_true", help="Also measure recall with the cross-encoder.")
+arguments = parser.parse_args()
+
+shared = [("recall", partial(recall.recall, path=path, rerank=arguments.rerank)) for path in arguments.files]
+shared += [(measure.__name__, measure) for measure in ON_ONE_STACK]
+apart = [("past_the_cap", lambda _, path=path: recall.past_the_cap(path)) for path in arguments.files[:1]]
+apart += [(measure.__name__, measure) for measure in ON_THEIR_OWN]
+
+print(f"{os.cpu_count()} cores. The floor is one bare query embedding, unless the line names another.", flush=True)
+missed = False
+for group in (shared, apart):
+    measures = [measure for name, measure in group if not arguments.only or name in arguments.only]
+    with ExitStack() as running:
+        stack = running.enter_context(start_stack()) if measures and group is shared else None
+        for measure in measures:
+            for figure in measure(stack):
+                print(figure, flush=True)
+                missed |= not figure.holds
+sys.exit(missed)
