@@ -16,6 +16,7 @@ from stillroom_local.warden import Warden
 MAX_LOG_BYTES = 5 * 2**20
 SETUP_FAILED = 2
 _STEADY_SECONDS = 30
+_CLEAN_EXIT_SECONDS = 0.5
 _FREE_RESTARTS = 2
 _LONGEST_PAUSE = 10.0
 
@@ -68,8 +69,9 @@ class Part:
             return None
         self.process = None
         now = time.monotonic()
-        # Being killed from outside says nothing about whether the next start will work.
-        if status in (-signal.SIGKILL, -signal.SIGTERM) or now - self._started > _STEADY_SECONDS:
+        # Being killed or asked to stop from outside says nothing about whether the next start will work.
+        steady_after = _STEADY_SECONDS if status else _CLEAN_EXIT_SECONDS
+        if status in (-signal.SIGKILL, -signal.SIGTERM) or now - self._started > steady_after:
             self.crashes = 0
         else:
             self.crashes += 1

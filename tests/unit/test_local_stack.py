@@ -146,6 +146,11 @@ def test_a_part_that_is_killed_again_and_again_never_waits(tmp_path, warden):
         assert parts.restart_pause(part.crashes) == 0
 
 
+def test_a_part_that_stops_cleanly_after_a_while_has_not_crashed(tmp_path, warden):
+    part = shell_part(tmp_path, "sleep 0.6")
+    assert (run_once(part, warden), part.crashes) == (0, 0)
+
+
 def test_a_crash_loop_slows_down_to_a_ceiling(tmp_path, warden):
     part, pauses = shell_part(tmp_path, "exit 1"), []
     for _ in range(12):
