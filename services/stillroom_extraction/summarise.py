@@ -9,6 +9,9 @@ from stillroom.settings import Settings
 from stillroom.stores.record import Record
 from stillroom.stores.sessions import Summary
 
+Scope = tuple[Owner, str, str | None]
+"""An owner, a session, and the agent whose private turns are meant, or None for the shared ones."""
+
 _TURNS_AT_ONCE = 100
 
 
@@ -16,10 +19,23 @@ class Summarising:
     def __init__(self, record: Record, summariser: Summariser, settings: Settings) -> None:
         self._messages, self._summaries = record.messages, record.summaries
         self._summariser, self._window = summariser, settings.recent_turns
+        self._look_again: dict[Scope, bool] = {}
 
-    async def update(self, scopes: Iterable[tuple[Owner, str, str | None]]) -> None:
-        """Each scope is an owner, a session, and the agent whose private turns are meant or None for the shared."""
-        await asyncio.gather(*(self._catch_up(*scope) for scope in scopes))
+    async def update(self, scopes: Iterable[Scope]) -> None:
+        await asyncio.gather(*map(self._update, scopes))
+
+    async def _update(self, scope: Scope) -> None:
+        """One batch at a time works on a summary. The others ask it to look again, and do not queue for an LLM."""
+        in_hand = scope in self._look_again
+        self._look_again[scope] = True
+        if in_hand:
+            return
+        try:
+            while self._look_again[scope]:
+                self._look_again[scope] = False
+                await self._catch_up(*scope)
+        finally:
+            del self._look_again[scope]
 
     async def _catch_up(self, owner: Owner, session_id: str, agent: str | None) -> None:
         scope = (owner, session_id, agent)

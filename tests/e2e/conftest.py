@@ -15,7 +15,7 @@ def ana(api, user):
 
 @pytest.fixture(scope="session")
 def keyed_stack():
-    """A second shared stack: with keys, two replicas of each worker that writes, a private agent and a small warm cap."""
+    """A second shared stack: with keys, scaled workers, a private agent and a small warm cap."""
     env = {"STILLROOM_ADMIN_KEY": ADMIN_KEY, "STILLROOM_PRIVATE_AGENTS": "diary", "STILLROOM_WARM_CAP": "40"}
     with start_stack(env, scale="extraction=2,embedding=2") as running:
         yield running

@@ -51,7 +51,7 @@ async def _message_lines(record: Record, owner: Owner, page: Sequence[tuple[Stor
             message=Message.model_validate(
                 message.extra | {name: getattr(message, name) for name in Message.model_fields}
             ),
-            extracted=extracted,
+            extracted=extracted or not message.memorable,
             episodes=[KeptEpisode.model_validate(vars(episode)) for episode in episodes.get(message.key, ())],
             claims=[KeptClaim.model_validate(vars(assertion)) for assertion in claims.get(message.key, ())],
         )

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from pymongo import IndexModel, ReplaceOne
 
-from stillroom.model.fields import metadata_tags
+from stillroom.model.fields import digest, metadata_tags
 from stillroom.model.memories import Kind, MemoryRecord, Status, entity_tag, tags_of
 from stillroom.model.messages import sortable_time
 from stillroom.model.owner import Owner
@@ -36,7 +36,9 @@ class Listing:
 
 
 def cursor_of(record: MemoryRecord) -> str:
-    return f"{record.order or sortable_time(record.valid_from)}/{record.passage or 0:05d}/{record.id}"
+    """Its place in lists: by its message, episodes before facts. Ids differ by owner, so they settle ties last."""
+    place = f"{record.passage or 0:05d}" if record.kind == "episode" else f"fact-{digest(record.text)[:6]}"
+    return f"{record.order or sortable_time(record.valid_from)}/{place}/{record.id}"
 
 
 def _document(record: MemoryRecord) -> Document:
