@@ -20,7 +20,11 @@ class Schedule:
         self._since = datetime.fromtimestamp(0, UTC)
 
     async def tick(self) -> None:
-        """Ask for a cycle for each tenant whose evidence has grown and is enough, then wait for the next period."""
+        await self.ask()
+        await asyncio.sleep(self._seconds - time.time() % self._seconds + 0.01)
+
+    async def ask(self) -> None:
+        """Ask for this period's cycle for each tenant whose evidence has grown, and is enough."""
         period, began = time.time() // self._seconds * self._seconds, now()
         sources = self._stores.evidence.values()
         for tenant in {tenant for source in sources for tenant in await source.tenants_since(self._since)}:
@@ -31,4 +35,3 @@ class Schedule:
                     "XADD", names.stream("learn"), "*", *Job(Owner(tenant, ""), mark=report.id).fields()
                 )
         self._since = began
-        await asyncio.sleep(max(period + self._seconds - time.time(), 0) + 0.01)
