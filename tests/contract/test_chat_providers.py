@@ -86,6 +86,13 @@ async def test_sends_the_limit_and_the_schema_where_the_provider_reads_them(llm,
     assert body.get("system", body["messages"][0]["content"]) == "Reply in JSON."
 
 
+async def test_only_ollama_is_sent_a_schemas_limits_on_length(llm, chat, provider):
+    bounded = SCHEMA | {"properties": {"bird": {"anyOf": [{"type": "string", "maxLength": 9}]}}}
+    await chat.complete(Prompt.of("Reply in JSON.", "Which bird?", schema=bounded))
+    assert "anyOf" in str(llm.requests[0].body)
+    assert ("maxLength" in str(llm.requests[0].body)) == (provider == "ollama")
+
+
 async def test_each_status_gives_its_kind_of_error_without_the_prompt_or_the_key(llm, chat):
     kinds = {400: Unprocessable, 401: Unprocessable, 404: Unprocessable, 413: TooLong}
     for status, kind in (kinds | dict.fromkeys((429, 500, 503, 529), Unavailable)).items():

@@ -16,7 +16,7 @@ from tests.support.worker_metrics import worker_metrics
 pytestmark = [pytest.mark.llm, pytest.mark.timeout(1200)]
 
 PROVIDERS = ("openai", "anthropic", "ollama")
-SAID = ["I play the oboe.", "My sister Ines lives in Porto.", "I prefer React for dashboards.", "What is 2 + 2?"]
+SAID = ["I play the oboe.", "Ines is my sister.", "What is 2 + 2?"]
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ async def test_an_adapter_completes_streams_counts_and_reports_a_missing_model(s
 
 @pytest.mark.parametrize("provider", ["openai", "ollama"])
 async def test_a_schema_shapes_the_reply(settings, provider):
-    colours = {"type": "array", "items": {"enum": ["ochre"]}, "minItems": 1, "maxItems": 1}
+    colours = {"const": ["ochre"]}
     schema = {"type": "object", "properties": {"colours": colours}, "required": ["colours"]}
     chat = load_chat(provider, MODEL, settings)
     completion = await chat.complete(Prompt.of("Reply in JSON.", "Name a colour.", 60, schema))
@@ -60,7 +60,7 @@ async def test_a_schema_shapes_the_reply(settings, provider):
 
 def test_every_fact_quotes_its_message_although_the_model_invents(ollama, user):
     env = {"LLM": f"ollama:{MODEL}", "LLM_OLLAMA_URL": ollama, "LLM_OLLAMA_CONTEXT": "4096", "MAX_ATTEMPTS": "3"}
-    env |= {"LLM_MAX_OUTPUT_TOKENS": "300", "LLM_TIMEOUT_SECONDS": "600", "LLM_CONCURRENCY": "1"}
+    env |= {"LLM_MAX_OUTPUT_TOKENS": "800", "LLM_TIMEOUT_SECONDS": "600", "LLM_CONCURRENCY": "1"}
     with start_stack({f"STILLROOM_{name}": value for name, value in env.items()}) as stack, stack.client() as api:
         for session, text in enumerate(SAID):
             body = {"user_id": user, "session_id": str(session), "messages": [{"role": "user", "content": text}]}

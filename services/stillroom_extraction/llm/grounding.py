@@ -10,13 +10,12 @@ from stillroom.model.memories import Entity, FactType, MemoryRecord
 from stillroom.providers.chat.redact import REMOVED
 from stillroom.providers.chat.support import Evidence, content_words
 from stillroom.remember.predicates import MANY_VALUED, SINGLE_VALUED, USER, about, normalised
+from stillroom_extraction.llm.instructions import MAX_ALSO, MAX_ENTITIES
 from stillroom_extraction.llm.material import Piece
 from stillroom_extraction.llm.polarity import loses_negation
 from stillroom_extraction.llm.proposals import Proposal
 
 _USUAL_IMPORTANCE = 0.5
-_MAX_ALSO = 3
-_MAX_ENTITIES = 12
 _MAX_ROLE_CHARACTERS = 80
 _SPEAKER = re.compile(r"(?:the )?(?:user|speaker|i|me)(?='s |$)")
 _ALIKE = {mark: f"[{marks}]" for marks in ("'’‘", '"“”', "-–—") for mark in marks}
@@ -31,7 +30,7 @@ def claim_of(proposal: Proposal, turns: Sequence[Piece], known: Sequence[MemoryR
     if (kind := (proposal.type or "profile").lower()) not in get_args(FactType):
         raise Ungrounded("type")
     others = [turns[n - 1] for n in proposal.also or () if 0 < n <= len(turns) and turns[n - 1] is not source]
-    cited = [source, *others[:_MAX_ALSO]]
+    cited = [source, *others[:MAX_ALSO]]
     said = "\n".join(f"{turn.message.name or ''}\n{turn.text}" for turn in cited)
     evidence = Evidence([said])
     day = _event_date(proposal, source, evidence)
@@ -128,7 +127,7 @@ def _borne_out(remark: str | None, evidence: Evidence) -> str | None:
 def _entities(proposal: Proposal, said: str, background: list[str]) -> list[Entity]:
     """A name must stand in the cited turns. A role may also come from the notes."""
     entities: dict[str, Entity] = {}
-    for entity in filter(None, (proposal.entities or [])[:_MAX_ENTITIES]):
+    for entity in filter(None, (proposal.entities or [])[:MAX_ENTITIES]):
         name = entity.name.strip()
         if name and REMOVED not in name and re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", said, re.IGNORECASE):
             role = _borne_out(entity.role[:_MAX_ROLE_CHARACTERS], Evidence(background)) if entity.role else None

@@ -4,6 +4,13 @@ from typing import Any, get_args
 
 from stillroom.model.memories import FactType
 from stillroom.remember.predicates import MANY_VALUED, SINGLE_VALUED
+from stillroom.remember.quality import MAX_CHARACTERS
+
+MAX_ALSO = 3
+MAX_ENTITIES = 12
+
+_MAX_FACTS = 200
+_FEWEST_CHARACTERS_A_FACT = 10
 
 
 def _listed(predicates: dict[str, str]) -> str:
@@ -51,26 +58,44 @@ def _object(**properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-_STRING = {"type": "string"}
-_OPTIONAL = {"anyOf": [_STRING, {"type": "null"}]}
-_ENTITY = _object(kind=_STRING | {"enum": ["person", "path", "link", "thing"]}, name=_STRING, role=_OPTIONAL)
-# The quote comes before the text, so that the model writes the statement from it and not the other way round.
-_FACT = _object(
-    turn={"type": "integer"},
-    quote=_STRING,
-    also={"type": "array", "items": {"type": "integer"}},
-    text=_STRING,
-    type=_STRING | {"enum": list(get_args(FactType))},
-    importance={"type": "number"},
-    subject=_STRING,
-    predicate=_STRING,
-    value=_STRING,
-    exclusive={"type": "boolean"},
-    negated={"type": "boolean"},
-    date_words=_OPTIONAL,
-    event_date=_OPTIONAL,
-    context=_OPTIONAL,
-    reaction=_OPTIONAL,
-    entities={"type": "array", "items": _ENTITY},
-)
-SCHEMA = _object(facts={"type": "array", "items": _FACT})
+def _string(longest: int) -> dict[str, Any]:
+    return {"type": "string", "maxLength": longest}
+
+
+def _optional(longest: int) -> dict[str, Any]:
+    return {"anyOf": [_string(longest), {"type": "null"}]}
+
+
+def _array(items: dict[str, Any], most: int) -> dict[str, Any]:
+    return {"type": "array", "items": items, "maxItems": most}
+
+
+def _choice(*names: str) -> dict[str, Any]:
+    return {"type": "string", "enum": list(names)}
+
+
+def schema_for(characters: int) -> dict[str, Any]:
+    """The reply to so much text. Its bounds leave room for any true answer, and end a small model's loops."""
+    phrase, sentence = min(characters + 20, 120), min(characters + 60, MAX_CHARACTERS)
+    most = characters // _FEWEST_CHARACTERS_A_FACT + 1
+    entity = _object(kind=_choice("person", "path", "link", "thing"), name=_string(sentence), role=_optional(phrase))
+    # The quote comes before the text, so that the model writes the statement from it and not the other way round.
+    fact = _object(
+        turn={"type": "integer"},
+        quote=_string(sentence),
+        also=_array({"type": "integer"}, MAX_ALSO),
+        text=_string(sentence),
+        type=_choice(*get_args(FactType)),
+        importance={"type": "number"},
+        subject=_string(phrase),
+        predicate=_string(phrase),
+        value=_string(phrase),
+        exclusive={"type": "boolean"},
+        negated={"type": "boolean"},
+        date_words=_optional(phrase),
+        event_date=_optional(len("YYYY-MM-DD")),
+        context=_optional(sentence),
+        reaction=_optional(phrase),
+        entities=_array(entity, min(most, MAX_ENTITIES)),
+    )
+    return _object(facts=_array(fact, min(most, _MAX_FACTS)))

@@ -6,7 +6,7 @@ from stillroom.model.claims import Claim
 from stillroom.providers.chat import Chat, Declined, Prompt, TooLong
 from stillroom.providers.chat.replies import items_of
 from stillroom_extraction.llm.grounding import Ungrounded, claim_of
-from stillroom_extraction.llm.instructions import INSTRUCTIONS, SCHEMA
+from stillroom_extraction.llm.instructions import INSTRUCTIONS, schema_for
 from stillroom_extraction.llm.material import Material
 from stillroom_extraction.llm.proposals import Proposal, proposal_of
 
@@ -37,9 +37,10 @@ class Reading:
 
     async def _ask(self, material: Material) -> None:
         """After a list that breaks off, ask for the rest, for as long as that brings more."""
+        schema = schema_for(sum(len(turn.text) for turn in material.turns()))
         for _ in range(_MAX_ROUNDS):
             found = [claim.text for claim in self.claims if material.holds(claim)]
-            prompt = Prompt.of(INSTRUCTIONS, material.as_json(found), self._max_tokens, SCHEMA)
+            prompt = Prompt.of(INSTRUCTIONS, material.as_json(found), self._max_tokens, schema)
             items = items_of((await self._chat.complete(prompt)).text, "facts")
             proposals = [proposal for item in items.values if (proposal := proposal_of(item))]
             if malformed := len(items.values) - len(proposals):

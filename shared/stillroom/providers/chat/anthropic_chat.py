@@ -75,7 +75,7 @@ class AnthropicChat:
             options["system"] = prompt.system
         if prompt.schema and self._takes_schema:
             try:
-                shape: Any = {"format": {"type": "json_schema", "schema": prompt.schema}}
+                shape: Any = {"format": {"type": "json_schema", "schema": prompt.unbounded_schema()}}
                 return await self._client.messages.create(**options, output_config=shape)
             except anthropic.BadRequestError as error:
                 # Older models have no structured output, and go by the prompt's description of the shape.

@@ -25,10 +25,20 @@ class Prompt:
     def of(cls, system: str, text: str, max_tokens: int = 1024, schema: dict[str, Any] | None = None) -> "Prompt":
         return cls(system, [ChatTurn("user", text)], max_tokens, schema)
 
+    def unbounded_schema(self) -> Any:
+        """The schema without limits on length, which hosted APIs refuse."""
+        return _unbounded(self.schema)
+
     def messages(self) -> list[dict[str, str]]:
         """The form that OpenAI and Ollama share."""
         system = [{"role": "system", "content": self.system}] if self.system else []
         return system + [{"role": turn.role, "content": turn.content} for turn in self.turns]
+
+
+def _unbounded(schema: Any) -> Any:
+    if isinstance(schema, dict):
+        return {key: _unbounded(value) for key, value in schema.items() if key not in ("maxItems", "maxLength")}
+    return [_unbounded(item) for item in schema] if isinstance(schema, list) else schema
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ class OpenAIChat:
     def _options(self, prompt: Prompt, stream: bool) -> dict[str, Any]:
         options: dict[str, Any] = {"messages": prompt.messages(), self._limit_field: prompt.max_tokens}
         if prompt.schema and "json_schema" not in self._refused:
-            schema = {"name": "reply", "schema": prompt.schema, "strict": True}
+            schema = {"name": "reply", "schema": prompt.unbounded_schema(), "strict": True}
             options["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif prompt.schema and "json_object" not in self._refused:
             options["response_format"] = {"type": "json_object"}
