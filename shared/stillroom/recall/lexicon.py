@@ -14,6 +14,13 @@ STOP_WORDS = _words("""
     while who whom whose why will with would you your yours yourself
 """)
 
+COMMON_WORDS = _words("""
+    use take make get go come give put keep let like want need know think see look find try say tell ask mention talk
+    remember recall remind help suggest recommend show start thing way kind type sort lot many much long good well
+    new one something anything please ever usually really often currently still
+""")
+"""Words that say little in any chat, though they may be rare in the few memories of one user."""
+
 SMALL_TALK = _words("""
     hi hii hello hey heya hiya yo howdy greetings morning afternoon evening night goodnight bye goodbye cya
     thanks thank thx ty ta cheers appreciate appreciated welcome please pls sorry
@@ -42,8 +49,22 @@ SECOND_PERSON = _words("you your yours yourself u ur")
 TIME_WORDS = _words("""
     yesterday today tonight tomorrow ago last next recently lately since week weeks weekend month months year years
     monday tuesday wednesday thursday friday saturday sunday january february march april june july august september
-    october november december
+    october november december mondays tuesdays wednesdays thursdays fridays saturdays sundays weekends
 """)
+
+ASKED_BY = {
+    "name": "name called",
+    "age": "age old",
+    "birthday": "birthday born",
+    "residence": "live home based",
+    "origin": "born hometown",
+    "employer": "work employer company",
+    "occupation": "work job profession occupation",
+    "marital_status": "married",
+    "diet": "diet eat food",
+    "allergy": "allergy allergic food",
+}
+"""Words that find a fact by its predicate, however it was put: "Moved to York" says where someone lives."""
 
 IRREGULAR = dict(
     pair.split(":")

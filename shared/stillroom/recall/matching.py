@@ -1,5 +1,6 @@
 """The first stage: how well every memory and every turn matches, and which are worth a closer look."""
 
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,10 @@ Numbers = NDArray[np.float64]
 _CENTRE_PRIOR = 20
 _CENTRING = 0.5
 _LEAST_SPREAD = 0.2
+_LEAST_WORDS = 0.33
+"""The best match by words counts in full only if it holds most of the query, so one chance word counts for little."""
+_SAME_TEXT = 0.96
+_MOST = 1.5
 _FACT_MARGIN = 0.1
 """A fact that matches nearly as well as its episode is shown instead: it is shorter and known to be current."""
 _TOLD_WITHIN_DAYS = 7
@@ -44,6 +49,10 @@ class Match:
         self.links, self.traits = corpus.links[:, :count], corpus.traits[:, :count]
         self.turn = self.links[Link.TURN] * visible
         self.turns, self.peers = len(corpus.turns), corpus.stats.peers
+        self.vector = on_grid(vector)
+        self.echo = -1
+        """The turn that says just what the query does. A context's query is mostly a stored turn, and sets no scale."""
+        self._others = visible
         self.meaning = self._meaning(vector)
         self.words, self.held = self._words()
         self.own = self.meaning + 0.6 * self.words
@@ -77,6 +86,16 @@ class Match:
             total += (eight @ _BITS[: len(eight)])[holds >> start & 255]
         return total
 
+    def seen(self) -> float:
+        """The share of all holders of the query's terms that are in this corpus. The rarest terms count most."""
+        query = self.query
+        if len(self.corpus) >= self.corpus.stats.count:
+            return 1.0
+        here = np.bincount(self.held.places, minlength=len(query.terms)).tolist()
+        says = [idf / max(holders, 1) ** 0.5 for idf, holders in zip(query.idf, query.holders, strict=True)]
+        parts = (min(count / max(holders, 1), 1) for count, holders in zip(here, query.holders, strict=True))
+        return float(sum(map(mul, says, parts)) / (sum(says) or 1))
+
     def _keys(self, scores: Numbers) -> Rows:
         """Whole numbers that sort by score and then by id, with the row in their low bits."""
         keys: Rows = (scores * 16384 + 262144).astype(np.intp) << 43
@@ -91,20 +110,28 @@ class Match:
         direction = on_grid(vector - np.float32(_CENTRING) * centre)
         cosines = (self.corpus.vectors[: len(self.visible)] @ direction).astype(np.float64)
         mean = float(stats.centre(len(vector)) @ direction)
-        best = cosines.max(where=self.visible, initial=-2.0)
-        meaning: Numbers = (cosines - mean) / max(best - mean, _LEAST_SPREAD)
-        return np.maximum(meaning, -1.0)
+        nearest = np.where(self.visible, cosines, -2.0).argmax()
+        best, cosine = cosines[nearest], self.corpus.vectors[nearest] @ self.vector
+        self.words_alone = not cosine
+        """There are no vectors, because the embedder or the vector store is down."""
+        if cosine > _SAME_TEXT and not self.traits[Trait.EXPLICIT][nearest]:
+            self.echo = self.turn[nearest]
+            self._others = self.visible & (self.turn != self.echo)
+            best = cosines.max(where=self._others, initial=-2.0)
+        meaning: Numbers = (cosines - mean) * (bool(cosine) / max(best - mean, _LEAST_SPREAD))
+        return np.minimum(np.maximum(meaning, -1.0), _MOST)
 
     def _words(self) -> tuple[Numbers, Held]:
         """BM25, as a share of the best."""
         query, stats = self.query, self.corpus.stats
         places, rows, counts = self.corpus.postings.find(query.terms)
         idf = np.array(query.idf)
-        shares = idf / (sum(query.idf) or 1)
+        shares = idf / (sum(query.idf) + query.unmatched or 1)
         slope = SATURATION * LENGTH_PENALTY * max(stats.count, 1) / max(stats.length, 1)
         damping = self.traits[Trait.TERMS][rows] * slope + SATURATION * (1 - LENGTH_PENALTY)
         words = np.bincount(rows, shares[places] * counts / (counts + damping), len(self.visible)) * self.visible
-        return words / max(words.max(), 0.1), Held(places, rows, shares)
+        best = max((words * self._others).max(), _LEAST_WORDS)
+        return np.minimum(words / best, _MOST), Held(places, rows, shares)
 
     def _choose_leaders(self) -> None:
         """Each turn's best passage and best fact. The better of the two leads, and takes the best scores of both."""

@@ -26,6 +26,8 @@ _ASKS_PAST = re.compile(
     r"\b(?:did|was|were|used to|before|previous(?:ly)?|former(?:ly)?|earlier|original(?:ly)?|ever|history)\b",
     re.IGNORECASE,
 )
+_COMMON = frozenset(term for word in lexicon.COMMON_WORDS for term in word_terms(word))
+_COMMON_SAY = 0.5
 _TOLD_WITHIN = timedelta(7)
 
 
@@ -36,6 +38,8 @@ class Query:
     embed_text: str
     terms: list[int]
     idf: list[float]
+    holders: list[int]
+    """How many of the user's memories hold each term."""
     unmatched: float
     """The IDF of its words that no memory holds."""
     speakers: tuple[str, ...]
@@ -64,15 +68,16 @@ def parse_query(text: str, stats: Stats | None, now: datetime) -> Query:
         text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
     speakers, nameless = _without_speakers(text, stats)
     words = list(dict.fromkeys(words_of(nameless)))
-    terms, idf, unmatched = _weighed(words, stats)
-    if not terms and speakers:
-        terms, idf, _ = _weighed(words_of(text), stats)
+    held, unmatched = _held(words, stats)
+    if not held and speakers:
+        held, _ = _held(words_of(text), stats)
     periods = periods_in(text, now.date(), lambda day: stats.holders([month_term(day)])[0] > 0)
     return Query(
         text=text,
         embed_text=nameless if words else text,
-        terms=terms,
-        idf=idf,
+        terms=[term for _, term in held],
+        idf=[_say(term) * _idf(count, stats) for count, term in held],
+        holders=[count for count, _ in held],
         unmatched=unmatched,
         speakers=speakers,
         periods=periods,
@@ -90,18 +95,22 @@ def _idf(holders: int, stats: Stats) -> float:
     return math.log(1 + (max(stats.count - holders, 0) + 2.5) / (holders + 0.5))
 
 
-def _weighed(words: list[str], stats: Stats) -> tuple[list[int], list[float], float]:
-    """The rarest terms that some memory holds, their IDF, and the IDF of the rest."""
+def _held(words: list[str], stats: Stats) -> tuple[list[tuple[int, int]], float]:
+    """The rarest terms that some memory holds, each after its count of holders, and the IDF of those that none does."""
     terms = list(dict.fromkeys(term for word in words for term in word_terms(word)))
     counts = stats.holders([*LANGUAGE_MARKS.values(), *terms])
     holders = dict(zip(terms, counts[len(LANGUAGE_MARKS) :], strict=True))
-    unmatched = sum(not count for count in holders.values()) * _idf(0, stats) if stats.count else 0.0
+    unmatched = sum(_say(term) for term in terms if not holders[term]) * _idf(0, stats) if stats.count else 0.0
     for language, count in zip(LANGUAGE_MARKS, counts, strict=False):
         if count:
             stems = [term for word in words for term in word_terms(word, language)]
             holders |= zip(stems, stats.holders(stems), strict=True)
     held = sorted((count, term) for term, count in holders.items() if count or not stats.count)[:MOST_TERMS]
-    return [term for _, term in held], [_idf(count, stats) for count, _ in held], unmatched
+    return held, unmatched
+
+
+def _say(term: int) -> float:
+    return _COMMON_SAY if term in _COMMON else 1.0
 
 
 def _period_terms(periods: list[Period], stats: Stats) -> dict[int, float]:

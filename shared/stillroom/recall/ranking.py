@@ -10,12 +10,11 @@ import numpy as np
 from stillroom.model.memories import View
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.distinct import distinct
-from stillroom.recall.evidence import RELEVANT, evidence_of
+from stillroom.recall.evidence import evidence_of, relevant
 from stillroom.recall.features import BASE_FEATURES, FEATURES, Features, features_of
 from stillroom.recall.item import Item, Vector
 from stillroom.recall.matching import Match
 from stillroom.recall.query import Query
-from stillroom.recall.stats import on_grid
 from stillroom.recall.weights import Weights
 
 CANDIDATES = 100
@@ -43,6 +42,8 @@ class Ranking:
     best_match: float
     """The strongest evidence for any hit, from 0 to 1."""
     weights: Weights
+    seen: float = 1.0
+    """Of the user's memories that hold the query's words, the share that was ranked. Rare words count most."""
 
     def explain(self, hit: Hit) -> dict[str, float]:
         """What each feature adds to the logit of a hit's score."""
@@ -77,9 +78,8 @@ def rank(
         if len(chosen) == limit:
             break
     scores = 0.5 + 0.5 * np.tanh(logits[chosen] / 2)
-    evidence = evidence_of(match, rows[chosen], on_grid(vector))
-    hits = [
-        Hit(items[at], score, strength >= RELEVANT, at, strength)
-        for at, score, strength in zip(chosen.tolist(), scores.tolist(), evidence.tolist(), strict=True)
-    ]
-    return Ranking(hits, ids, features, float(evidence.max()), weights)
+    evidence = evidence_of(match, rows[chosen])
+    places, strengths = chosen.tolist(), evidence.tolist()
+    kept = relevant(match, rows[chosen], evidence).tolist()
+    hits = list(map(Hit, map(items.__getitem__, places), scores.tolist(), kept, places, strengths))
+    return Ranking(hits, ids, features, max(strengths), weights, match.seen())

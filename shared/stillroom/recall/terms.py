@@ -21,6 +21,7 @@ _ASSISTANT_SAY = 0.6
 _LONGEST_EMBEDDED = 2000
 _QUESTION_MARKS = ("?", "？", "؟")
 _DIGIT = re.compile(r"\d")
+_CLOCK_OR_DATE = re.compile(r"\d(?: ?[ap]m\b|:\d\d|(?:st|nd|rd|th)? (?:of )?May\b|\d\d\d-\d\d-)|May \d")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+(?![a-z]*[!,])|\"\w")
 
 
@@ -51,6 +52,8 @@ def terms_of(record: MemoryRecord) -> Terms:
     words = words_of(text)
     distinct = set(words)
     terms = [found for word in words for found in word_terms(word)]
+    asked_by = lexicon.ASKED_BY.get((record.predicate or "").partition(":")[0], "").split()
+    terms += sorted({found for word in asked_by for found in word_terms(word)}.difference(terms))
     if (language := language_of(distinct)) != "english":
         # Both stems are kept, since a query of a word or two does not show its language.
         terms += {found for word in distinct for found in word_terms(word, language)}.difference(terms)
@@ -60,7 +63,7 @@ def terms_of(record: MemoryRecord) -> Terms:
         Mark.ENDS_ASKING: text.rstrip().endswith(_QUESTION_MARKS),
         Mark.FIRST_PERSON: not distinct.isdisjoint(lexicon.FIRST_PERSON),
         Mark.SECOND_PERSON: not distinct.isdisjoint(lexicon.SECOND_PERSON),
-        Mark.TIME: not distinct.isdisjoint(lexicon.TIME_WORDS),
+        Mark.TIME: not distinct.isdisjoint(lexicon.TIME_WORDS) or _CLOCK_OR_DATE.search(text) is not None,
         Mark.NUMBER: _DIGIT.search(text) is not None,
         Mark.NAME: _NAME.search(text) is not None,
         Mark.ASSISTANT: record.role == "assistant" and record.speaker is None,
