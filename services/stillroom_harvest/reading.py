@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from hashlib import blake2b
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from stillroom.model.harvest import Bookmark
 from stillroom_harvest.conversation import Conversation, as_id
@@ -14,7 +14,7 @@ from stillroom_harvest.readers import READERS, recognise
 from stillroom_harvest.readers.base import Reader, Reread
 from stillroom_harvest.readers.text import SUBAGENT
 from stillroom_harvest.records import Record, Records
-from stillroom_harvest.sources import Source, open_file, sources
+from stillroom_harvest.sources import Source, is_export_part, open_file, sources
 
 _FINGERPRINT_BYTES = 1 << 16
 _MOST_STATE = 10_000
@@ -66,8 +66,7 @@ class Reading:
             try:
                 yield from self._one(source, findings)
             except NotATranscript as error:
-                # An export's zip also holds whatever its owner uploaded.
-                if source.member and not PurePosixPath(source.member).name.startswith("conversations"):
+                if source.member and not is_export_part(source.member):
                     self.findings.skipped["other file in a zip"] += 1
                     continue
                 findings.faults[:] = findings.faults[:1] or [str(error)]

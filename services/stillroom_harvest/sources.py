@@ -28,6 +28,7 @@ _COMPANION = re.compile(
     r"|shopping|sora|export_manifest|sessions-index)\.json",
     re.IGNORECASE,
 )
+_EXPORT_SIGNS = ("chat.html", "user.json", "users.json")
 _MARKED_ENCODINGS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -56,6 +57,9 @@ def sources(file: io.BufferedReader, limit: int) -> Iterator[Source]:
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         raise Unreadable("the zip is damaged or incomplete; download it again") from None
     members = [member for member in archive.infolist() if _may_be_text(member)]
+    # A web export also holds what its owner uploaded, which may look like a chat and is none of theirs.
+    if any(PurePosixPath(name).name in _EXPORT_SIGNS for name in archive.namelist()):
+        members = [member for member in members if is_export_part(member.filename)] or members
     # zipfile never gives more than a member declares, so the directory can be trusted.
     if sum(member.file_size for member in members) > limit:
         raise _too_large(limit)
@@ -70,6 +74,10 @@ def open_file(path: Path) -> io.BufferedReader:
 def is_companion(name: str) -> bool:
     """Whether a file in a folder or a zip is of a kind that comes with exports and logs, and never holds a chat."""
     return bool(_COMPANION.fullmatch(name))
+
+
+def is_export_part(member: str) -> bool:
+    return PurePosixPath(member).name.startswith("conversations")
 
 
 def _may_be_text(member: zipfile.ZipInfo) -> bool:

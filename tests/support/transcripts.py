@@ -1,7 +1,10 @@
 """Invented transcripts in each tool's shape. The number `n` gives an entry its id and its time."""
 
 import json
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+
+from stillroom_harvest.reading import Reading
 
 START = datetime(2026, 2, 3, 9, tzinfo=UTC)
 CWD = "/nowhere/code/kiln"
@@ -126,3 +129,36 @@ def openai(_session, texts):
 def sharegpt(session, texts):
     turns = _alternating(texts, "human", "gpt")
     return {"id": session, "conversations": [{"from": role, "value": words} for _, role, words in turns]}
+
+
+@dataclass
+class Read:
+    reading: Reading
+    conversations: list
+
+    @property
+    def turns(self):
+        return [turn for conversation in self.conversations for turn in conversation.turns]
+
+    @property
+    def said(self):
+        """Each turn as "u: text" or "a: text"."""
+        return [f"{turn.role[0]}: {turn.text}" for turn in self.turns]
+
+    @property
+    def problems(self):
+        return [str(problem) for problem in self.reading.problems]
+
+
+def read(path, content=None, since=None, limit=1 << 30):
+    """Reads the file, after writing `content` to it: bytes, text, or a list of records as JSON Lines."""
+    if content is not None:
+        content = lines(*content) if isinstance(content, list) else content
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    reading = Reading(path, limit, since)
+    return Read(reading, [conversation for _, conversation in reading])
+
+
+def append(path, *records):
+    with path.open("a", encoding="utf-8") as file:
+        file.write(lines(*records))

@@ -30,6 +30,7 @@ _NOTICE = re.compile(
     r"\[Request interrupted by user|This session is being continued from a previous conversation"
     r"|\w+ hook feedback:|Caveat: The messages below were generated|Base directory for this skill:"
     r"|<(?:system-reminder|task-notification|local-command-[a-z]+)>|\[Image: (?:source:|original )"
+    r"|Read the output file to retrieve the result:|Full transcript available at:"
 )
 _TITLES = {"summary": ("summary", 1), "ai-title": ("aiTitle", 2), "custom-title": ("customTitle", 3)}
 _MOST_PIECES = 100
