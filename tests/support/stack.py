@@ -91,7 +91,7 @@ class Stack:
     def client(self, **options):
         return httpx.Client(**{"base_url": self.url, "timeout": 90, "trust_env": False} | options)
 
-    def logs(self, part="*"):
+    def logs(self, part=""):
         """The text of one part's logs, all replicas together; by default of every part."""
         return "".join(path.read_text(errors="replace") for path in sorted(self.data.glob(f"logs/{part}*.log*")))
 
