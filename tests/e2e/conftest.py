@@ -1,11 +1,24 @@
 import uuid
 
+import pymongo
 import pytest
 
 from tests.support.person import Person, ok
 from tests.support.stack import start_stack
 
 ADMIN_KEY = "an-admin-key-for-tests"
+
+
+def forbid_collection_scans(stack):
+    """From here on MongoDB refuses any query that no index serves, so every test on this stack checks that too."""
+    with pymongo.MongoClient(stack.info["mongo"]) as client:
+        client.admin.command("setParameter", 1, notablescan=True)
+
+
+@pytest.fixture(scope="session")
+def stack(stack):
+    forbid_collection_scans(stack)
+    return stack
 
 
 @pytest.fixture
@@ -18,6 +31,7 @@ def keyed_stack():
     """A second shared stack: with keys, scaled workers, a private agent and a small warm cap."""
     env = {"STILLROOM_ADMIN_KEY": ADMIN_KEY, "STILLROOM_PRIVATE_AGENTS": "diary", "STILLROOM_WARM_CAP": "40"}
     with start_stack(env, scale="extraction=2,embedding=2") as running:
+        forbid_collection_scans(running)
         yield running
 
 
