@@ -46,6 +46,8 @@ def answered(question_turn: str, reply: str) -> Clause | None:
         return None
     question = _ADVERBS.sub("", without_chatter(written_out(asked[1])))
     question = re.sub(r"(?i)^(?:may|can|could) I (?:ask|have|get) (?=your)", "what is ", question)
+    question = re.sub(r"(?i)^(?:\w+ you )?(?:tell me|remind me|let me know) (where|what|which \w+) you", r"\1 do you", question)
+    question = re.sub(r"(?i)^wh\w+ (?:city|town|country) are you in$", "where do you live", question)
     reply = written_out(reply)
     if polar := _POLAR.fullmatch(question):
         return _yes_or_no(polar["aux"].lower().replace("are", "am"), _mine(polar["rest"]), reply)
@@ -78,7 +80,7 @@ def _short_answer(reply: str) -> str | None:
     said = answer.lower().split()
     if not 0 < len(said) <= 6 or _NO_ANSWER.intersection(said):
         return None
-    return answer.lower() if answer.lower() in NUMBERS else answer
+    return _uncapitalised(answer) if said[0] in NUMBERS or (len(said) > 1 and answer[1:].islower()) else answer
 
 
 def _mine(text: str) -> str:
@@ -104,7 +106,7 @@ def _statement(question: str, answer: str) -> str | None:
             if re.match("(?i)an? ", answer)
             else f"I work as {'an' if answer[0].lower() in 'aeiou' else 'a'} {_uncapitalised(answer)}"
         )
-    if re.match(r"(?:want|need|mean|think|looking|trying)\b", rest) or not rest:
+    if re.match(r"(?:want|need|mean|think|looking|trying|get|getting|see|seeing)\b", rest) or not rest:
         return None
     if wh == "how many":
         answer = _uncapitalised(answer) + ("" if " " in answer else f" {asked['noun']}")

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from stillroom.model.memories import FactType
 from stillroom.remember.predicates import about
 from stillroom_extraction.rules import lexicon
 from stillroom_extraction.rules.lexicon import words
@@ -45,6 +44,8 @@ def belonging(s: Statement) -> Meaning | None:
     if s.verb == "be" and (s.tense == "present" or s.when) and not s.negated and starts(s.subject, "my", "our"):
         if personal := _own_slot(s, subject) or _aim(s, subject) or _favourite(s, subject):
             return personal
+    if key(subject) in ("job", "hobby", "day job") and s.tense == "ongoing" and s.substance:
+        return Meaning("profile", 0.6, about("does", key(s.thing)), key(s.thing), thing="")
     known = (
         is_concrete(main)
         or main.lemma in lexicon.SETTINGS
@@ -53,13 +54,23 @@ def belonging(s: Statement) -> Meaning | None:
     if not s.noted and (main.lemma in _AT_HAND or not known):
         return None
     found = _new_value(s) or _present_value(s) or _anything_else(s)
-    return found and replace(found, type="event" if found.type == "event" else _type(s, s.subject), thing=key(subject))
+    return found and _of(found, s.subject)
 
 
-def _type(s: Statement, thing: Phrase) -> FactType:
-    """One thing must get one type in every wording, or within a project its values would not meet."""
-    main = head(thing)
-    return "profile" if starts(thing, "my") and not (main and main.lemma in _WORKPLACE) else "project"
+def _of(meaning: Meaning, thing: Phrase) -> Meaning:
+    """Files it under the thing's main noun, so that "the report deadline" meets "the deadline for the report"."""
+    main = head(leading(thing) or thing) or thing[-1]
+    owner = next((thing[:at] for at, word in enumerate(thing) if word.tag == "POS"), thing[:0])
+    qualifier = sorted(key([word for word in thing[len(owner) :] if word is not main]).split())
+    # One thing must get one type in every wording, or within a project its values would not meet.
+    personal = starts(thing, "my") and main.lemma not in _WORKPLACE
+    return replace(
+        meaning,
+        type="event" if meaning.type == "event" else "profile" if personal else "project",
+        thing=f"{key(owner)} {keyed(main)}".strip(),
+        qualifier=" ".join(qualifier),
+        refers_back=starts(thing, "the"),
+    )
 
 
 def _new_value(s: Statement) -> Meaning | None:
@@ -67,7 +78,7 @@ def _new_value(s: Statement) -> Meaning | None:
     passive = s.verb in ("be", "get") and bool(body) and body[0].tag == "VBN" and body[0].lemma in lexicon.SETTING
     if s.negated or not (passive or (s.happened and s.verb in lexicon.SETTING | {"go", "rise", "fall", "slip"})):
         return None
-    return _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate") or starts(body, "moved"), changed=True)
+    return _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate") or starts(body, "moved"))
 
 
 def _present_value(s: Statement) -> Meaning | None:
@@ -76,7 +87,7 @@ def _present_value(s: Statement) -> Meaning | None:
     body = [word for word in s.rest if word.lower not in ("now", "currently", "still", "actually")]
     body = body[1:] if starts(body, *_PLACED) else body
     placed = starts(body, "in", "on", "at", "near") and s.verb in _PLACING
-    return _valued(s, body[placed:], placed, changed=False) if placed or s.verb == "be" else None
+    return _valued(s, body[placed:], placed) if placed or s.verb == "be" else None
 
 
 def _anything_else(s: Statement) -> Meaning | None:
@@ -114,7 +125,7 @@ def _after_to(phrase: Phrase) -> Phrase:
     return leading(phrase[at + 1 :]) or phrase[at + 1 : at + 3]
 
 
-def _valued(s: Statement, value: Phrase, placed: bool, changed: bool) -> Meaning | None:
+def _valued(s: Statement, value: Phrase, placed: bool) -> Meaning | None:
     if not value:
         return None
     first = leading(value) or value
@@ -133,7 +144,7 @@ def _valued(s: Statement, value: Phrase, placed: bool, changed: bool) -> Meaning
     if not (is_specific(first) or bare_noun):
         return None
     dimension = key([word for word in first if word.lower in _DIMENSIONS])
-    return Meaning("profile", 0.5, "value", key(first), exclusive=not s.adds, facet=dimension, changed=changed)
+    return Meaning("profile", 0.5, "value", key(first), exclusive=not s.adds, facet=dimension)
 
 
 def _own_slot(s: Statement, subject: Phrase) -> Meaning | None:
@@ -190,15 +201,16 @@ def adjustment(s: Statement) -> Meaning | None:
     """ "I moved my studio to Flint Row" is about the studio, and "We raised the timeout to 45" about the timeout."""
     if not s.own or not s.happened or s.negated or s.verb not in lexicon.SETTING | {"paint", "repaint"}:
         return None
-    named = [word for word in leading(s.rest) if word.lower not in ("back", "up", "down", "forward")]
-    if not starts(named, "my", "our", "the") or not (main := head(named)):
+    upto = next((at for at, word in enumerate(s.rest) if word.lower in ("to", "from", "until", "by")), len(s.rest))
+    named = [word for word in s.rest[:upto] if word.lower not in ("back", "up", "down", "forward")]
+    if not starts(named, "my", "our", "the") or len(named) > 7 or not (main := head(leading(named))):
         return None
     if key(named) == "name" and (name := after(s.rest, "to")):
         return Meaning("profile", STANDING, "name", " ".join(word.lower for word in name), exclusive=True)
     if named[-1].lower in lexicon.COLOURS:
-        named, found = named[:-1], _valued(s, named[-1:], placed=False, changed=True)
+        named, found = named[:-1], _valued(s, named[-1:], placed=False)
     elif is_concrete(main) or main.lemma in lexicon.SETTINGS or len(named) > 2:
-        found = _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate", "migrate"), changed=True)
+        found = _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate", "migrate"))
     else:
         return None
-    return found and replace(found, type=_type(s, named), thing=key(named))
+    return found and _of(found, named)

@@ -21,9 +21,14 @@ MAX_CLAUSES = 60
 _MAX_NAMES = 26
 _HIDDEN_RUN = re.compile(f"{HIDDEN}+")
 _MENTION = re.compile(
-    rf"\b(?P<owner>[Mm]y|[Oo]ur|an?|one) (?P<who>(?:(?!of |and |to |with |for )[a-z-]+ ){{0,2}}?(?P<role>{RELATION}))(?!')"
+    rf"\b(?P<owner>[Mm]y|[Oo]ur|an?|one) (?P<who>(?:(?!of |and |to |with |for )[a-z-]+ ){{0,2}}?(?P<role>{RELATION}))(?:'s name|(?!'))"
     r"(?:,? (?:is )?(?:called |named )?(?P<name>(?!Qx)[A-Z][a-z]+\b(?!')))?"
 )
+_INTRODUCTION = re.compile(
+    r"^(?:[Hh](?:i|ey|ello),? (?:this|it) is ([A-Z][a-z]+)\W*$|(?i:this|it) is ([A-Z][a-z]+),? (?:by the way|btw))"
+)
+_AILMENT = re.compile(r"\b[Mm]y (?:((?:[a-z]+ ){1,2}(?:allergy|intolerance))|(diabetes|asthma|arthritis|epilepsy|ADHD))\b")
+_DESCRIBED = re.compile(r",? who ([^,?]{4,80})")
 _PRONOUN = re.compile(r"(he|she|his|her) ", re.IGNORECASE)
 _THE_SETTING = re.compile(rf"(?:the (?:[\w-]+ ){{0,3}}?)?{any_of(SETTINGS)} ", re.IGNORECASE)
 _FIRST_PERSON = re.compile(r"(?:i|we|my|our) ", re.IGNORECASE)
@@ -33,7 +38,7 @@ _CORRECTION = re.compile(
     re.I,
 )
 _MERE_TALK = re.compile(
-    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may|should)\b"
+    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may)\b"
     r"|I am (?:(?:so|really|not|very|always) )*(?:sure|glad|happy|sorry|here|wondering|excited|proud|grateful|worried)\b",
     re.IGNORECASE,
 )
@@ -89,7 +94,8 @@ def _said(turn: StoredMessage, among_people: bool) -> Iterator[Candidate]:
             if QUOTED in part.text or len(_HIDDEN_RUN.findall(part.text)) > _MAX_NAMES:
                 continue
             text, names = _with_placeholders(part, turn.text)
-            text = without_chatter(written_out(text))
+            text = written_out(text)
+            text = without_chatter(text if among_people else _INTRODUCTION.sub(r"My name is \1\2", text))
             if _PRONOUN.match(text):
                 text = _resolved(text, mentioned)
             else:
@@ -107,10 +113,19 @@ def _clauses(text: str, part: Part, mentioned: list[re.Match[str]], among_people
         clauses = [] if part.asks or is_conditional(text) else list(plain_clauses(text))
     kept = [clause for clause in clauses if _may_hold_a_fact(clause, among_people)]
     yield from (replace(clause, text=clause.text[0].upper() + clause.text[1:]) for clause in kept)
-    # Even a question introduces "my daughter Ines".
-    for mention in mentioned if not kept and not is_conditional(text) else ():
-        if mention["name"] and mention["owner"].lower() in ("my", "our") and mention[0] in text:
+    if not is_conditional(text):
+        yield from _in_passing(text, [mention for mention in mentioned if mention.string == text], bool(kept))
+
+
+def _in_passing(text: str, mentioned: list[re.Match[str]], told: bool) -> Iterator[Clause]:
+    """What even a question takes for granted: "my daughter Ines", "my wife, who sails", "my nut allergy"."""
+    for mention in (each for each in mentioned if each["owner"].lower() in ("my", "our")):
+        if mention.start() and (described := _DESCRIBED.match(text, mention.end())):
+            yield Clause(" ".join(filter(None, ("My", mention["who"], mention["name"], described[1]))))
+        elif mention["name"] and not told:
             yield Clause(f"My {mention['who']} is called {mention['name']}")
+    if (ailment := _AILMENT.search(text)) and ailment.start():
+        yield Clause(f"I have {ailment[2] or ('an ' if ailment[1][0] in 'aeiou' else 'a ') + ailment[1]}")
 
 
 def _may_hold_a_fact(clause: Clause, among_people: bool) -> bool:

@@ -17,7 +17,7 @@ from stillroom_extraction.rules.identity import identity
 from stillroom_extraction.rules.meaning import STANDING, Meaning
 from stillroom_extraction.rules.places import place
 from stillroom_extraction.rules.parser import Word
-from stillroom_extraction.rules.phrases import is_specific, key, keyed, starts, substance
+from stillroom_extraction.rules.phrases import is_definite, is_specific, key, keyed, starts, substance
 from stillroom_extraction.rules.rivals import kind_of
 from stillroom_extraction.rules.statements import Statement, statements_of
 from stillroom_extraction.rules.wording import restored, worded, worded_instruction
@@ -26,6 +26,8 @@ _SECRETS = lexicon.words("password passcode passphrase pin token secret")
 _READERS = (place, identity, decision, adjustment, intention, undertaking, habit, event)
 """The first that finds a meaning in a statement about a person decides."""
 _ONLY_ONE = lexicon.words("boss manager doctor gp dentist therapist landlord vet")
+_SHORT_MESSAGE = 100
+_NEVER_VOLUNTEERED = lexicon.TALKING | lexicon.TINKERING | lexicon.WISHING | lexicon.DISLIKING | {"need", "get", "have", "keep"}
 _FORBIDDING = lexicon.words("never not stop no avoid")
 _ORDERING = lexicon.words("always use give include add answer reply respond")
 
@@ -45,7 +47,18 @@ def _meaning(s: Statement) -> Meaning | None:
     found = next(filter(None, (read(s) for read in _READERS)), None)
     if s.relation:
         return _of_a_relation(s, s.relation, found)
-    return found or (_as_said(s, 0.7) if s.noted else None)
+    return found or (_as_said(s, 0.7) if s.noted else _as_said(s, 0.4) if _is_volunteered(s) else None)
+
+
+def _is_volunteered(s: Statement) -> bool:
+    """Whether a statement of no known kind was worth a whole short message to its sender, and names something."""
+    if s.among_people or s.in_request or len(s.source.turn.text) > _SHORT_MESSAGE or s.source.clause.mode == "guessed":
+        return False
+    if s.verb in _NEVER_VOLUNTEERED or not s.substance or is_definite(s.thing):
+        return False
+    if s.verb == "be":
+        return s.tense == "present" and starts(s.body, "in", "with") and not starts(s.body[1:], "a", "the")
+    return s.tense == "present" or (s.tense == "perfect" and s.says("since", "for", "years"))
 
 
 def _as_said(s: Statement, importance: float) -> Meaning | None:
@@ -55,7 +68,8 @@ def _as_said(s: Statement, importance: float) -> Meaning | None:
 
 def _of_a_relation(s: Statement, relation: Word, found: Meaning | None) -> Meaning | None:
     if s.verb in ("die", "pass away") and s.happened and not s.negated:
-        return Meaning("relationship", 0.7, "died", "died")
+        name = key([word for word in s.subject if word.is_name])
+        return Meaning("relationship", 0.7, about("has", keyed(relation)), "1", negated=True, detail=name, thing="")
     named = is_specific(s.subject)
     if not found and s.tense not in ("would", "can") and (s.specific or (named and s.substance) or s.noted):
         found = _as_said(s, 0.4)
@@ -92,6 +106,8 @@ def _claim(s: Statement, meaning: Meaning) -> Claim:
         detail=plain(meaning.detail),
         facet=plain(meaning.facet),
         changed=meaning.changed,
+        qualifier=plain(meaning.qualifier),
+        refers_back=meaning.refers_back,
         event_date=s.when.day if s.when else None,
         entities=[Entity(kind="person", name=restored(name, source), role=s.relation.lower)]
         if s.relation and name

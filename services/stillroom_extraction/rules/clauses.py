@@ -17,15 +17,15 @@ _ASKING = rf"""(?:{_AUXILIARY}\ (?:you|u|i|we|there)\b|(?:what|which|how|where|w
     |any\ (?:\w+\ )?(?:tips|ideas?|advice|suggestions?|recommendations?|recs|thoughts)\b|please\b|pls\b)"""
 _IMPERATIVE = r"""(?:give|tell|show|help|suggest|recommend|explain|write|find|list|make|keep|let|don'?t|do\ not|always
     |never|avoid|remind|use|be|skip|plan|call\ me|go\ easy|no)\b"""
-_REASON = (
-    r"because|'?cause|cuz|coz|bc|since|given(?:\ that)?|considering(?:\ that)?|seeing\ as|now\ that|as|being\ that"
-)
+_REASON = r"""because|'?cause|cuz|coz|bc|since|now\ that|as|being\ that|seeing\ as
+    |(?:given|considering|(?:bearing|keeping)\ in\ mind)(?:\ that)?"""
 _JOINT = re.compile(
     rf"""\s*(?:;|\s[-–—]+\s|[–—]|(?<=[a-z])-\s|:\s|\.\.\.+)\s*(?P<stop>)
       | ,?\s(?:especially\ |mainly\ |just\ )?(?P<reason>{_REASON})\s(?={_SUBJECT}|{_OWNED})
       | ,?\s(?P<contrast>but|although|though|yet|so|plus|whereas|and\ (?:so|also|then)|btw)\b,?\s
           (?=(?:(?:now|also|then|lately|recently|today|yesterday|these\ days|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}|{_IMPERATIVE}|if\b))
+      | ,?\sbtw\b,?\s(?P<aside>)
       | ,?\s(?P<addition>and|or|&)\s(?=(?:(?:now|lately|recently|today|yesterday|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}))
       | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|nice\ to|thanks

@@ -14,6 +14,8 @@ _COUNT = r"(?P<count>\d{1,3}|an?|(?:a )?(?:couple(?: of)?|few)|several|" + "|".j
 _UNIT = "(?P<unit>day|week|fortnight|month|year)s?"
 _PART = "(?:morning|afternoon|evening|night)"
 _NEAR_DAYS = {"day before yesterday": -2, "day after tomorrow": 2, "yesterday": -1, "last night": -1, "tomorrow": 1}
+_UNCLEAR_DAYS = 90
+"""A day this soon to come, told in the past tense, is as likely a slip or a booking as most of a year ago."""
 _STEPS = {"last": -1, "this past": -1, "next": 1, "this coming": 1}
 _GOVERNED = re.compile(r"\b(?:by|until|till|since|from|for|before|after|of|to|on|in|during|over|through) $", re.I)
 _A_SPAN = re.compile(r"\b(?:the|every|each|my|our) $", re.IGNORECASE)
@@ -29,7 +31,7 @@ class When:
     """What stands for the phrase in a fact, if the phrase is only true on the day that it was said."""
 
 
-_Resolved = tuple[date, str | None]
+_Resolved = tuple[date | None, str | None]
 
 
 def find_date(text: str, today: date | None, past: bool) -> When | None:
@@ -81,13 +83,12 @@ def _calendar(match: re.Match[str], today: date, past: bool) -> _Resolved:
     found = date(today.year, month, day or 1)
     ahead = (found - (today if day else today.replace(day=1))).days
     step = _STEPS.get((match.groupdict().get("which") or "").lower(), 0)
-    # Tense is a weak guide close to today: "I booked a table for 3 May" is past, and the day is not.
-    if (step < 0 and ahead >= 0) or (not step and past and ahead > 120):
+    if day and past and 0 < ahead <= _UNCLEAR_DAYS:
+        return None, None
+    if (step < 0 and ahead >= 0) or (not step and past and ahead > 0):
         found = found.replace(year=today.year - 1)
     elif (step > 0 and ahead <= 0) or (not step and not past and ahead < -60):
         found = found.replace(year=today.year + 1)
-    elif not step and past and ahead > 0 and not day:
-        found = found.replace(year=today.year - 1)
     return found, f"in {_month_of(found)}" if step else None
 
 

@@ -5,12 +5,19 @@ import re
 from stillroom_extraction.rules.openings import Clause, plain_clauses, without_chatter
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_POLITE = r"(?:(?:please|just|can\ you|could\ you|would\ you|will\ you|I\ (?:want|need|would\ like)\ you\ to|you\ (?:should|must)),?\ )*"
+_POLITE = r"(?:(?:please|just|can\ you|could\ you|would\ you|will\ you|I\ (?:want|need|would\ like)\ you\ to|you\ (?:should|must)|(?:remember|make\ sure|be\ sure|try)\ (?:to|you)(?=\ always|\ never)),?\ )*"
 _TASK = re.compile(
     rf"""{_POLITE}(?:remind\ me\ (?P<when>(?:[\w:]+\ ){{1,5}}?)??to|(?:set|add)\ a\ reminder\ to|do\ not\ let\ me\ forget\ to
-      |(?:to-?do|reminder|note\ to\ self):(?:\ to)?|I\ must\ (?:remember|not\ forget)\ to)\ (?P<task>.+)""",
+      |(?:to-?do|reminder|note\ to\ self):(?:\ to)?|I\ (?:must|need\ to|have\ to)\ (?:remember|not\ forget)\ to)\ (?P<task>.+)""",
     _FLAGS,
 )
+_WISH = re.compile(
+    rf"""(?:I\ (?:would\ )?(?:prefer|like|rather)\ (?:it\ )?(?:that\ |when\ |if\ )?you\ (?:to\ )?(?<!would\ like\ you\ to\ )(?!to\b)
+      |{_POLITE}(?:remember|do\ not\ forget)\ to\ (?=(?:use|include|answer|reply|respond|cite|explain|format)\b))(?P<order>.+)""",
+    _FLAGS,
+)
+_OWN_TASK = re.compile(r"(?:remember|do not forget) to (?!always|never)(?P<task>.+)", re.IGNORECASE)
+_DECISION = re.compile(r"(?:decision|decided|agreed|it is settled)[:,] we (?:will|are going to) (.+)", re.IGNORECASE)
 _LISTED = re.compile(rf"{_POLITE}(?:add|put)\ (?P<task>.+)\ (?:to|on)\ my\ (?:to-?\ ?do|task)s?(?:\ list)?", _FLAGS)
 _REMINDER = re.compile(
     rf"{_POLITE}remind\ me\ (?:about|of)\ (?P<task>(?:my|the)\ .+\ (?:on|at|next|tomorrow)\b.*)", _FLAGS
@@ -61,6 +68,12 @@ def directed(text: str, among_people: bool) -> list[Clause] | None:
     """
     if task := _TASK.match(text):
         return [Clause(f"I need to {task['task']} {task['when'] or ''}".strip(), "noted")]
+    if (wish := _WISH.match(text)) and not among_people:
+        return [Clause(wish["order"], "instruction")]
+    if (task := _OWN_TASK.match(text)) and not among_people:
+        return [Clause(f"I need to {task['task']}", "noted")]
+    if choice := _DECISION.match(text):
+        return [Clause(f"We decided to {choice[1]}")]
     if task := _LISTED.fullmatch(text) or _REMINDER.match(text):
         return [Clause(f"I need to remember {task['task']}", "noted")]
     if (note := _NOTE.match(text)) and not re.search(r"\byou(?:r|rself)?\b", note["note"]):

@@ -53,13 +53,15 @@ def _object(phrase: Phrase) -> Phrase:
 def _taste(s: Statement) -> Meaning | None:
     if s.verb == "go" and s.happened and starts(s.body, "off") and substance(gone := leading(s.body[1:])):
         return Meaning("preference", 0.6, about("likes", key(gone)), key(gone), negated=True)
+    if s.verb == "care" and s.negated and starts(s.body, "for") and substance(shunned := leading(s.body[1:])):
+        return Meaning("preference", 0.6, about("likes", key(shunned)), key(shunned), negated=True)
     rather = s.tense == "would" and (s.verb == "prefer" or "rather" in s.said)
     unbearable = s.verb in ("stand", "bear", "stomach", "abide") and s.tense == "can" and s.negated
     lasting = s.tense == "present" or (s.tense == "perfect" and s.says("always", "never"))
     against = unbearable or (s.verb in lexicon.DISLIKING and lasting and not s.negated)
     if not (against or rather or (s.verb in lexicon.LIKING and lasting)):
         return None
-    liked = _object(s.body)
+    liked = s.body[2:] if starts(s.body, "it") and not s.among_people else _object(s.body)
     if not _can_be_liked(s, liked):
         return None
     value, negated = key(liked), against or s.negated
@@ -132,7 +134,7 @@ def _start_or_stop(s: Statement) -> Meaning | None:
     stops = s.verb in lexicon.ENDING
     if not (stops or s.verb in lexicon.BEGINNING) or not s.happened or s.negated or not s.body:
         return None
-    what = _object(s.body[1:] if starts(s.body, "being") else s.body)
+    what = _object(s.body[1:] if starts(s.body, "being", "on") else s.body)
     if not substance(what) or starts(s.body, "by", "at") or (s.verb == "drop" and not is_specific(what)):
         return None
     if not stops and s.verb != "take up" and not s.body[0].lower.endswith("ing"):
@@ -192,7 +194,7 @@ def _possession(s: Statement) -> Meaning | None:
 
 def _is_worth_having(s: Statement, thing: Phrase) -> bool:
     main = head(thing)
-    if main is None or not is_concrete(main) or (s.in_request and main.lemma in _PARTS_OF_CODE):
+    if main is None or not is_concrete(main) or (main.lemma in _PARTS_OF_CODE and (s.in_request or len(thing) > 2)):
         return False
     return not (s.among_people and (s.plural or s.negated))
 
@@ -229,11 +231,11 @@ def _is_lasting(s: Statement) -> bool:
     if s.tense == "former":
         return s.says("used")
     if s.tense == "perfect":
-        return s.says("never")
+        return s.says("never") or (s.negated and s.says("since", "years") and not s.among_people)
     if s.verb in lexicon.LIKING | lexicon.DISLIKING | {"be", "try"} or (s.verb == "have" and not _is_routine(s)):
         return s.verb == "have" and s.tense == "can" and s.negated
     if s.verb in lexicon.TINKERING | _EMPTY_ALONE and not _is_routine(s):
-        return s.verb in _EMPTY_ALONE and s.tense == "present" and s.specific and not s.among_people
+        return s.verb in _EMPTY_ALONE - {"get"} and s.tense == "present" and s.specific and not s.among_people
     if s.tense == "can":
         return s.negated or s.verb in ("speak", "play")
     if s.tense == "ongoing":
@@ -250,7 +252,7 @@ def _is_worth_doing(s: Statement, thing: Phrase) -> bool:
         return False
     if not s.substance:
         # "I smoke", "I knit on Sundays", "I cannot swim".
-        alone = s.verb not in lexicon.LIGHT and len(s.body) <= 3 and s.tense != "ongoing" and not s.among_people
+        alone = (s.verb not in lexicon.LIGHT or s.says("remotely", "part-time", "full-time", "freelance")) and len(s.body) <= 3 and s.tense != "ongoing" and not s.among_people
         return alone or (_is_routine(s) and s.verb not in _EMPTY_ALONE and any(is_time([word]) for word in s.body))
     if not s.among_people:
         return True

@@ -102,13 +102,13 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
         return False
     if starts(phrase, "sure", "out", "how", "what") or (s.negated and not dated):
         return False
-    lasting = verb in lexicon.LIFE_CHANGING or becoming or s.says("someday", "eventually", "within")
+    lasting = verb in lexicon.LIFE_CHANGING or becoming or s.says("someday", "eventually", "within", "day", "better")
     if not is_specific(phrase) and not (
-        substance(thing or phrase) or (lasting and not thing and (dated or s.specific))
+        substance(phrase if starts(phrase, "better") else thing or phrase) or (lasting and not thing and (dated or s.specific))
     ):
         return False
-    if dated:
-        return True
+    if dated or s.says("should"):
+        return dated
     if s.in_request or s.tense in ("future", "would") or s.verb == "try":
         # A program too is run, opened and saved.
         technical = s.in_request and verb in ("run", "apply", "pass", "cut", "open", "launch", "learn", "train")
@@ -128,7 +128,7 @@ def undertaking(s: Statement) -> Meaning | None:
         made = s.body[1:] if starts(s.body, "on") else s.body
         thing = leading(made)
         new = substance(thing) and not is_definite(thing) and not (s.among_people and len(made) < 2)
-        return _task(s, "project", 0.6, "make", made) if new or (thing and (s.substance > 1 or s.specific)) else None
+        return _task(s, "project", 0.6, "make", made) if new or s.specific or (thing and s.substance > 1) else None
     main = head(s.thing)
     newcomer = main is not None and (main.lemma in lexicon.PETS or main.lemma in ("baby", "twin", "child"))
     if s.verb in ("get", "have", "expect") and (newcomer or starts(s.body, "married", "divorced")):

@@ -38,6 +38,7 @@ _HEALTH = ("ic", "iac", "blind", "deaf", "pregnant", "intolerant", "-free")
 _TRAIT_ENDING = re.compile(
     r"(?:-(?:handed|blind|intolerant|free|sighted|taught|born|impaired|certified|based)|phobic)$"
 )
+_GREETING = re.compile(r"(?:hi|hey|hello|hiya)\b", re.IGNORECASE)
 _AGE = re.compile(r"(\d\d?|(?:twen|thir|for|fif|six|seven|eigh|nine)ty-\w+)( years? old| yo| and\b.*)?")
 
 
@@ -92,11 +93,12 @@ def _name(s: Statement) -> Meaning | None:
     if starts(s.body, "called", "named") and (name := leading(s.body[1:]) or s.body[1:2]):
         return Meaning("profile", STANDING, "name", " ".join(word.lower for word in name), exclusive=True)
     first = s.body[0]
-    if s.plural or len(s.body) > 2 or not all(word.is_name for word in s.body) or first.is_number:
+    introduced = len(s.body) == 1 and not first.known and first.tag != "RB" and _GREETING.match(s.source.turn.text)
+    if s.plural or len(s.body) > 2 or first.is_number or not (introduced or all(word.is_name for word in s.body)):
         return None
     if first.lower in _NOT_NAMES | lexicon.DIETS or _is_trait(first) or first.text.isupper():
         return None
-    said = " ".join(word.text for word in s.body)
+    said = " ".join(word.text[0].upper() + word.text[1:] for word in s.body)
     return Meaning("profile", STANDING, "name", said.lower(), exclusive=True, text=f"is called {said}")
 
 

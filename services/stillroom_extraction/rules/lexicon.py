@@ -124,4 +124,4 @@ SETTINGS = words("""deadline timeout budget launch release limit port version re
     production prod staging retention interval window freeze kickoff conference lease""")
 """What "the" can introduce with no earlier mention, because it belongs to the speaker's work or diary."""
 APPOINTMENTS = words("""appointment interview exam meeting flight deadline wedding party test surgery operation
-    presentation call date trip launch demo conference concert game match race checkup check-up viva recital""")
+    presentation call date trip launch demo conference concert game match race checkup check-up viva recital job shift""")

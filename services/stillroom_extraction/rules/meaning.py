@@ -23,5 +23,7 @@ class Meaning:
     changed: bool = False
     thing: str | None = None
     """What of the speaker's it is about, if that is not the grammatical subject. Empty for the speaker."""
+    qualifier: str = ""
+    refers_back: bool = False
     text: str = ""
     """In place of the statement's own words after the subject."""

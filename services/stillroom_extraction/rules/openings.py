@@ -71,6 +71,7 @@ _CALLED = _pattern(
     r"\ me\ (?!(?:at|on|back|when|later|tomorrow|crazy|old|an?|if|in|after|before)\b)(?P<name>[\w.-]+(?:\ (?-i:[A-Z])\w+)?)"
 )
 _INTRODUCED = _pattern(rf"I\ am\ (?P<name>{_NAME}|\d\d),\ (?:and\ )?(?P<rest>(?:an?|\d\d|from)\b.+)")
+_AGE_AND_SEX = re.compile(r"(?:I am )?(\d\d) ?[MF](?:,| here)")
 _HERE = _pattern(r"(?:an?\ )?(?P<role>(?:[\w-]+\ ){0,3}[\w-]+)\ here")
 _ROLE_ENDING = _pattern(
     rf"(?:\w{{3}}(?:er|or|ist|ian|ic|ant|ent)|\b{any_of(TRADES | DIETS)}|\b(?:mum|mom|dad|fan|newbie)(?:\ of\ \w+)?)$"
@@ -83,6 +84,10 @@ _LEFT_OUT = [
     (subject, _pattern(_LEAD + source))
     for subject, source in (
         ("I have", r"been\b"),
+        ("I have been", rf"{any_of(DIETS | {'sober', 'married'})}\ (?:for|since)\b"),
+        ("I am a", rf"(?:[\w-]+\ ){{1,2}}by\ (?:trade|profession|day)|(?:proud\ )?owner\ of\ an?\ "),
+        ("I am a", rf"(?:(?:retired|former|senior|junior|trainee|freelance|software|\w+-time|\w+[ -]year)\ )+{any_of(TRADES)}\b"),
+        ("I", rf"have\ (?:an?|two|three|\d)\ (?:\w+\ )?(?:allergy|{RELATION})"),
         ("I was", r"(?:born|raised|diagnosed|promoted|laid\ off)\b"),
         (
             "I am",
@@ -111,6 +116,10 @@ _IDIOMS = [
         (r"the\ name\ is\ (.+)", r"My name is \1"),
         (rf"(?:this|it)\ is\ ({_NAME})\ (?:here|speaking|again)$|({_NAME})\ speaking$", r"My name is \1\2"),
         (rf"home\ is\ (?:now\ )?(?:in\ )?({_NAME}.*)|({_NAME})\ is\ (?:my\ )?home\b(?!town)", r"I live in \1\2"),
+        (r"(?!it|th[ia])([\w -]{2,40})\ (?:is|are)\ (?:just\ )?(not\ )?(?:really\ )?my\ (?:thing|jam|cup\ of\ tea)$", r"I am \2into \1"),
+        (r"give\ me\ (.+\ over\ .+)\ any\ day", r"I prefer \1"),
+        (r"(?:I\ )?love\ me\ (?:some|a\ good)\ (.+)", r"I love \1"),
+        (r"(.+)\ (?:is|was)\ my\ first\ day\ (at\ .+)", r"I started \2 \1"),
         (rf"I\ call\ ({_NAME})\ home", r"I live in \1"),
         (r"(?:the|our|my)\ team\ (?:has\ )?((?:agreed|decided|chose|settled|picked|switched|moved)\ .+)", r"We \1"),
         (
@@ -150,7 +159,9 @@ def plain_clauses(text: str, mode: Mode = "said") -> Iterator[Clause]:
                 role if role.startswith("I ") else _as_i(role[4:]) if role.startswith("Who ") else f"I am {role}"
             )
         text = text[aside.end() :]
-    if called := _CALLED.match(text):
+    if (profile := _AGE_AND_SEX.match(text)):
+        yield Clause(f"I am {profile[1]}")
+    elif called := _CALLED.match(text):
         yield Clause(f"I go by {called['name']}")
     elif introduced := _INTRODUCED.match(text):
         yield from (Clause(f"I am {introduced[part]}") for part in ("name", "rest"))

@@ -35,6 +35,8 @@ class Word:
     start: int
     spaced: bool
     """Whether a space follows it."""
+    known: bool = True
+    """Whether the dictionary has it.""" 
 
     @property
     def is_noun(self) -> bool:
@@ -94,6 +96,7 @@ class Parser:
             word.tag = self._repaired(word, parsed)
             if word.is_verb or word.tag == "NNS":
                 word.lemma = self._base(word.lower, "verb" if word.is_verb else "noun")
+            word.known = any(word.lemma in known for known in self._known.values())
         return parsed
 
     def _repaired(self, word: Word, parsed: list[Word]) -> str:

@@ -27,6 +27,9 @@ def _home(s: Statement) -> Meaning | None:
         return None
     if not home or tool_kind(key(home)):
         return None
+    # One also moves to management, and to plan B.
+    if moved and home[0].known and not home[0].is_name and not home[0].is_number and not s.source.quote.islower():
+        return None
     street = home[0].is_number or any(w.index == home[0].index - 1 and w.lower in ("on", "at") for w in s.body)
     return Meaning(
         "profile",
@@ -80,6 +83,8 @@ def _leaving_work(s: Statement) -> Meaning | None:
     own_post = _is_a_post(s.thing) and starts(s.thing, "my", "his", "her")
     if dismissed or s.verb in ("resign", "retire") or (s.verb in ("quit", "leave", "lose") and own_post):
         firm = _named(s.body, "at", "from", "with", "by")
+    elif s.verb in ("change", "switch") and starts(s.body, "jobs", "employers") and len(s.body) < 3:
+        firm = []
     elif s.verb == "leave" and s.thing and s.thing[0].is_name:
         firm = s.thing
     elif s.verb in ("quit", "stop") and starts(s.body, "working") and (firm := _named(s.body, "at", "for")):
@@ -96,13 +101,9 @@ def _work(s: Statement) -> Meaning | None:
         role, begun = s.complement, s.verb == "become"
     elif not (begun or works):
         return None
-    firm = (
-        s.thing
-        if s.verb == "join"
-        else after(s.body, "at", "for") or _named(s.body, "with", "by")
-        if begun or s.says("employed")
-        else after(s.body, "at", "for")
-    )
+    firm = s.thing if s.verb == "join" else after(s.body, "at", "for")
+    if not firm and (begun or s.verb == "be" and works):
+        firm = _named(s.body, "with", "by")
     changed = (begun or s.changed) and not s.adds and not s.says("second", "side", "part-time", "weekend", "volunteer")
     replaces = not s.negated and not s.adds
     if is_proper(firm) or (substance(firm) and not role):
@@ -132,8 +133,10 @@ def _begins_work(s: Statement) -> bool:
 
 
 def _works(s: Statement) -> bool:
-    if s.tense == "past" or (s.tense == "perfect" and not s.says("since", "years")):
+    if s.tense == "past" or (s.tense == "perfect" and not s.says("since", "years")) or (s.when and not s.says("since")):
         return False
+    if s.verb == "be" and s.changed and s.says("at", "with") and not s.complement:
+        return s.specific and "job" in s.source.turn.text
     if s.verb == "work":
         return not starts(s.body, "on", "hard", "out", "with", "through", "towards")
     return (s.verb == "be" and s.says("employed")) or (s.verb in ("earn", "make") and s.says("living"))

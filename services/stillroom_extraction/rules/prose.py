@@ -48,6 +48,7 @@ _HANDOVER = re.compile(
       | (?:^|\b(?:you|please|pls)\ ){_WORK}(?:e|y)?\ (?:this|these|the\ following|the\ {_TEXTS}\ below)\b
       | ^(?:here(?:'s|\ is)|below\ is|this\ is)\ (?:an?|the|my|his|her)\ (?:\w+\ ){{0,2}}{_TEXTS}\b
       | ^(?:dear\ [\w. ]{{2,40}},|to\ whom\ it|(?:from|subject):|-+\ ?(?:forwarded|original)\ message)
+      | ^(?:please\ )?(?:correct|proofread|translate|fix|check)\ (?:my|the)\ (?:sentences?|grammar|english|spelling)\b
       | ^how\ (?:do|would)\ (?:you|i)\ (?:say|write|spell)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -65,14 +66,14 @@ _SUPPOSING = re.compile(
         |(?:let'?s|let\ us)\ (?:say|imagine|suppose|assume)|say\ (?:that\ )?(?:i|we|my)\b|what\ if)
       | \b(?:hypothetical(?:ly)?|for\ the\ sake\ of\ argument|thought\ experiment|in\ character|two\ truths
         |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,|\ (?:i|my|we)\b)
-        |in\ an(?:other|\ alternate|\ ideal)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
+        |for\ this\ (?:exercise|scenario|game|story|role|simulation)|in\ an(?:other|\ alternate|\ ideal)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
         |(?:write|speak|answer|respond)\b[^.]{0,40}\b(?:as\ if|first\ person|point\ of\ view|perspective\ of))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _BACK_TO_EARNEST = re.compile(r"\b(?:in real life|irl|out of character|ooc|for real|seriously though)\b", re.IGNORECASE)
 _IRONY = re.compile(
     r"""^(?:oh,?\ (?:great|sure|joy|wonderful|perfect|fantastic|yeah|yes|goody)|yeah,?\ right|(?:sure|yeah|right),\ (?:and|because)
-        |as\ if)\b|\bjust\ (?:love|adore)\ (?:it\ )?(?:when|how|being|waiting|getting|sitting)|said\ no\ one""",
+        |as\ if)\b|\bjust\ (?:love|adore)\ (?:it\ )?(?:when|how|being|paying|waiting|getting|sitting)|said\ no\ one""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RETRACTION = re.compile(

@@ -18,7 +18,7 @@ _SPELLED = dict(
 )
 _SPELLED |= {
     verb + ending: f"{verb} not"
-    for verb in "do does did is are was were have has had would could should".split()
+    for verb in "do does did is are was were have has had would could should must".split()
     for ending in ("n't", "nt")
 }
 _WORD = re.compile(r"(?<![\w'./@&-])(?:w/o?(?!\w)|y/o|&(?= )|[A-Za-z]+(?:'[a-z]+)?(?![\w/@&-]|\.\w))")

@@ -19,12 +19,14 @@ _BE = words("am is are was were be been being")
 _HAVE = words("have has had")
 _DO = words("do does did")
 _MODALS: dict[str, Tense] = {"will": "future", "shall": "future", "can": "can", "would": "would", "must": "must"}
-_DOUBTFUL = words("might may could should maybe probably perhaps possibly almost nearly supposedly hopefully")
+_MODALS["should"] = "must"
+_DOUBTFUL = words("might may could maybe probably perhaps possibly almost nearly supposedly hopefully")
 _ADVERBS = words("not never also just really still now currently always no longer both all absolutely recently")
 _CHANGE = words("now nowadays anymore longer instead")
 _PARTICLES = words("give_up take_up pick_up cut_out grow_up set_up sign_up wake_up get_up work_out pass_away give_away")
 _LISTING = LIKING | DISLIKING | words("play speak use")
 _OFTEN_MISTAGGED = words("am have has can live lives work works love loves hate hates speak speaks prefer own")
+_ARRANGING = words("book schedule plan arrange commit promise reschedule")
 _ONE_THING = words("fish_chips rock_roll salt_vinegar mac_cheese gin_tonic black_white drum_bass dungeons_dragons")
 
 
@@ -181,15 +183,12 @@ def _dated(statement: Statement) -> Statement:
     turn, first, last = statement.source.turn, statement.rest[0], statement.rest[-1]
     text = " " * first.start + statement.source.clause.text[first.start : last.start + len(last.text)]
     today = None if turn.undated else turn.created_at.date()
-    past = statement.happened or statement.tense == "former" or statement.says("since")
+    arranged = statement.verb in _ARRANGING or statement.says("invited", "scheduled", "booked")
+    past = (statement.happened and not arranged) or statement.tense == "former" or statement.says("since")
     when = find_date(text, today, past)
-    # In "I moved it to Friday" and "I booked it for Friday" the verb is past, and the day is not.
-    if when and past and text[: when.start].endswith((" to ", " until ", " for ", " by ")) and " ago" not in text:
-        when = (
-            when
-            if text[: when.start].endswith(" by ") and statement.verb != "decide"
-            else find_date(text, today, past=False)
-        )
+    # In "I moved it to Friday" the verb is past, and the day is not.
+    if when and past and text[: when.start].endswith((" to ", " until ", " for ", " starting ")):
+        when = find_date(text, today, past=False)
     return replace(statement, when=when)
 
 

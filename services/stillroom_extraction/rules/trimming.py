@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from stillroom_extraction.rules.lexicon import RELATIONS, TIMES, words
+from stillroom_extraction.rules.lexicon import RELATIONS, TALKING, TIMES, words
 from stillroom_extraction.rules.parser import Word
 
 _COMFORTABLE = 24
@@ -41,6 +41,8 @@ def trimmed(subject: Sequence[Word], rest: Sequence[Word], negated: bool) -> lis
         kept = kept[: opened[-1]] if opened else kept
     while kept and (kept[-1].tag in (",", ".", ":", "CC") or kept[-1].lower in ("so", "then")):
         kept.pop()
+    if len(kept) > 2 and kept[-2].lower == "to" and kept[-1].lower in TALKING:
+        del kept[-2:]
     return kept if len(kept) <= _LONGEST else None
 
 
@@ -48,6 +50,8 @@ def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
     word, earlier = rest[at], [*subject[1:], *rest[:at]]
     following = rest[at + 1] if at + 1 < len(rest) else None
     if word.text.isupper() and len(word.text) > 1:
+        return False
+    if word.lower == "it" and at == 0 and following is not None and following.lower == "when":
         return False
     if word.lower in _THINGS:
         plural = word.lower.startswith("the")

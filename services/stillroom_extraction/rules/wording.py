@@ -28,6 +28,8 @@ def worded(statement: Statement, instead: str = "") -> str:
             opening = f"{name or 'the user'}'s {_joined(statement.subject[1:])}"
     elif company:
         opening = f"{name or 'the user'} and {re.sub('^[Mm]y ', 'their ', company)}"
+    elif statement.plural and statement.verb == "be" and statement.complement and statement.complement[-1].tag != "JJ":
+        opening = f"{name or 'the user'} and others"
     else:
         opening = name or ""
         finite = next(at for at, word in enumerate(group) if word is group[-1] or word.is_verb or word.tag == "MD")
@@ -76,7 +78,7 @@ def _singular(verb: Word, present: bool) -> str:
     word = verb.lower
     if word in _SINGULAR:
         return _SINGULAR[word]
-    if not present or verb.tag in ("MD", "VBD"):
+    if not present or verb.tag in ("MD", "VBD", "VBZ"):
         return word
     if re.search(r"[^aeiou]y$", word):
         return word[:-1] + "ies"

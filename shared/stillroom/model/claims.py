@@ -35,6 +35,10 @@ class Claim(BaseModel):
     """An exclusive claim closes only values of its own facet: naming a town leaves the country true."""
     changed: bool = False
     """Announces a change, so if exclusive it closes the values of every facet."""
+    qualifier: str = ""
+    """Normalised: which of the subject's kind is meant, as "api" in "the API timeout". Others are left alone."""
+    refers_back: bool = False
+    """Names its subject briefly, as "the timeout", so it speaks of the one value whose qualifier fits, if one does."""
     event_date: date | None = None
     context: str | None = None
     reaction: str | None = None

@@ -27,7 +27,7 @@ def assertion_of(
     private_to = message.agent_id if message.visibility == "private" else None
     topic = (claim.subject.casefold(), claim.predicate.casefold())
     return Assertion(
-        id=digest("assertion", message.key, *topic, claim.value, claim.detail, int(claim.negated)),
+        id=digest("assertion", message.key, *topic, claim.qualifier, claim.value, claim.detail, int(claim.negated)),
         slot=digest("slot", message.owner.key, project, message.visibility, private_to, *topic),
         claim=claim,
         tenant=message.tenant,
@@ -54,12 +54,18 @@ class _Fact:
     """The assertion that began it, then its repeats."""
     closer: Assertion | None = None
     successor: str | None = None
+    qualifier: str | None = None
+    """That of the fact that it replaced, if it named its subject more briefly."""
     unreviewed: tuple[str, ...] = ()
     """Staged repeats. They are no sources, but they go where the fact goes."""
 
     @property
     def id(self) -> str:
         return digest("fact", self.said[0].id)
+
+    @property
+    def about(self) -> str:
+        return self.claim.qualifier if self.qualifier is None else self.qualifier
 
     @property
     def claim(self) -> Claim:
@@ -88,13 +94,21 @@ def _timeline(assertions: list[Assertion]) -> list[_Fact]:
             if not _joined(assertion, current + begun):
                 begun.append(_Fact([assertion]))
         for new in begun:
-            for old in current:
+            for old in _meant(new.claim, current):
                 # What one message says is true together, so it closes nothing that it also repeats.
                 if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old.claim):
-                    old.closer, old.successor = new.said[0], new.id
+                    old.closer, old.successor, new.qualifier = new.said[0], new.id, old.about
         current = [fact for fact in current if not fact.closer] + begun
         facts += begun
     return facts
+
+
+def _meant(claim: Claim, facts: list[_Fact]) -> list[_Fact]:
+    """The facts that are about the same thing as the claim."""
+    if same := [fact for fact in facts if fact.about == claim.qualifier]:
+        return same
+    fitting = [fact for fact in facts if claim.refers_back and _within(claim.qualifier, fact.about)]
+    return fitting if len({fact.about for fact in fitting}) == 1 else []
 
 
 def _grouped(assertions: list[Assertion]) -> list[_Fact]:
@@ -121,7 +135,9 @@ def _absorbed(staged: Assertion, accepted: list[_Fact]) -> bool:
 
 
 def _repeats(new: Claim, old: Claim) -> bool:
-    if (new.value, new.negated) != (old.value, old.negated) or not _within(new.detail, old.detail):
+    if (new.qualifier, new.value, new.negated) != (old.qualifier, old.value, old.negated):
+        return False
+    if not _within(new.detail, old.detail):
         return False
     if _is_intention(new) != _is_intention(old):
         return False
