@@ -26,7 +26,12 @@ export async function request(method, path, params, body) {
   if (body) headers["Content-Type"] = "application/json";
   let response;
   try {
-    response = await fetch(path + queryString(params), { method, headers, body: JSON.stringify(body), cache: "no-store" });
+    response = await fetch(path + queryString(params), {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      cache: "no-store",
+    });
   } catch {
     throw new Problem("The gateway does not answer. Check that `stillroom up` is running.", 0);
   }

@@ -81,7 +81,9 @@ async function start() {
   Object.assign(caller, access.caller);
   if (hasKey()) {
     account.prepend(h("p", { dir: "auto" }, `${caller.user_id ?? caller.tenant} · ${caller.scope} key`));
-    account.append(h("button.quiet", { onclick: signOut, "aria-label": "Sign out" }, icon("key"), h("span", "Sign out")));
+    account.append(
+      h("button.quiet", { onclick: signOut, "aria-label": "Sign out" }, icon("key"), h("span", "Sign out")),
+    );
   }
   show();
 }

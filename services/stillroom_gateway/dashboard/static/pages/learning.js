@@ -9,13 +9,26 @@ import { pager } from "../parts/pager.js";
 
 const LEAD = "Ranking and routing change only when held-out evidence says that they got better.";
 const EVIDENCE = { ranker: "feedback", router: "trajectories" };
-const FIGURES = { quality: "Held-out quality", errors: "Errors", benchmark: "Fixed benchmark", latency_ms: "Latency, ms" };
+const FIGURES = {
+  quality: "Held-out quality",
+  errors: "Errors",
+  benchmark: "Fixed benchmark",
+  latency_ms: "Latency, ms",
+};
+
+const numberOf = (version) => Number(version.split("-").at(-1));
 
 function serving(status, model) {
   const fresh = status.new_examples[model] ?? 0;
   const meter = h("span.track", h("i.first", { "--share": Math.min(1, fresh / Math.max(1, status.min_new)) }));
   const progress = `${count(fresh, "new example")} from ${EVIDENCE[model]}; a promotion needs ${number(status.min_new)}`;
-  return h("section.card.serving", h("h2", sentence(model)), h("p.figure", h("b", status.active[model]), " is serving"), meter, h("p.muted.small", progress));
+  return h(
+    "section.card.serving",
+    h("h2", sentence(model)),
+    h("p.figure", h("b", status.active[model]), " is serving"),
+    meter,
+    h("p.muted.small", progress),
+  );
 }
 
 function outcome(report) {
@@ -25,22 +38,42 @@ function outcome(report) {
 }
 
 function findings(report, model) {
-  const [baseline, challenger, differences, decision] = ["baseline", "challenger", "differences", "decision"].map((part) => report[part][model]);
-  const row = ([name, label]) => [label, baseline[name].toFixed(3), challenger[name].toFixed(3), signed(differences[name], 3)];
-  const check = ({ passed, reason }) => h("li", passed ? badge("passed", "good") : badge("not met", "warn"), h("span", reason));
-  const reasons = decision?.checks.length ? decision.checks.map(check) : decision?.reasons.map((reason) => h("li.muted", reason));
+  const [baseline, challenger, differences, decision] = ["baseline", "challenger", "differences", "decision"].map(
+    (part) => report[part][model],
+  );
+  const row = ([name, label]) => [
+    label,
+    baseline[name].toFixed(3),
+    challenger[name].toFixed(3),
+    signed(differences[name], 3),
+  ];
+  const columns = () => ["", baseline.version, challenger.version, "Change"];
+  const check = ({ passed, reason }) =>
+    h("li", passed ? badge("passed", "good") : badge("not met", "warn"), h("span", reason));
+  const reasons = decision?.checks.length
+    ? decision.checks.map(check)
+    : decision?.reasons.map((reason) => h("li.muted", reason));
   return h(
-    "section.stack",
+    "section.findings",
     h("h3", sentence(model)),
-    differences && table(["", baseline.version, challenger.version, "Difference"], Object.entries(FIGURES).map(row)),
-    h("ul.reasons", reasons),
+    h(".split", h("ul.reasons", reasons), differences && table(columns(), Object.entries(FIGURES).map(row))),
   );
 }
 
 function reportRow(report, place) {
-  const summary = h("summary", outcome(report), h("span", report.summary), h("span.muted.small", when(report.created_at)));
+  const summary = h(
+    "summary",
+    outcome(report),
+    h("span", report.summary),
+    h("span.muted.small", when(report.created_at)),
+  );
   const models = Object.keys({ ...report.evidence, ...report.decision, ...report.differences });
-  return h("details.report", { open: place === 0 }, summary, h(".split", models.map((model) => findings(report, model))));
+  return h(
+    "details.report",
+    { open: place === 0 },
+    summary,
+    models.map((model) => findings(report, model)),
+  );
 }
 
 export function learning() {
@@ -49,10 +82,11 @@ export function learning() {
     return [heading("Learning", LEAD), h(".card", notice)];
   }
 
-  function versionRow({ version, model, active, parent, created_at, examples }) {
+  function versionRow({ version, model, active, parent, created_at, examples }, status) {
+    const verb = numberOf(version) < numberOf(status.active[model]) ? "Roll back" : "Switch";
     const rollBack = action(async () => {
       const text = `Every gateway will use it as the ${model} within seconds. All versions are kept, so you can switch again.`;
-      if (!(await ask({ title: `Roll back to ${version}?`, text, verb: "Roll back" }))) return;
+      if (!(await ask({ title: `${verb} to ${version}?`, text, verb }))) return;
       await post("v1/learning/rollback", { version });
       toast(`${version} is serving.`);
       await page.reload();
@@ -61,7 +95,7 @@ export function learning() {
       h("b", version),
       parent ? `${parent} and ${count(examples, "example")}` : "The starting weights",
       created_at ? when(created_at) : "–",
-      h(".tools", active ? badge("serving", "good") : h("button", { onclick: rollBack }, "Roll back")),
+      h(".tools", active ? badge("serving", "good") : h("button", { onclick: rollBack }, verb)),
     ];
   }
 
@@ -72,14 +106,24 @@ export function learning() {
       name: "reports",
       size: 10,
       draw: (found) => found.map(reportRow),
-      nothing: empty("learning", "No cycle has run yet", "Give feedback in the Playground or with `POST /v1/feedback`, then run one."),
+      nothing: empty(
+        "learning",
+        "No cycle has run yet",
+        "Give feedback in the Playground or with `POST /v1/feedback`, then run one.",
+      ),
     });
-    const idle = !status.workers && h("p.refusal", "No learning worker is running. Start one with ", h("code", "stillroom serve learning"), ".");
+    const rows = versions.map((version) => versionRow(version, status));
+    const idle =
+      !status.workers &&
+      h("p.refusal", "No learning worker is running. Start one with ", h("code", "stillroom serve learning"), ".");
     return h(
       ".stack",
       idle,
-      h(".split", Object.keys(status.active).map((model) => serving(status, model))),
-      card("Versions", table(["Version", "Made from", "Created", ""], versions.map(versionRow))),
+      h(
+        ".split",
+        Object.keys(status.active).map((model) => serving(status, model)),
+      ),
+      card("Versions", h(".versions", table(["Version", "Made from", "Created", ""], rows))),
       card("Reports", reports),
     );
   });
@@ -90,6 +134,9 @@ export function learning() {
       toast((await post("v1/learning/run", { dry_run })).summary);
       await page.reload();
     });
-  const tools = [h("button", { onclick: run(true) }, "Dry run"), h("button.solid", { onclick: run(false) }, "Run a cycle")];
+  const tools = [
+    h("button", { onclick: run(true) }, "Dry run"),
+    h("button.solid", { onclick: run(false) }, "Run a cycle"),
+  ];
   return [heading("Learning", LEAD, tools), page];
 }

@@ -65,7 +65,8 @@ function deadLetters() {
       await list.reload();
     });
     const discard = action(async () => {
-      if (!(await ask({ title: "Discard this entry?", text: "It cannot be retried afterwards.", verb: "Discard" }))) return;
+      if (!(await ask({ title: "Discard this entry?", text: "It cannot be retried afterwards.", verb: "Discard" })))
+        return;
       await remove(address);
       await list.reload();
     });
@@ -124,7 +125,8 @@ export function overview(params, signal) {
   }
   refresh();
 
-  const choice = ([key, label]) => h("a", { href: link("overview", { window: key }), "aria-current": key === period && "true" }, label);
+  const choice = ([key, label]) =>
+    h("a", { href: link("overview", { window: key }), "aria-current": key === period && "true" }, label);
   const windows = h(".segments", Object.entries(WINDOWS).map(choice));
   return [heading("Overview", lead, health, windows), trouble, grid, card("Dead letters", dead)];
 }

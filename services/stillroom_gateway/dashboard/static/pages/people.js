@@ -12,7 +12,10 @@ const FIRST_STEP = 'stillroom add --user ana "I prefer React for dashboards."';
 function row({ user_id, updated_at }) {
   const initial = h("span.avatar", { "aria-hidden": "true" }, [...user_id][0].toUpperCase());
   const active = h("span.facts", "active ", when(updated_at));
-  return h("li", h("a.row.inline", { href: link("people", { user: user_id }) }, initial, h("bdi.text", user_id), active));
+  return h(
+    "li",
+    h("a.row.inline", { href: link("people", { user: user_id }) }, initial, h("bdi.text", user_id), active),
+  );
 }
 
 export function people(params) {
@@ -22,7 +25,13 @@ export function people(params) {
     event.preventDefault();
     location.hash = link("people", values(event.target));
   };
-  const input = h("input", { type: "search", name: "user", required: true, placeholder: "User id", "aria-label": "User id" });
+  const input = h("input", {
+    type: "search",
+    name: "user",
+    required: true,
+    placeholder: "User id",
+    "aria-label": "User id",
+  });
   const list = runsTenant()
     ? pager({
         path: "v1/users",

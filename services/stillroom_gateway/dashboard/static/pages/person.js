@@ -16,7 +16,11 @@ async function download(user) {
 }
 
 async function erase(user) {
-  const text = ["Every session, message and memory of ", h("b", h("bdi", user)), " goes, from every store. This cannot be undone."];
+  const text = [
+    "Every session, message and memory of ",
+    h("b", h("bdi", user)),
+    " goes, from every store. This cannot be undone.",
+  ];
   if (!(await ask({ title: "Erase this person?", text, verb: "Erase", typed: "erase" }))) return;
   const gone = await remove(path`v1/users/${user}`);
   toast(`Erased ${count(gone.messages, "message")} and ${count(gone.memories, "memory", "memories")}.`);
@@ -26,7 +30,8 @@ async function erase(user) {
 
 export function person(user, params) {
   const inSessions = params.tab === "sessions" || "session" in params;
-  const tab = (label, name, current) => h("a", { href: link("people", { user, tab: name }), "aria-current": current && "true" }, label);
+  const tab = (label, name, current) =>
+    h("a", { href: link("people", { user, tab: name }), "aria-current": current && "true" }, label);
   return [
     !caller.user_id && h("a.back", { href: link("people") }, "← People"),
     heading(

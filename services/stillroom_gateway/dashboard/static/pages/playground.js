@@ -2,7 +2,7 @@
 
 import { caller, get, may, post, runsTenant } from "../api.js";
 import { fill, h, remember } from "../dom.js";
-import { milliseconds, number } from "../format.js";
+import { number } from "../format.js";
 import { action, toast } from "../parts/actions.js";
 import { openMemory } from "../parts/drawer.js";
 import { badge, card, empty, failure, field, heading, values } from "../parts/layout.js";
@@ -39,7 +39,12 @@ function ranked(context, user, again) {
 
   function row(memory, place) {
     const reason = memory.explanation
-      ? h("details", { open: place === 0 }, h("summary", `Why it scored ${memory.score.toFixed(2)}`), why(memory.explanation, largest))
+      ? h(
+          "details",
+          { open: place === 0 },
+          h("summary", `Why it scored ${memory.score.toFixed(2)}`),
+          why(memory.explanation, largest),
+        )
       : h("p.muted.small", "A standing fact: it is offered whatever the query.");
     const open = h("button.plain", { onclick: () => openMemory(user, memory.id, again) }, memoryText(memory));
     const line = h(".between", memoryFacts(memory), may("write") && votes(memory));
@@ -48,18 +53,33 @@ function ranked(context, user, again) {
 
   const list = h("ol.ranked", context.memories.map(row));
   if (context.memories.length) return card("Memories", list, may("write") && send);
-  return card("Memories", empty("search", "None was used", "Memories that do not bear on the query are left out, even when there is room."));
+  return card(
+    "Memories",
+    empty("search", "None was used", "Memories that do not bear on the query are left out, even when there is room."),
+  );
 }
 
 function packed(context, budget) {
   const meter = h("span.track", h("i.first", { "--share": budget ? context.tokens / budget : 0 }));
   const used = h("p.budget", meter, `${number(context.tokens)} of ${number(budget)} tokens`);
-  const prompt = context.prompt ? h("pre.prompt", context.prompt.split("\n").map(promptLine)) : h("p.muted", "The context is empty.");
+  const prompt = context.prompt
+    ? h("pre.prompt", context.prompt.split("\n").map(promptLine))
+    : h("p.muted", "The context is empty.");
   return card("What the model would see", used, prompt);
 }
 
 export function playground(params) {
-  const result = h(".stack", h(".card", empty("playground", "Ask as your user would", "You get the context that `POST /v1/context` returns, and the reasons for each memory's place.")));
+  const result = h(
+    ".stack",
+    h(
+      ".card",
+      empty(
+        "playground",
+        "Ask as your user would",
+        "You get the context that `POST /v1/context` returns, and the reasons for each memory's place.",
+      ),
+    ),
+  );
   const users = h("datalist", { id: "users" });
 
   async function run() {
@@ -67,12 +87,16 @@ export function playground(params) {
     const budget = Number(max_tokens);
     // Not the query: the browser's history would keep it past an erase.
     remember("playground", { user, session, max_tokens });
-    const started = performance.now();
     try {
-      const context = await post("v1/context", { user_id: user, session_id: session || null, query, max_tokens: budget, explain: true });
-      const took = h("span.muted", `${milliseconds(performance.now() - started)} round trip`);
+      const context = await post("v1/context", {
+        user_id: user,
+        session_id: session || null,
+        query,
+        max_tokens: budget,
+        explain: true,
+      });
       const missing = context.degraded.map((part) => badge(`without ${part}`, "bad"));
-      const route = h("p.route", badge(`${context.route} route`, "good"), missing, h("span", context.reason), took);
+      const route = h("p.route", badge(`${context.route} route`, "good"), missing, h("span", context.reason));
       fill(result, route, h(".split", ranked(context, user, run), packed(context, budget)));
     } catch (error) {
       fill(result, h(".card", failure(error, run)));
@@ -82,16 +106,48 @@ export function playground(params) {
   const form = h(
     "form.card.asking",
     { onsubmit: action(run) },
-    field("Query", h("input", { name: "query", type: "search", required: true, autocomplete: "off", dir: "auto", placeholder: "Where do I live now?" })),
-    field("User", h("input", { name: "user", required: true, list: "users", autocomplete: "off", value: params.user ?? caller.user_id })),
+    field(
+      "Query",
+      h("input", {
+        name: "query",
+        type: "search",
+        required: true,
+        autocomplete: "off",
+        dir: "auto",
+        placeholder: "Where do I live now?",
+      }),
+    ),
+    field(
+      "User",
+      h("input", {
+        name: "user",
+        required: true,
+        list: "users",
+        autocomplete: "off",
+        value: params.user ?? caller.user_id,
+      }),
+    ),
     field("Session", h("input", { name: "session", placeholder: "optional", value: params.session })),
-    field("Max tokens", h("input", { name: "max_tokens", type: "number", min: 0, max: 2000000, required: true, value: params.max_tokens ?? 1500 })),
+    field(
+      "Max tokens",
+      h("input", {
+        name: "max_tokens",
+        type: "number",
+        min: 0,
+        max: 2000000,
+        required: true,
+        value: params.max_tokens ?? 1500,
+      }),
+    ),
     h("button.solid", "Get context"),
     users,
   );
   if (runsTenant()) {
     const suggest = (page) => {
-      fill(users, page.users.map((user) => h("option", { value: user.user_id })));
+      fill(
+        users,
+        page.users.map((user) => h("option", { value: user.user_id })),
+      );
       if (page.users.length === 1) form.elements.user.value ||= page.users[0].user_id;
     };
     get("v1/users", { limit: 200 }).then(suggest, (error) => toast(error.message, "bad"));

@@ -22,7 +22,11 @@ export function review(params, signal) {
     const focused = list.contains(document.activeElement);
     place = Math.max(0, Math.min(queue.length - 1, at));
     const row = (memory, index) => {
-      const attributes = { onclick: () => choose(index), "aria-current": index === place && "true", tabindex: index === place ? 0 : -1 };
+      const attributes = {
+        onclick: () => choose(index),
+        "aria-current": index === place && "true",
+        tabindex: index === place ? 0 : -1,
+      };
       return h("li", h("button.row", attributes, memoryText(memory), h("bdi.facts", memory.user_id)));
     };
     const memory = queue[place];
@@ -39,7 +43,13 @@ export function review(params, signal) {
     const about = h("a", { href: link("people", { user: memory.user_id }) }, memory.user_id);
     fill(
       detail,
-      h(".lead", h("p.muted", "About ", about), memoryText(memory, 2000), memoryFacts(memory), may("write") && verdicts),
+      h(
+        ".lead",
+        h("p.muted", "About ", about),
+        memoryText(memory, 2000),
+        memoryFacts(memory),
+        may("write") && verdicts,
+      ),
       source && h("section", h("h3", "Where it was said"), quoted(memory.user_id, source)),
     );
   }
@@ -84,6 +94,15 @@ export function review(params, signal) {
   }
   addEventListener("keydown", onkeydown, { signal });
 
-  const hint = h("p.muted.keys", h("kbd", "J"), h("kbd", "K"), " move ", h("kbd", "A"), " approve ", h("kbd", "R"), " reject");
+  const hint = h(
+    "p.muted.keys",
+    h("kbd", "J"),
+    h("kbd", "K"),
+    " move ",
+    h("kbd", "A"),
+    " approve ",
+    h("kbd", "R"),
+    " reject",
+  );
   return [heading("Review", "Facts that wait for your word before they are recalled.", hint), page];
 }

@@ -43,7 +43,11 @@ export function session(user, id) {
     params,
     name: "messages",
     size: 100,
-    draw: (messages) => h("ol.turns", messages.map((message) => turn(message))),
+    draw: (messages) =>
+      h(
+        "ol.turns",
+        messages.map((message) => turn(message)),
+      ),
     nothing: empty("playground", "No messages", "This session is empty, or has been erased."),
   });
   return h("section.card.session", h("header.heading", h("h2", h("bdi", id)), tools), list);

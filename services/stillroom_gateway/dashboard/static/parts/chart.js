@@ -23,7 +23,9 @@ function bars(points, series, y) {
 function lines(points, series, y) {
   return series.map(({ key, tone }) => {
     const known = (x) => points[x]?.[key] != null;
-    const trace = (step) => ({ d: points.map((point, x) => (known(x) ? step(x, `${x + 0.5} ${y(point[key])}`) : "")).join("") });
+    const trace = (step) => ({
+      d: points.map((point, x) => (known(x) ? step(x, `${x + 0.5} ${y(point[key])}`) : "")).join(""),
+    });
     // An interval with no reads stays a gap, so a point between two gaps needs a dot.
     const line = trace((x, place) => (known(x - 1) ? "L" : "M") + place);
     const dots = trace((x, place) => (known(x - 1) || known(x + 1) ? "" : `M${place}h0`));
@@ -78,8 +80,15 @@ export function chart({ title, series, format, headline, asLines, quiet }) {
     const top = ceiling(Math.max(largest, 2));
     const [value, unit] = headline(total, activity.waiting);
     drawing.setAttribute("viewBox", `0 0 ${points.length} ${HEIGHT}`);
-    fill(drawing, cursor, (asLines ? lines : bars)(points, series, (each) => HEIGHT * (1 - each / top)));
-    fill(scale, [top, top / 2, 0].map((mark) => h("span", largest > 0 && mark > 0 && format(mark))));
+    fill(
+      drawing,
+      cursor,
+      (asLines ? lines : bars)(points, series, (each) => HEIGHT * (1 - each / top)),
+    );
+    fill(
+      scale,
+      [top, top / 2, 0].map((mark) => h("span", largest > 0 && mark > 0 && format(mark))),
+    );
     fill(figure, h("b", value), ` ${unit}`);
     note.hidden = largest > 0;
     point(place);

@@ -30,7 +30,8 @@ export function turn(message, { quote, most = LONG } = {}) {
   const text = textOf(message);
   const body = h("p.text", { dir: "auto" }, quote ? marked(text, quote) : clip(text, most));
   const all = () => fill(body, text);
-  if (!quote && text.length > most) body.append(" ", h("button.link", { onclick: all }, `Show all ${count(text.length, "character")}`));
+  if (!quote && text.length > most)
+    body.append(" ", h("button.link", { onclick: all }, `Show all ${count(text.length, "character")}`));
   const who = h("p.who", h("b", message.name ?? message.role), !message.undated && when(message.created_at));
   return h("li.turn", { "data-role": message.role }, who, body);
 }

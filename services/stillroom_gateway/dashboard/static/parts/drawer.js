@@ -11,14 +11,20 @@ import { memoryFacts, memoryText } from "./memory.js";
 
 function timeline(history, memory) {
   const state = (revision) => {
-    const span = revision.valid_to ? `${day(revision.valid_from)} – ${day(revision.valid_to)}` : `Since ${day(revision.valid_from)}`;
+    const span = revision.valid_to
+      ? `${day(revision.valid_from)} – ${day(revision.valid_to)}`
+      : `Since ${day(revision.valid_from)}`;
     const current = revision.status === "active" && !revision.valid_to;
     const shown = revision.id === memory.id && revision.text === memory.text;
     return h(
       current ? "li.current" : "li",
       { "aria-current": shown && "true" },
       h("span.text", { dir: "auto" }, clip(revision.text, 400)),
-      h("span.facts", span, current ? badge("current", "good") : revision.status !== "active" && badge(revision.status)),
+      h(
+        "span.facts",
+        span,
+        current ? badge("current", "good") : revision.status !== "active" && badge(revision.status),
+      ),
     );
   };
   return h("section", h("h3", "How it changed"), h("ol.timeline", history.toReversed().map(state)));
@@ -32,7 +38,12 @@ function sources(user, memory) {
     return h("details", { ontoggle }, h("summary", "Also said in ", h("bdi", source.session_id)), place);
   };
   const written = h("p.muted", "Written directly, so there is no conversation behind it.");
-  return h("section", h("h3", "Where it was said"), first ? quoted(user, first) : written, others.slice(0, 50).map(folded));
+  return h(
+    "section",
+    h("h3", "Where it was said"),
+    first ? quoted(user, first) : written,
+    others.slice(0, 50).map(folded),
+  );
 }
 
 function details(memory) {
@@ -88,7 +99,8 @@ export function openMemory(user, id, changed) {
     const also = h("input", { type: "checkbox", checked: true });
     const quotes = memory.kind === "fact" && memory.sources.length > 0;
     const extra = quotes && h("label.check", also, "Also delete the episodes that say it");
-    const text = "It goes for good, and any fact that it replaced is current again. Its messages stay in their sessions.";
+    const text =
+      "It goes for good, and any fact that it replaced is current again. Its messages stay in their sessions.";
     if (!(await ask({ title: "Delete this memory?", text, verb: "Delete", extra }))) return;
     await remove(address(), { user_id: user, episodes: also.checked });
     dialog.close();
@@ -108,6 +120,11 @@ export function openMemory(user, id, changed) {
     ];
   });
   const close = h("button.quiet", { "aria-label": "Close", onclick: () => dialog.close() }, icon("close"));
-  const dialog = h("dialog.drawer", { "aria-label": "Memory", closedby: "any" }, h("header", h("h2", "Memory"), close), body);
+  const dialog = h(
+    "dialog.drawer",
+    { "aria-label": "Memory", closedby: "any" },
+    h("header", h("h2", "Memory"), close),
+    body,
+  );
   openDialog(dialog);
 }

@@ -25,13 +25,33 @@ export const values = (form) => Object.fromEntries(new FormData(form));
 
 export function table(headers, rows) {
   const cell = (content, column) => h("td", { "data-label": headers[column] }, content);
-  const head = h("thead", h("tr", headers.map((header) => h("th", { scope: "col" }, header))));
-  return h("table", head, h("tbody", rows.map((row) => h("tr", row.map(cell)))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      headers.map((header) => h("th", { scope: "col" }, header)),
+    ),
+  );
+  return h(
+    "table",
+    head,
+    h(
+      "tbody",
+      rows.map((row) => h("tr", row.map(cell))),
+    ),
+  );
 }
 
 export function failure(error, retry) {
   const again = h("button", { onclick: () => retry() }, "Try again");
-  return h(".empty", { role: "alert" }, icon("warning"), h("h3", "That did not load"), h("p", prose(error.message)), again);
+  return h(
+    ".empty",
+    { role: "alert" },
+    icon("warning"),
+    h("h3", "That did not load"),
+    h("p", prose(error.message)),
+    again,
+  );
 }
 
 /** An element that shows what `draw` resolves to. Of overlapping `reload` calls, the last one wins. */
