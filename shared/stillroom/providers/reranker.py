@@ -9,10 +9,12 @@ import numpy as np
 
 from stillroom.assets import hub_file
 from stillroom.errors import SetupError
+from stillroom.providers.cross_encoder import CrossEncoder
 from stillroom.recall.ranking import Hit
 from stillroom.recall.settings import RankingSettings
 
-_MOST_TOKENS = 256
+_FILES = ("config.json", "model.safetensors", "tokenizer.json")
+_MOST_TOKENS = 192
 _LONGEST_TEXT = 2000
 _BATCH = 4
 _SAY = 0.3
@@ -20,32 +22,28 @@ _SAY = 0.3
 
 
 class Reranker:
-    def __init__(self, session: Any, tokenizer: Any, depth: int) -> None:
-        self._session, self._tokenizer, self.depth = session, tokenizer, depth
-        self._inputs = [entry.name for entry in session.get_inputs()]
+    def __init__(self, model: CrossEncoder, tokenizer: Any, depth: int) -> None:
+        self._model, self._tokenizer, self.depth = model, tokenizer, depth
 
     @classmethod
     def load(cls, settings: RankingSettings | None = None) -> Self:
         """Blocks, and on first use downloads the model."""
-        import onnxruntime
         from tokenizers import Tokenizer
 
         settings = settings or RankingSettings.load()
-        model, words = (_file(settings.rerank_model, name) for name in (settings.rerank_file, "tokenizer.json"))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
+        config, weights, words = (_file(settings.rerank_model, name) for name in _FILES)
         try:
-            session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
             tokenizer = Tokenizer.from_file(str(words))
-        except Exception as error:  # neither library has an exception type of its own
+            tokenizer.enable_truncation(_MOST_TOKENS)
+            tokenizer.no_padding()
+            reranker = cls(CrossEncoder(config, weights), tokenizer, settings.rerank_depth)
+            reranker.logits("probe", ["probe"])
+        except Exception as error:  # the tokenizer has no exception type of its own
             raise SetupError(
                 f"The reranker {settings.rerank_model} does not load ({type(error).__name__}). "
-                "Check STILLROOM_RERANK_MODEL and STILLROOM_RERANK_FILE."
+                f"STILLROOM_RERANK_MODEL must name a BERT cross-encoder that has {', '.join(_FILES)}."
             ) from error
-        tokenizer.enable_truncation(_MOST_TOKENS)
-        tokenizer.enable_padding()
-        return cls(session, tokenizer, settings.rerank_depth)
+        return reranker
 
     async def rerank(self, query_text: str, hits: Sequence[Hit]) -> list[Hit]:
         """Reorder the first `depth` hits. The scores keep their places, so they still fall down the list."""
@@ -58,20 +56,9 @@ class Reranker:
         return [*(head[at]._replace(score=hit.score) for at, hit in zip(order, head, strict=True)), *hits[self.depth :]]
 
     def logits(self, query_text: str, texts: Sequence[str]) -> list[float]:
-        logits = [0.0] * len(texts)
-        by_length = sorted(range(len(texts)), key=lambda at: len(texts[at]))
-        for start in range(0, len(texts), _BATCH):
-            batch = by_length[start : start + _BATCH]
-            pairs = self._tokenizer.encode_batch([(query_text[:_LONGEST_TEXT], texts[at]) for at in batch])
-            arrays = {
-                "input_ids": [pair.ids for pair in pairs],
-                "attention_mask": [pair.attention_mask for pair in pairs],
-                "token_type_ids": [pair.type_ids for pair in pairs],
-            }
-            output = self._session.run(None, {name: np.array(arrays[name], np.int64) for name in self._inputs})[0]
-            for at, logit in zip(batch, output[:, -1].tolist(), strict=True):
-                logits[at] = logit
-        return logits
+        pairs = [self._tokenizer.encode(query_text[:_LONGEST_TEXT], text) for text in texts]
+        tokens = [(pair.ids, pair.type_ids) for pair in pairs]
+        return [logit for at in range(0, len(tokens), _BATCH) for logit in self._model.logits(tokens[at : at + _BATCH])]
 
 
 def _passage(hit: Hit) -> str:

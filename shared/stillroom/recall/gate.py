@@ -3,7 +3,9 @@
 from stillroom.recall.ranking import Ranking
 from stillroom.recall.words import is_small_talk
 
-STRONG_MATCH = 0.8
+_ENOUGH = 1.6
+"""Of at most 2. A strong match alone is not enough: with common words, a stronger one is likely to lie outside."""
+_STRONG = 0.8
 
 
 def needs_memory(query_text: str) -> bool:
@@ -15,6 +17,10 @@ def warm_is_enough(ranking: Ranking) -> tuple[bool, str]:
     """Whether a warm set that holds only some of a user's memories can answer alone, and why."""
     if not ranking.hits:
         return False, "the warm set is partial and holds no match"
-    enough = ranking.best_match >= STRONG_MATCH
-    strength = "strong" if enough else "weak"
-    return enough, f"the warm set is partial and its best match is {strength} ({ranking.best_match:.2f})"
+    best, seen = ranking.best_match, ranking.seen
+    share = f"{seen:.0%} of the memories with the query's words"
+    if best + seen >= _ENOUGH:
+        return True, f"the warm set is partial, but its best match is strong ({best:.2f}) and it holds {share}"
+    if best >= _STRONG:
+        return False, f"the warm set is partial and holds only {share}"
+    return False, f"the warm set is partial and its best match is weak ({best:.2f})"

@@ -10,9 +10,9 @@ from stillroom.recall.matching import Match
 from stillroom.recall.query import Query
 from stillroom.recall.stats import Stats
 
-DENSE = 50
-SPARSE = 50
-SEEDS = 12
+DENSE = 30
+SPARSE = 40
+SEEDS = 10
 
 
 def seeds(items: Sequence[Item], query: Query, vector: Vector, stats: Stats | None) -> list[Item]:

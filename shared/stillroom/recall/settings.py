@@ -14,9 +14,7 @@ class RankingSettings(EnvSettings):
     weights: Path | None = None
     """A weights file made by `stillroom fit`, to serve in place of the shipped weights."""
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
-    """The cross-encoder behind `rerank: true`: a Hugging Face repository, or a folder."""
-    rerank_file: str = "onnx/model.onnx"
-    """Its ONNX file, inside the repository or folder."""
+    """The BERT cross-encoder behind `rerank: true`: a Hugging Face repository, or a folder."""
     rerank_depth: int = Field(30, ge=2, le=200)
     """How many of the best memories the cross-encoder reads."""
 
