@@ -78,7 +78,9 @@ def test_the_case_index_is_rebuilt_from_the_trajectories(keyed_stack, with_key):
     ana = Person(with_key())
     record(ana, "Will it rain in York?")
     with pymongo.MongoClient(keyed_stack.info["mongo"]) as mongo:
-        mongo.stillroom.trajectories.update_many({"user_id": ana.id}, {"$set": {"embedder": "old", "vector": b""}})
+        mongo.stillroom.trajectories.update_many(
+            {"tenant": ana.api.key["tenant"]}, {"$set": {"embedder": "old", "vector": b""}}
+        )
     assert cases(ana) == []
     assert ok(ana.api.post("/v1/learning/reindex")) == {"trajectories": 1}
     assert cases(ana) == ["Will it rain in York?"]

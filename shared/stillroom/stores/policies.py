@@ -50,8 +50,9 @@ class Head:
 
 class Policies:
     def __init__(self, mongo: Mongo) -> None:
-        self._heads = mongo.collection("learning_heads", IndexModel("tenant"))
-        self._versions = mongo.collection("learning_versions", IndexModel("tenant"))
+        # Heads and versions have no owner, but erasing a user asks every collection.
+        self._heads = mongo.collection("learning_heads", IndexModel("tenant"), IndexModel("owner"))
+        self._versions = mongo.collection("learning_versions", IndexModel("tenant"), IndexModel("owner"))
         self._usefulness = mongo.collection("usefulness", IndexModel("owner"), IndexModel([("tenant", 1), ("key", 1)]))
 
     async def heads(self, tenants: Sequence[str]) -> dict[str, Head]:

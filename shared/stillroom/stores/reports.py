@@ -19,7 +19,9 @@ class Order:
 
 class Reports:
     def __init__(self, mongo: Mongo) -> None:
-        self._collection = mongo.collection("learning_reports", IndexModel([("tenant", 1), ("_id", -1)]))
+        self._collection = mongo.collection(
+            "learning_reports", IndexModel([("tenant", 1), ("_id", -1)]), IndexModel("owner")
+        )
 
     async def add(self, order: Order) -> bool:
         """False if there is one with its id."""

@@ -97,7 +97,7 @@ class Declarations:
     """A tenant's skills and tools, for calls that name none."""
 
     def __init__(self, mongo: Mongo) -> None:
-        self._collection = mongo.collection("capabilities", IndexModel("tenant"))
+        self._collection = mongo.collection("capabilities", IndexModel("tenant"), IndexModel("owner"))
 
     async def get(self, tenant: str) -> Capabilities:
         document = await self._collection.find_one({"_id": digest(tenant)})
