@@ -8,16 +8,17 @@ from hashlib import blake2b
 from pathlib import Path
 
 from stillroom.model.harvest import Bookmark
-from stillroom_harvest.conversation import Conversation, as_id
+from stillroom_harvest.conversation import Conversation, as_id, moment
 from stillroom_harvest.findings import Findings, NotATranscript, Problem, Unreadable
 from stillroom_harvest.readers import READERS, recognise
 from stillroom_harvest.readers.base import Reader, Reread
-from stillroom_harvest.readers.text import SUBAGENT
+from stillroom_harvest.readers.text import SUBAGENT, UNKNOWN_ROLE
 from stillroom_harvest.records import Record, Records
 from stillroom_harvest.sources import Source, is_export_part, open_file, sources
 
 _FINGERPRINT_BYTES = 1 << 16
 _MOST_STATE = 10_000
+_ODD_TIME = "a time cannot be read safely and is left out; write ISO 8601, or epoch seconds or milliseconds"
 
 
 class Reading:
@@ -95,10 +96,15 @@ class Reading:
         if kind is None:
             return
         self.format = kind.name
-        reader = kind(findings, state)
+        reader, odd_time = kind(findings, state), False
         for conversation in reader.read(_as_far_as_readable(entries, findings)):
             self._conversations += 1
+            first = conversation.turns[0]
+            if first.time and not odd_time and (odd_time := not moment(first.time)):
+                findings.warn(f"record {first.record}: {_ODD_TIME}")
             yield reader, conversation
+        if unknown := findings.skipped[UNKNOWN_ROLE]:
+            findings.warn(f"messages of an unknown role were left out ({unknown:,}); call them user or assistant")
         # Only a reader of one session keeps a state. A file of many is read anew, and the stack tells what is new.
         if records.end and (session := state.get("session")) and len(saved := json.dumps(state)) <= _MOST_STATE:
             fingerprint = _fingerprint(stream, records.end.offset)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import pymongo
 import pytest
 
+from stillroom import Forbidden
 from stillroom.model.owner import Owner
 from stillroom.settings import Settings
 from stillroom.stores.harvest import Notes
@@ -265,3 +266,18 @@ def test_a_new_stack_gets_everything_through_a_full_backlog_a_kill_and_a_restart
         assert second.returncode == 0
         pages = [api.get("/v1/messages", params={"user_id": user, "session_id": f"c{n}"}) for n in range(30)]
         assert [len(page.json()["messages"]) for page in pages] == [10] * 30
+
+
+@pytest.mark.long
+def test_what_one_tenant_or_user_harvested_is_hidden_from_another(harvest, stillroom, user, log):
+    admin = "sr-admin-" + "0123456789" * 4
+    with start_stack(env={"STILLROOM_ADMIN_KEY": admin}) as keyed:
+        with keyed.client(headers={"authorization": f"Bearer {admin}"}) as api:
+            wishes = {"user_id": user}, {"user_id": "other"}, {"tenant": "second"}
+            own, others, tenants = (api.post("/v1/keys", json=wish).json()["key"] for wish in wishes)
+        assert harvest("--key", own, url=keyed.url).added == (1, 2)
+        for key, runs in (own, 1), (others, 0), (tenants, 0):
+            assert len(stillroom("history", "--key", key, "--format", "json", url=keyed.url).json["runs"]) == runs
+        with pytest.raises(Forbidden):
+            harvest("--key", others, "--dry-run", url=keyed.url)
+        assert harvest("--key", tenants, url=keyed.url).added == (1, 2)

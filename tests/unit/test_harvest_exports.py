@@ -120,6 +120,17 @@ def test_sharegpt_takes_roles_in_any_spelling_and_order_but_guesses_none(read):
     assert got.said == ["a: GPT", "u: Human", "u: user", "a: assistant", "u: last"]
 
 
+def test_a_role_or_a_time_that_is_not_understood_is_warned_of(read):
+    messages = [
+        claude_ai_message(0, " Human", text("one"), created_at="03/02/2026"),
+        claude_ai_message(1, "robot", text("two")),
+    ]
+    got = read(claude_ai_chat("c", messages))
+    assert got.said == ["u: one"]
+    time, role = map(str, got.reading.warnings)
+    assert ("record 1: a time" in time, "unknown role" in role) == (True, True)
+
+
 def test_sharegpt_undoes_scraping(read):
     page = '<div class="markdown"><p>Use &lt;b&gt;:</p><pre><div>python<button>Copy code</button></div>'
     page += "<code>x = 1</code></pre></div>"

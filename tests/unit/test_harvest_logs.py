@@ -70,11 +70,11 @@ def test_pi_reads_from_the_start_when_added_entries_branch_off(log):
     "injected",
     [
         "<system-reminder>Be brief.</system-reminder>",
-        "<command-name>/model</command-name>\n  <command-message>model</command-message>\n<command-args></command-args>",
+        "<command-name>/model</command-name>\n <command-message>x</command-message>\n<command-args></command-args>",
         "<local-command-stdout>Set model to \x1b[1mbig\x1b[22m</local-command-stdout>",
         "<local-command-caveat>Caveat: do not respond.</local-command-caveat>",
         "<task-notification><task-id>7</task-id></task-notification>",
-        "<task-notification>\n<task-id>7</task-id>\n</task-notification>\nRead the output file to retrieve the result: x",
+        "<task-notification>\n7\n</task-notification>\nRead the output file to retrieve the result: x",
         "<bash-input>ls</bash-input>",
         "<ide_opened_file>The user opened a.py</ide_opened_file>",
         "[Request interrupted by user for tool use]",

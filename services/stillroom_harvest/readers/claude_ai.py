@@ -38,7 +38,8 @@ class ClaudeAI(Reader):
         self.ready.append(Conversation(str(session), turns, string(entry.get("name")), started=entry.get("created_at")))
 
     def _turn(self, index: int, message: Entry) -> Turn | None:
-        if not (role := _ROLES.get(message.get("sender", ""))):
+        sender = message.get("sender") or ""
+        if not (role := _ROLES.get(sender) or _ROLES.get(sender.strip().lower())):
             self.skipped[words.UNKNOWN_ROLE] += 1
             return None
         # The flat text can have reasoning mixed in, so it serves only where there are no blocks.
