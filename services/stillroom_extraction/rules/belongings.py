@@ -190,7 +190,7 @@ def _favourite(s: Statement, subject: Phrase) -> Meaning | None:
         return None
     of_what = subject[kinds[0] + 1 :]
     if subject[kinds[0]].lower != "preference" and not (
-        of_what and (substance(of_what) or is_time(of_what) or not s.among_people)
+        of_what and (not s.among_people or substance(of_what[:2]) or is_time(of_what))
     ):
         return None
     single = s.group[-1].lower == "is" and not s.adds and bool(of_what)

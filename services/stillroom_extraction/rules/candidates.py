@@ -9,10 +9,10 @@ from stillroom_extraction.rules.answers import LONGEST_ANSWER, answered
 from stillroom_extraction.rules.clauses import Part, is_conditional, parts_of
 from stillroom_extraction.rules.corrections import corrected, is_correction
 from stillroom_extraction.rules.directives import directed
-from stillroom_extraction.rules.lexicon import FEMALE, MALE, SETTINGS, TALKING, any_of
+from stillroom_extraction.rules.lexicon import FEMALE, MALE, RELATIONS, SETTINGS, TALKING, any_of
 from stillroom_extraction.rules.openings import RELATION, Clause, plain_clauses, without_chatter
 from stillroom_extraction.rules.parser import placeholder
-from stillroom_extraction.rules.prose import HIDDEN, QUOTED, leaves_a_game, own_sentences, starts_a_game
+from stillroom_extraction.rules.prose import HIDDEN, PERSONAL, QUOTED, leaves_a_game, own_sentences, starts_a_game
 from stillroom_extraction.rules.spelling import written_out
 
 MAX_CLAUSES = 60
@@ -24,6 +24,8 @@ _MENTION = re.compile(
     rf"\b(?P<owner>[Mm]y|[Oo]ur|an?|one) (?P<who>(?:(?!of |and |to |with |for )[a-z-]+ ){{0,2}}?(?P<role>{RELATION}))(?:'s name|(?!'))"
     r"(?:,? (?:is )?(?:called |named )?(?P<name>(?!Qx)[A-Z][a-z]+\b(?!')))?"
 )
+_RELATIONS = RELATIONS | {f"{relation}s" for relation in RELATIONS}
+_WORD = re.compile(r"[a-zé-]+")
 _INTRODUCTION = re.compile(
     r"^(?:[Hh](?:i|ey|ello),? (?:this|it) is ([A-Z][a-z]+)\W*$|(?i:this|it) is ([A-Z][a-z]+),? (?:by the way|btw))"
 )
@@ -36,6 +38,10 @@ _REQUEST = re.compile(r"\?|```|\b(?:can|could) you\b|\bhelp me\b", re.IGNORECASE
 _CORRECTION = re.compile(
     r"\b(?:actually|typo|correction|i meant|scratch that|oops|change of plans?|update:|sorry[,:]|no,? wait|I misspoke)|, not (?-i:[A-Z\d])",
     re.I,
+)
+_ONLY_A_PRONOUN = re.compile(
+    r"(?:I|we) (?:(?:am|do|not|have|will|can|would|just|really|also) )*\w+ (?:it|that|them|you|your|those|these|how|what)\b"
+    r"(?! (?:when|the|a|my|I|[A-Z]))"
 )
 _MERE_TALK = re.compile(
     rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may)\b"
@@ -89,8 +95,12 @@ def _said(turn: StoredMessage, among_people: bool) -> Iterator[Candidate]:
     in_request = not among_people and bool(_REQUEST.search(turn.text))
     corrects = bool(_CORRECTION.search(turn.text[:80]))
     mentioned: list[re.Match[str]] = []
-    for sentence in own_sentences(turn.text):
+    for sentence in own_sentences(turn.text, personal_only=among_people):
+        if not sentence.text:
+            mentioned = []
         for part in parts_of(sentence):
+            if among_people and not PERSONAL.search(part.text) and not part.text[:8].lower().startswith("remember"):
+                continue
             if QUOTED in part.text or len(_HIDDEN_RUN.findall(part.text)) > _MAX_NAMES:
                 continue
             text, names = _with_placeholders(part, turn.text)
@@ -99,7 +109,7 @@ def _said(turn: StoredMessage, among_people: bool) -> Iterator[Candidate]:
             if _PRONOUN.match(text):
                 text = _resolved(text, mentioned)
             else:
-                mentioned = list(_MENTION.finditer(text))
+                mentioned = [] if _RELATIONS.isdisjoint(_WORD.findall(text)) else list(_MENTION.finditer(text))
             for clause in _clauses(text, part, mentioned, among_people):
                 quote = turn.text[part.start : part.end]
                 yield Candidate(turn, quote, clause, names, in_request, corrects, among_people)
@@ -122,7 +132,7 @@ def _in_passing(text: str, mentioned: list[re.Match[str]], told: bool) -> Iterat
     for mention in (each for each in mentioned if each["owner"].lower() in ("my", "our")):
         if mention.start() and (described := _DESCRIBED.match(text, mention.end())):
             yield Clause(" ".join(filter(None, ("My", mention["who"], mention["name"], described[1]))))
-        elif mention["name"] and not told:
+        elif mention["name"] and not told and not mention["role"].endswith(("rs", "ns", "ds", "ts", "gs", "es")):
             yield Clause(f"My {mention['who']} is called {mention['name']}")
     if (ailment := _AILMENT.search(text)) and ailment.start():
         yield Clause(f"I have {ailment[2] or ('an ' if ailment[1][0] in 'aeiou' else 'a ') + ailment[1]}")
@@ -133,9 +143,12 @@ def _may_hold_a_fact(clause: Clause, among_people: bool) -> bool:
         return False
     if clause.mode in ("noted", "instruction"):
         return True
+    # Between people, a left-out subject is as often the other person, or whatever was last spoken of.
+    if clause.mode == "guessed" and among_people and clause.text.startswith(("I am", "I love")):
+        return False
     if not _FIRST_PERSON.match(clause.text):
         return not among_people and bool(_THE_SETTING.match(clause.text))
-    return not _MERE_TALK.match(clause.text)
+    return not _MERE_TALK.match(clause.text) and not _ONLY_A_PRONOUN.match(clause.text)
 
 
 def _with_placeholders(part: Part, message: str) -> tuple[str, list[str]]:

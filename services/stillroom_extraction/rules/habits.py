@@ -75,10 +75,14 @@ def _taste(s: Statement) -> Meaning | None:
 
 
 def _can_be_liked(s: Statement, liked: Phrase) -> bool:
+    if starts(s.body, "it"):
+        return s.substance > 0 and not s.among_people
     if not liked or s.verb in lexicon.TALKING - {"stand"}:
         return False
     if starts(s.body, "to") and liked[0].tag == "VB":
         return liked[0].lemma not in lexicon.TALKING | lexicon.LIGHT
+    if s.among_people and liked[0].tag == "VBG" and not is_concrete(liked[0]):
+        return s.specific
     if starts(liked, "the"):
         # Between people, "I love the colours" is a compliment.
         main = head(liked)
@@ -136,6 +140,8 @@ def _start_or_stop(s: Statement) -> Meaning | None:
         return None
     what = _object(s.body[1:] if starts(s.body, "being", "on") else s.body)
     if not substance(what) or starts(s.body, "by", "at") or (s.verb == "drop" and not is_specific(what)):
+        return None
+    if s.among_people and not (s.when or s.specific or stops or s.substance > 1):
         return None
     if not stops and s.verb != "take up" and not s.body[0].lower.endswith("ing"):
         return None
@@ -196,7 +202,7 @@ def _is_worth_having(s: Statement, thing: Phrase) -> bool:
     main = head(thing)
     if main is None or not is_concrete(main) or (main.lemma in _PARTS_OF_CODE and (s.in_request or len(thing) > 2)):
         return False
-    return not (s.among_people and (s.plural or s.negated))
+    return not s.among_people or not (s.plural or s.negated or (s.substance < 3 and not s.specific))
 
 
 def _practice(s: Statement) -> Meaning | None:
@@ -217,7 +223,11 @@ def _practice(s: Statement) -> Meaning | None:
     type = _type_of_use(s) if s.plural else "profile"
     importance = STANDING if s.negated and s.verb == "eat" and s.tense != "perfect" else 0.5
     detail = f"{s.verb} {beyond(s.body, thing)}".strip()
-    return Meaning(type, importance, about("does", value), value, negated=s.negated, detail=detail)
+    done = Meaning(type, importance, about("does", value), value, negated=s.negated, detail=detail)
+    # "I now buy flour from Dunsley" revises where it is bought, and not when.
+    facet = " ".join([s.verb, *(word.lower for word in s.body if word.tag == "IN")])
+    revises = s.changed and not s.negated and facet != s.verb
+    return replace(done, facet=facet, exclusive=revises, changed=revises)
 
 
 def _is_routine(s: Statement) -> bool:
@@ -244,20 +254,27 @@ def _is_lasting(s: Statement) -> bool:
 
 
 def _is_worth_doing(s: Statement, thing: Phrase) -> bool:
-    if s.specific and not (s.among_people and s.plural):
+    if s.among_people and (s.plural or not s.substance):
+        return False
+    if s.specific:
         return s.tense != "can" or not s.in_request
-    if thing and not substance(thing) and s.substance < 2:
+    if any(word.is_noun for word in thing) and not substance(thing) and s.substance < 2:
         return False
     if is_definite(thing) and s.verb not in ("play", "learn", "coach") and (s.tense != "present" or s.negated):
         return False
     if not s.substance:
-        # "I smoke", "I knit on Sundays", "I cannot swim".
-        alone = (s.verb not in lexicon.LIGHT or s.says("remotely", "part-time", "full-time", "freelance")) and len(s.body) <= 3 and s.tense != "ongoing" and not s.among_people
-        return alone or (_is_routine(s) and s.verb not in _EMPTY_ALONE and any(is_time([word]) for word in s.body))
-    if not s.among_people:
-        return True
-    # Between people, much of the present tense is opinion and small talk.
-    plain = s.verb in lexicon.COMMON_VERBS | _LASTING or (s.verb not in lexicon.LIGHT and len(s.body) < 6)
-    return (
-        not s.plural and (plain or _is_routine(s) or s.tense == "former") and bool(substance(thing) or s.substance > 1)
-    )
+        # "I smoke", "I cannot swim", "I work remotely", "I knit on Sundays".
+        meaningful = s.verb not in lexicon.LIGHT or (s.verb == "work" and bool(s.body))
+        timed = _is_routine(s) and s.verb not in _EMPTY_ALONE and any(is_time([word]) for word in s.body)
+        return timed or (meaningful and len(s.body) <= 3 and s.tense != "ongoing")
+    return not s.among_people or _is_more_than_small_talk(s, thing)
+
+
+def _is_more_than_small_talk(s: Statement, thing: Phrase) -> bool:
+    if s.tense == "ongoing":
+        studies = s.verb in ("learn", "study", "teach", "train", "coach")
+        return bool(substance(thing)) and (studies or (s.says("been") and s.substance > 1))
+    plain = s.verb in lexicon.COMMON_VERBS or (s.verb not in lexicon.LIGHT and len(s.body) < 6 and substance(thing) > 0)
+    return plain or s.tense != "present" or (_is_routine(s) and not s.says("always"))
+
+

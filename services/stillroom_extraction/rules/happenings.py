@@ -31,6 +31,7 @@ _NO_PLAN = (lexicon.TALKING - words("help support explore share send")) | words(
 _ADOPTING = words("use go stick switch adopt settle move migrate")
 _DONE_TO = lexicon.MILESTONES | words("accept invite offer elect award select admit")
 _EVERYDAY = lexicon.LIGHT | words("run change see read write open close type pick")
+_LEAVING_A_MARK = words("join open start sign finish complete build write attend visit take get paint volunteer")
 _ERRANDS = words("call return fix update")
 
 
@@ -43,7 +44,7 @@ def _task(s: Statement, type: FactType, importance: float, verb: str, phrase: Ph
 
 
 def decision(s: Statement) -> Meaning | None:
-    if not _chooses(s) or not (s.substance or s.specific):
+    if not _chooses(s) or not (s.substance or s.specific or starts(s.body, "to") and len(s.body) > 3 and not s.in_request):
         return None
     adopting = starts(s.body, "to") and len(s.body) > 2 and s.body[1].lower in _ADOPTING
     choice = s.body[2:] if adopting else s.body
@@ -51,7 +52,7 @@ def decision(s: Statement) -> Meaning | None:
     if tool_kind(key(choice)) and not s.says("not"):
         replaces = bool(after(s.body, "for")) or s.changed or s.says("switch", "move", "migrate")
         return replace(in_use(s, choice, replaces), type="decision", importance=0.7)
-    if not s.specific and s.substance < 2 and (s.among_people or is_definite(choice)):
+    if not s.substance and s.in_request or s.substance < 2 and not s.specific and (s.among_people or is_definite(choice)):
         return None
     return Meaning("decision", 0.7, about("decided", key(s.body)), key(s.body), negated=starts(s.body, "not"))
 
@@ -102,7 +103,7 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
         return False
     if starts(phrase, "sure", "out", "how", "what") or (s.negated and not dated):
         return False
-    lasting = verb in lexicon.LIFE_CHANGING or becoming or s.says("someday", "eventually", "within", "day", "better")
+    lasting = verb in lexicon.LIFE_CHANGING or becoming or s.says("someday", "eventually", "within", "day") or starts(phrase, "better")
     if not is_specific(phrase) and not (
         substance(phrase if starts(phrase, "better") else thing or phrase) or (lasting and not thing and (dated or s.specific))
     ):
@@ -112,7 +113,7 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
     if s.in_request or s.tense in ("future", "would") or s.verb == "try":
         # A program too is run, opened and saved.
         technical = s.in_request and verb in ("run", "apply", "pass", "cut", "open", "launch", "learn", "train")
-        return (lasting and not technical) or (s.verb in ("plan", "aim") and is_specific(phrase))
+        return (lasting and not technical and not (s.in_request and s.tense == "would")) or (s.verb in ("plan", "aim") and is_specific(phrase))
     if s.among_people:
         return lasting or is_specific(phrase) or (s.verb == "plan" and verb not in lexicon.LIGHT)
     return verb not in lexicon.TINKERING - _ERRANDS or starts(thing, "my", "our")
@@ -127,8 +128,8 @@ def undertaking(s: Statement) -> Meaning | None:
     if s.verb in _MAKING and (s.verb != "work" or starts(s.body, "on")):
         made = s.body[1:] if starts(s.body, "on") else s.body
         thing = leading(made)
-        new = substance(thing) and not is_definite(thing) and not (s.among_people and len(made) < 2)
-        return _task(s, "project", 0.6, "make", made) if new or s.specific or (thing and s.substance > 1) else None
+        new = substance(thing) and not is_definite(thing) and not (s.among_people and not starts(thing, "a", "an", "another"))
+        return _task(s, "project", 0.6, "make", made) if new or s.specific or (substance(thing) and s.substance > 1 + s.among_people) else None
     main = head(s.thing)
     newcomer = main is not None and (main.lemma in lexicon.PETS or main.lemma in ("baby", "twin", "child"))
     if s.verb in ("get", "have", "expect") and (newcomer or starts(s.body, "married", "divorced")):
@@ -183,20 +184,16 @@ def _has_an_object(s: Statement, milestone: bool) -> bool:
 
 def _stands_out(s: Statement, milestone: bool) -> bool:
     """Whether a past deed could be told from the speaker's others later on."""
-    if s.when or s.specific:
+    if s.when:
         return True
-    if is_definite(s.thing) and (s.in_request or s.among_people):
-        return milestone and s.substance > 1
-    if milestone:
+    if s.in_request:
+        named = any(word.is_name for word in s.body)
+        return (s.specific and s.substance > (1 if named else 2)) or (milestone and not is_definite(s.thing))
+    if s.among_people:
+        begun = s.verb in _LEAVING_A_MARK and starts(s.thing, "a", "an", "my") and s.substance > 1
+        return begun or (s.specific and (s.substance > 1 or is_specific(s.thing))) or (milestone and not is_definite(s.thing))
+    if s.specific or milestone or starts(s.thing, "a", "an", "my", "our") or s.verb == "go":
         return True
-    new = starts(s.thing, "a", "an", "my", "our")
-    if s.in_request or s.among_people:
-        recent = s.says("just", "recently", "finally")
-        return (
-            not s.plural
-            and (s.substance > 1 or (recent and s.verb not in lexicon.LIGHT))
-            and (recent or (new and s.among_people))
-        )
-    return (
-        new or (s.verb == "go" and s.substance > 0) or (s.verb not in _EVERYDAY and s.source.clause.mode != "guessed")
-    )
+    return s.verb not in _EVERYDAY and s.source.clause.mode != "guessed"
+
+

@@ -30,7 +30,7 @@ _LEANINGS = words("""afraid_of scared_of terrified_of interested_in addicted_to 
     hopeless_at new_to responsible_for prone_to trained_in experienced_in proficient_in""")
 _NOT_NAMES = words("ok okay sorry back done fine good here confused stuck sure not so ready tired lost in out home")
 _FIGURES = words("""believer sucker mess idiot fool genius wreck bit little lot tad dummy moron failure joke natural
-    disaster proponent advocate goner""")
+    disaster fan proponent advocate goner""")
 _GROUPS = words(
     "school university college uni class band choir club team diet year recovery remission therapy wheelchair"
 )

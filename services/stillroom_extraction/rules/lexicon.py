@@ -58,7 +58,7 @@ WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 MONTHS = "january february march april may june july august september october november december".split()
 TIMES = frozenset(WEEKDAYS + MONTHS) | words("""second minute hour day week fortnight month year decade morning
     afternoon evening night weekend weekday weeknight today tonight tomorrow yesterday spring summer autumn fall winter
-    time while moment ago daily weekly monthly lately recently nowadays age semester quarter""")
+    time while moment ago daily weekly monthly lately recently nowadays age semester quarter am pm a.m. p.m.""")
 
 LIKING = words("like love enjoy adore prefer fancy favour favor dig")
 DISLIKING = words("hate dislike detest loathe despise")

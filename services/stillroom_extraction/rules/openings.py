@@ -42,6 +42,7 @@ _TRAILING = _pattern(
     r"(?:[\s,]+(?:btw|by\ the\ way|though|too|as\ well|haha|fyi|please|thanks|actually|honestly|unfortunately|sadly"
     r"|you\ know|you\ see|for\ context|ok|okay|right|anyway|myself|sorry|for\ sure|after\ all)|[\s,.!?…:;-])+$"
 )
+_TAIL = 32
 _OWN = r"(?:I|we|my|our)\b"
 _ASIDE = _pattern(
     r"(?:speaking\ |and\ )?(?:as|being)\ (?P<role>an?\ [^,]{2,60}?|(?<=being\ )[\w-]+(?:\ \w+)?(?=,|$)|someone\ (?:who|with)\ [^,]{2,60}?)(?:,\ |\ (?=I\b)|$)"
@@ -50,6 +51,7 @@ _FRONT = _pattern(rf"(?P<front>(?:[^\s,]+\ ){{0,7}}?[^\s,]+),?\ (?P<rest>{_OWN}.
 _ADVERBIAL = _pattern(
     r"(?:on|in|at|for|after|before|during|since|back|by|over|outside|from|until|every|each|most|twice|once\ a)\b"
 )
+_TIME_OPENING = _pattern(r"\S+$|.*\ ago$|(?:just\ |earlier\ |later\ |early\ )?(?:last|next|this|these|one|some|yesterday|tomorrow|the|\w+days?)\b")
 _ADVERB = _pattern(
     r"now|usually|often|sometimes|normally|currently|recently|finally|mostly|generally|just|still|originally"
 )
@@ -134,7 +136,8 @@ _FIRST = _pattern(_OWN)
 
 def without_chatter(text: str) -> str:
     opening = _CHATTER.match(text := text.lstrip(" ,.-("))
-    return _TRAILING.sub("", text[opening.end() if opening else 0 :][:600])
+    text = text[opening.end() if opening else 0 :]
+    return text[:-_TAIL] + _TRAILING.sub("", text[-_TAIL:])
 
 
 def plain_clauses(text: str, mode: Mode = "said") -> Iterator[Clause]:
@@ -214,7 +217,8 @@ def _unfronted(front: str, rest: str, mode: Mode) -> Clause | None:
         and not clause.text.startswith(("I am", "I have", "I do"))
     ):
         return replace(clause, text=f"I {front.lower()} {clause.text[2:]}")
-    if last.removesuffix("s") in TIMES or _ADVERB.fullmatch(last) or last == "nowadays" or _ADVERBIAL.match(front):
+    is_time = last.removesuffix("s") in TIMES | {"nowaday"} and bool(_TIME_OPENING.match(front))
+    if is_time or _ADVERB.fullmatch(front) or _ADVERBIAL.match(front):
         if last in ("in", "on", "at", "for", "of", "with", "to", "after", "before", "since", "from", "during"):
             return _unfronted_possessive(front, rest, mode)
         bare_days = " " not in front and last.endswith("s") and last != "nowadays" and last[:-1] in TIMES

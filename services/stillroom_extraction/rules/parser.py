@@ -92,11 +92,12 @@ class Parser:
             Word(t.text, t.lower_, t.lower_, t.tag_, t.dep_, t.head.i, t.i, t.idx, bool(t.whitespace_))
             for t in doc[:-1]
         ]
+        nouns, verbs, adjectives = self._known.values()
         for word in parsed:
             word.tag = self._repaired(word, parsed)
             if word.is_verb or word.tag == "NNS":
                 word.lemma = self._base(word.lower, "verb" if word.is_verb else "noun")
-            word.known = any(word.lemma in known for known in self._known.values())
+            word.known = word.lemma in nouns or word.lemma in verbs or word.lemma in adjectives
         return parsed
 
     def _repaired(self, word: Word, parsed: list[Word]) -> str:

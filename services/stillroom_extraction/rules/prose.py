@@ -12,6 +12,10 @@ HIDDEN = "\x01"
 QUOTED = "\x02"
 """Stands for each character of quoted speech."""
 
+PERSONAL = re.compile(r"\b(?:i|im|ive|me|my|we|our|s?hes?|his|her|been|just|got|went|took|won|had)\b|^\w+ed\b", re.I)
+"""A sign that a sentence may be about its sender, or about someone whom they have just named."""
+
+_FRAMING = re.compile(r":|🙄|/s|\b(?:imagine|suppose|pretend|kidding|jk|role|remember)", re.IGNORECASE)
 _READ_AT_EACH_END = 12_000
 _LONGEST_SENTENCE = 900
 _LONGEST_TITLE = 7
@@ -95,15 +99,18 @@ class Sentence:
     """As long as its stretch of the message, with titles and quoted speech covered."""
 
 
-def own_sentences(text: str) -> list[Sentence]:
+def own_sentences(text: str, personal_only: bool = False) -> list[Sentence]:
+    """`personal_only` passes quickly over the sentences that have nothing of their sender in them."""
     found: list[Sentence] = []
     supposing = False
     covered = _covered(text)
     for sentence in _split(covered):
         said = sentence.text
-        if _HANDED_BACK.search(said):
+        if personal_only and not PERSONAL.search(said) and not _FRAMING.search(said):
+            found.append(Sentence(sentence.start, ""))
+        elif ("above" in said or " that " in said) and _HANDED_BACK.search(said):
             found.clear()
-        elif handover := _HANDOVER.search(said):
+        elif handover := _HANDOVER.search(said[:_LONGEST_SENTENCE]):
             found.append(Sentence(sentence.start, said[: handover.start()]))
             if not _is_fenced(text, covered, sentence.start + handover.end(), sentence.start + len(said)):
                 break

@@ -25,8 +25,9 @@ _ADVERBS = words("not never also just really still now currently always no longe
 _CHANGE = words("now nowadays anymore longer instead")
 _PARTICLES = words("give_up take_up pick_up cut_out grow_up set_up sign_up wake_up get_up work_out pass_away give_away")
 _LISTING = LIKING | DISLIKING | words("play speak use")
-_OFTEN_MISTAGGED = words("am have has can live lives work works love loves hate hates speak speaks prefer own")
+_OFTEN_MISTAGGED = words("am have has can live lives work works love loves hate hates speak speaks prefer own play teach grew")
 _ARRANGING = words("book schedule plan arrange commit promise reschedule")
+_NO_VERB = ("DT", "PRP", "PRP$", "CC", "TO", "CD")
 _ONE_THING = words("fish_chips rock_roll salt_vinegar mac_cheese gin_tonic black_white drum_bass dungeons_dragons")
 
 
@@ -230,7 +231,8 @@ def _verb_group(parsed: list[Word], at: int) -> tuple[int, Tense] | None:
             tense = auxiliary
             at += word.lower in ("used", "going")
         elif not _is_adverb(word):
-            if word.tag in ("DT", "PRP", "PRP$", "CC", "TO", "CD") or (word.tag == "IN" and word.lower != "like"):
+            misspelt = not word.known and "-" not in word.text and not word.lower.endswith(("ed", "ing"))
+            if misspelt or word.tag in _NO_VERB or (word.tag == "IN" and word.lower != "like"):
                 return None
             return at, tense or ("past" if _is_past(word) else "present")
         at += 1
@@ -261,7 +263,7 @@ def _as_auxiliary(parsed: list[Word], at: int, so_far: Tense | None) -> Tense | 
 def _is_past(verb: Word) -> bool:
     inflected = verb.lower != verb.lemma and not verb.lower.endswith(("s", "ing")) and verb.lower not in _BE
     regular = verb.lower.endswith("ed") and not verb.lower.endswith("eed")
-    return verb.tag in ("VBD", "VBN") or inflected or regular or verb.lower in ("quit", "set")
+    return verb.tag in ("VBD", "VBN") or inflected or regular or verb.lower in ("quit", "set", "hurt", "split", "hit")
 
 
 def _next_verb(parsed: list[Word], verb: int, tense: Tense) -> int:
@@ -274,6 +276,8 @@ def _next_verb(parsed: list[Word], verb: int, tense: Tense) -> int:
             continue
         after = next((each for each in parsed[word.index + 1 :] if not _is_adverb(each)), word)
         joined = after.is_verb and after.dep == "conj" and after.head == verb and word.lower != ","
+        # In "styles and form validation" the parser's second verb is often part of a noun.
+        joined = joined and (after.index + 1 == len(parsed) or parsed[after.index + 1].tag not in ("NN", "NNS"))
         if (
             joined
             and (after.tag != "VBG" or tense == "ongoing")

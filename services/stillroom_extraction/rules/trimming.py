@@ -7,25 +7,18 @@ from stillroom_extraction.rules.parser import Word
 
 _COMFORTABLE = 24
 _LONGEST = 40
-_COMMENT = words("which where because especially so but maybe although though hoping just not like specifically")
+_COMMENT = words("which where because especially so but maybe although though hoping just speaking like specifically")
 _THINGS = words("it its them they their theirs itself")
 _PEOPLE = words("he she him her his")
 _POINTING = words("this that these those such")
+_FINITE = ("VBZ", "VBP", "VBD", "MD")
 _ALWAYS = words("you your yours yourself ya y'all here there")
 
 
 def trimmed(subject: Sequence[Word], rest: Sequence[Word], negated: bool) -> list[Word] | None:
     """The words after the verb without comment or loose references, or None if those cannot be spared."""
     kept = list(rest)
-    for at, word in enumerate(kept[:-1]):
-        following = kept[at + 1].lower
-        if (
-            (word.lower == "," and following in _COMMENT and following != "not")
-            or word.lower == "because"
-            or (word.lower, following) == ("so", "that")
-        ):
-            kept = kept[:at]
-            break
+    kept = kept[: next((at for at in range(len(kept) - 1) if _begins_comment(kept, at)), len(kept))]
     loose = next((at for at in range(len(kept)) if _is_loose(subject, kept, at)), None)
     if loose is not None:
         cut = max((at for at in range(1, loose + 1) if _may_cut(kept, at)), default=0)
@@ -38,12 +31,20 @@ def trimmed(subject: Sequence[Word], rest: Sequence[Word], negated: bool) -> lis
         kept = kept[: min(commas, default=len(kept))]
     opened = [at for at, word in enumerate(kept) if word.text == "("]
     if len(opened) > sum(")" in word.text for word in kept):
-        kept = kept[: opened[-1]] if opened else kept
+        kept = kept[: opened[-1]]
     while kept and (kept[-1].tag in (",", ".", ":", "CC") or kept[-1].lower in ("so", "then")):
         kept.pop()
     if len(kept) > 2 and kept[-2].lower == "to" and kept[-1].lower in TALKING:
         del kept[-2:]
     return kept if len(kept) <= _LONGEST else None
+
+
+def _begins_comment(rest: Sequence[Word], at: int) -> bool:
+    word, following = rest[at].lower, rest[at + 1]
+    if word != ",":
+        return word == "because" or (word, following.lower) == ("so", "that")
+    unfinished = following.tag == "CC" and at + 2 < len(rest) and rest[at + 2].tag in ("IN", "RB", "PRP")
+    return unfinished or following.lower in _COMMENT or following.tag in ("MD", "VBZ", "VBP") or following.lower == "was"
 
 
 def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
@@ -55,13 +56,14 @@ def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
         return False
     if word.lower in _THINGS:
         plural = word.lower.startswith("the")
-        nouns = [each for each in earlier if each.is_noun and each.lemma not in TIMES]
+        nouns = [each for each in earlier if each.is_noun and not each.is_name and each.lemma not in TIMES]
         return not any(each.tag.endswith("S") == plural for each in nouns) or rest[at - 1].tag == "IN"
     if word.lower in _PEOPLE:
         return not any(each.is_name or each.lower in RELATIONS for each in earlier)
     if word.lower in _POINTING:
         dated = following is not None and (following.lemma in TIMES or following.lower in ("past", "coming", "as"))
-        return not dated and (word.lower != "that" or word.tag in ("DT", "RB") or following is None)
+        opens_clause = word.tag not in ("DT", "RB") and any(each.tag in _FINITE for each in rest[at + 1 :])
+        return not dated and not (word.lower == "that" and opens_clause)
     if word.lower in ("one", "ones"):
         return word.tag != "CD" or following is None
     return word.lower in _ALWAYS and word.tag != "EX"

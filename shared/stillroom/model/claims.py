@@ -34,7 +34,7 @@ class Claim(BaseModel):
     facet: str = ""
     """An exclusive claim closes only values of its own facet: naming a town leaves the country true."""
     changed: bool = False
-    """Announces a change, so if exclusive it closes the values of every facet."""
+    """Announces a change, so if exclusive it closes the values of every facet, and other details of its own value."""
     qualifier: str = ""
     """Normalised: which of the subject's kind is meant, as "api" in "the API timeout". Others are left alone."""
     refers_back: bool = False

@@ -168,7 +168,8 @@ def _closes(assertion: Assertion, old: Claim) -> bool:
     if old.negated:
         return old.value in ("", new.value) and _within(old.detail, new.detail)
     if new.value == old.value:
-        return new.type == "event" and old.type == "todo"
+        revised = new.exclusive and new.changed and new.facet == old.facet and new.detail != old.detail
+        return revised or (new.type == "event" and old.type == "todo")
     return new.exclusive and (new.changed or new.facet == old.facet)
 
 
