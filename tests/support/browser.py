@@ -28,7 +28,7 @@ def open_page(browser, url, **options):
         page.on("console", lambda message: message.type == "error" and page.errors.append(message.text))
         page.on("pageerror", lambda error: page.errors.append(str(error)))
         yield page
-        assert page.errors == []
+        assert not page.errors, page.errors
 
 
 def button(scope, name):

@@ -74,7 +74,7 @@ function deadLetters() {
       h("span.text", clip(letter.reason, 400)),
       letter.user_id ? h("a", { href: link("people", { user: letter.user_id }) }, letter.user_id) : "–",
       h("code", letter.stream.replace("stillroom:", "")),
-      h("span", when(letter.failed_at), h("span.muted", `, ${count(letter.attempts, "attempt")}`)),
+      h("span", when(letter.failed_at), " ", h("span.muted", `(${count(letter.attempts, "attempt")})`)),
       h(".tools", h("button", { onclick: retry }, "Retry"), h("button.danger", { onclick: discard }, "Discard")),
     ];
   };
