@@ -1,4 +1,4 @@
-"""A BERT sequence classifier in NumPy, so that a cross-encoder's published weights run with no deep-learning library."""
+"""A BERT classifier in NumPy, so that a cross-encoder's published weights run with no deep-learning library."""
 
 import json
 import math

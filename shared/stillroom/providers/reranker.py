@@ -17,7 +17,7 @@ _FILES = ("config.json", "model.safetensors", "tokenizer.json")
 _MOST_TOKENS = 192
 _LONGEST_TEXT = 2000
 _BATCH = 4
-_SAY = 0.3
+_SAY = 0.2
 """The weight of the cross-encoder's logit beside the ranker's, which knows of speakers, dates and neighbours."""
 
 

@@ -131,6 +131,8 @@ class Corpus:
 
     def _build(self, items: Sequence[Item]) -> None:
         self.rows: list[Item] = []
+        self.public_ids: list[str] = []
+        """By row. A passage of a document goes by the document's id."""
         self.turns, self.sessions, self.speakers = _Numbers(), _Numbers(), _Numbers()
         self.postings = Postings()
         self.vectors = np.zeros((0, 0), np.float32)
@@ -161,6 +163,7 @@ class Corpus:
         self.postings.add(terms[words], rows[words])
         self._row_of.update((item.record.id, row) for row, item in enumerate(items, start))
         self.rows += items
+        self.public_ids += [item.record.parent_id or item.record.id for item in items]
         self._item_bytes += vectors.nbytes + terms.nbytes + sum(_record_bytes(item.record) for item in items)
 
     def _grow(self, capacity: int, dimension: int) -> None:
@@ -174,8 +177,10 @@ class Corpus:
     def _links(self, record: MemoryRecord, row: int) -> tuple[int, ...]:
         turns, follows = self.turns, record.follows
         day = 0 if record.undated else record.valid_from.toordinal()
+        # An outdated episode stands apart, so that it does not drag down the facts of its turn that still hold.
+        in_turn = record.messages and not record.outdated_at
         return (
-            turns[record.messages[0] if record.messages else record.parent_id or record.id],
+            turns[record.messages[0] if in_turn else record.parent_id or record.id],
             turns[follows[0]] if follows else 0,
             turns[follows[1]] if len(follows) > 1 else 0,
             self.sessions[record.session_id],

@@ -13,7 +13,8 @@ _WORDS_SAY, _WORDS_SAY_ALONE = 0.4, 0.8
 _PERIOD_SAY = 0.25
 _ANSWER_SHARE = 0.8
 """How much of a question's evidence passes to the turn that answers it."""
-_USUAL_COSINE = 0.2
+_USUAL, _STRETCHED_TO = (0.3, 0.45, 0.6), (0.3, 0.3, 0.05)
+"""Where the cosine of a user's average memory is moved to. A middling one may only mean a user with one topic."""
 _CENTRE_PRIOR = 5
 _LEAST, _LEAST_A_TENFOLD = 0.2, 0.03
 _SHARE_OF_BEST = 0.4
@@ -21,24 +22,34 @@ _SHARE_OF_BEST = 0.4
 
 def evidence_of(match: Match, rows: Rows) -> Numbers:
     """From 0 to 1: the cosine, and more for the query's words and for a period that it names."""
+    evidence = _direct(match, rows)
+    for heir, old, share in match.heirs:
+        np.maximum(evidence, share * _direct(match, np.array([old])), out=evidence, where=rows == heir)
+    return evidence
+
+
+def _direct(match: Match, rows: Rows) -> Numbers:
     turn = match.turn[rows]
     asking = match.near[0][turn]
     bodies = match.body[np.array([turn, asking])]
     cosines = match.corpus.vectors[np.array([rows, *bodies])] @ match.vector
-    # Some embedders find all texts alike. Their scale is stretched until the average memory is as far as usual.
+    # Some embedders find all texts alike. Their scale is stretched, or everything would be relevant.
     usual = float(match.corpus.stats.centre(len(match.vector), _CENTRE_PRIOR) @ match.vector)
-    if usual > _USUAL_COSINE:
-        cosines = 1 - (1 - cosines) * ((1 - _USUAL_COSINE) / max(1 - usual, 0.01))
+    if usual > _USUAL[0]:
+        cosines = 1 - (1 - cosines) * ((1 - np.interp(usual, _USUAL, _STRETCHED_TO)) / max(1 - usual, 0.01))
     own_words, asked_words = match.share(match.turn_holds[np.array([turn, asking])])
     say = _WORDS_SAY_ALONE if match.words_alone else _WORDS_SAY
     own = np.maximum(cosines[0], cosines[1]) + say * own_words
     answered = (cosines[2] + say * asked_words) * (match.corpus.marks[Mark.ASKS][bodies[1]] & match.present[asking])
     evidence: Numbers = np.maximum(own, _ANSWER_SHARE * answered) + _PERIOD_SAY * match.period[rows]
-    return np.minimum(evidence, 1.0)
+    return np.minimum(np.maximum(evidence, 0.0), 1.0)
 
 
 def relevant(match: Match, rows: Rows, evidence: Numbers) -> Mask:
     """Among more memories, chance gives better matches, so more is asked. So it is beside a far better one."""
     least = _LEAST + _LEAST_A_TENFOLD * math.log10(max(match.corpus.stats.count / 3, 1))
-    others = evidence[(match.turn[rows] != match.echo) & (match.near[0][match.turn[rows]] != match.echo)]
+    others = evidence
+    if match.echo >= 0:
+        turn = match.turn[rows]
+        others = evidence[(turn != match.echo) & (match.near[0][turn] != match.echo)]
     return evidence >= max(least, _SHARE_OF_BEST * others.max(initial=0.0))

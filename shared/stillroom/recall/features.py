@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from stillroom.model.memories import View
 from stillroom.recall.corpus import Link, Trait
-from stillroom.recall.matching import Match
+from stillroom.recall.heirs import ONE_STATEMENT
+from stillroom.recall.matching import Match, Numbers
 from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
 
@@ -27,6 +28,7 @@ FEATURES = (*BASE_FEATURES, *(f"{name}:peers" for name in BASE_FEATURES))
 
 _PLACE = {name: place for place, name in enumerate(BASE_FEATURES)}
 _LATEST = 1e18
+_SIDES, _TWO_AWAY = np.arange(4)[:, None], np.array([2, 3, 2, 3])
 
 
 def features_of(match: Match, rows: Rows, view: View, usefulness: Sequence[float]) -> Features:
@@ -52,8 +54,8 @@ def features_of(match: Match, rows: Rows, view: View, usefulness: Sequence[float
 def _surroundings(match: Match, turn: Rows) -> Columns:
     """Neighbours go by who spoke, not by position, so that a burst of short messages reads like one turn."""
     near = match.near.take(turn, axis=1)
-    far = match.near[2:].take(near[2:], axis=1)[[0, 1], [0, 1]]
-    third = match.near[:2].take(near[2:], axis=1)[[0, 1], [0, 1]]
+    # Three before, three after, four before, four after.
+    far = match.near[_SIDES, near[_TWO_AWAY]]
     bodies = match.body[near]
     voice = match.links[Link.VOICE]
     strength = np.maximum(match.turn_own[near], 0)
@@ -66,10 +68,8 @@ def _surroundings(match: Match, turn: Rows) -> Columns:
     held, around = holds[turn], holds[near]
     before = around[0] | around[2]
     nearby = held | before | around[1] | around[3]
-    wider = holds[far] | holds[third]
-    new_words, nearby_words, surrounding_words = match.share(
-        np.array([held & ~before, nearby, nearby | wider[0] | wider[1]])
-    )
+    wider = np.bitwise_or.reduce(holds[far])
+    new_words, nearby_words, surrounding_words = match.share(np.array([held & ~before, nearby, nearby | wider]))
     return {
         "new_words": new_words,
         "nearby_words": nearby_words,
@@ -79,7 +79,7 @@ def _surroundings(match: Match, turn: Rows) -> Columns:
         "other_before": other[0],
         "other_after": other[1],
         "answers_match": np.maximum(asked[0], asked[2]),
-        "earlier_match": np.maximum(match.turn_own[far[0]], match.turn_own[third[0]]),
+        "earlier_match": np.maximum(match.turn_own[far[0]], match.turn_own[far[2]]),
     }
 
 
@@ -111,7 +111,9 @@ def _memory(match: Match, rows: Rows, view: View) -> Columns:
     session_match = np.where(sessions, session_match[sessions], np.maximum(match.own[rows], 0))
     # Between named people, the role only says which of them the application put second.
     assistant = traits[Trait.ASSISTANT] * (1 - match.peers)
-    outdated = traits[Trait.OUTDATED_AT] <= (view.as_of.timestamp() if view.as_of else _LATEST)
+    outdated: Numbers | float = 0.0
+    if (ended := traits[Trait.OUTDATED_AT] <= (view.as_of.timestamp() if view.as_of else _LATEST)).any():
+        outdated = ended * np.clip(ONE_STATEMENT / traits[Trait.CHARACTERS], 0.5, 1.0)
     return {
         "session_match": session_match,
         "speaker": match.speaker[rows],

@@ -14,7 +14,7 @@ _HELD = {
     "usefulness": 1.0,
     "explicit": 0.5,
     "further": -0.5,
-    "outdated": -4.0,
+    "outdated": -3.0,
     "recency": 0.2,
     "turn_length": 0.0,
 }
@@ -23,7 +23,7 @@ the new one, and are drawn mostly from the early, short turns. Feedback may stil
 
 PRIOR = Weights.named(
     _HELD
-    | {"meaning": 2.0, "words": 1.0, "period": 1.0, "speaker": 1.0, "outdated_asked_for": 3.0, "turn_length:peers": 0.3}
+    | {"meaning": 2.0, "words": 1.0, "period": 1.0, "speaker": 1.0, "outdated_asked_for": 2.0, "turn_length:peers": 0.3}
 )
 """Where a fit starts from, and where a weight stays when the data says nothing of it."""
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom.recall.corpus import ROW_MASK, Corpus, Link, Mask, Trait
+from stillroom.recall.heirs import heirs
 from stillroom.recall.item import Vector
 from stillroom.recall.postings import Rows
 from stillroom.recall.query import Query
@@ -57,6 +58,10 @@ class Match:
         self.words, self.held = self._words()
         self.own = self.meaning + 0.6 * self.words
         self.is_fact = self.traits[Trait.FACT] > 0
+        self.heirs = heirs(corpus, visible, self.own)
+        for heir, old, share in self.heirs:
+            for scores in (self.meaning, self.words, self.own):
+                scores[heir] = max(scores[heir], share * scores[old])
         self._choose_leaders()
         self._link_turns()
         self.speaker = self._named_speaker()

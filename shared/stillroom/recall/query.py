@@ -28,6 +28,8 @@ _ASKS_PAST = re.compile(
 )
 _COMMON = frozenset(term for word in lexicon.COMMON_WORDS for term in word_terms(word))
 _COMMON_SAY = 0.5
+_WORD = re.compile(r"(\w+)(?:['’]s\b)? ?")
+_SHORTEST_NICKNAME = 3
 _TOLD_WITHIN = timedelta(7)
 
 
@@ -130,24 +132,29 @@ def _without_speakers(text: str, stats: Stats) -> tuple[tuple[str, ...], str]:
     """People say "I", not their own name, so a name in a query picks a speaker and is no word to match."""
     if len(stats.speakers) < 2:
         return (), text
-    pattern, names = _speaker_pattern(tuple(sorted(stats.speakers)))
+    names = _names(tuple(sorted(stats.speakers)))
     found: dict[str, None] = {}
 
     def drop(match: re.Match[str]) -> str:
-        if not (named := names.get(match[1].casefold())):
-            return match[0]
-        found.update(dict.fromkeys(named))
-        return ""
+        word = match[1].casefold()
+        if named := names.get(word):
+            found.update(dict.fromkeys(named))
+            return ""
+        # "Sam" may be Samira, or somebody else: it picks her and stays a word.
+        if match[1].istitle() and len(word) >= _SHORTEST_NICKNAME and word not in lexicon.STOP_WORDS:
+            found.update((speaker, None) for name in names if name.startswith(word) for speaker in names[name])
+        return match[0]
 
-    nameless = pattern.sub(drop, text)
+    nameless = _WORD.sub(drop, text)
     return tuple(found), nameless
 
 
 @lru_cache(maxsize=256)
-def _speaker_pattern(speakers: tuple[str, ...]) -> tuple[re.Pattern[str], dict[str, list[str]]]:
+def _names(speakers: tuple[str, ...]) -> dict[str, list[str]]:
+    """The speakers by each part of their names."""
     names: dict[str, list[str]] = {}
     for speaker in speakers:
         for part in words_of(speaker):
             if len(part) > 1 and part not in lexicon.STOP_WORDS:
                 names.setdefault(part, []).append(speaker)
-    return re.compile(r"(\w+)(?:['’]s\b)? ?"), names
+    return names

@@ -66,20 +66,20 @@ def rank(
         return Ranking([], [], np.zeros((0, len(FEATURES)), np.float32), 0.0, weights)
     match = Match(corpus, query, vector, visible)
     rows = match.candidates(max(CANDIDATES, 2 * limit))
-    items = [corpus.rows[row] for row in rows.tolist()]
-    ids = [item.record.parent_id or item.record.id for item in items]
-    features = features_of(
-        match, rows, view, [usefulness.get(memory_id, 0.0) for memory_id in ids] if usefulness else []
-    )
-    logits = (features @ weights.values).round(6)
-    order = np.argsort(-logits, kind="stable")
+    ids = [corpus.public_ids[row] for row in rows.tolist()]
+    useful = [usefulness.get(memory_id, 0.0) for memory_id in ids] if usefulness else []
+    features = features_of(match, rows, view, useful)
+    logits = (weights.values @ features.T.astype(np.float64)).round(6)
+    order = (-logits).argsort(kind="stable")
+    # Repeats are rare, so a few more than are wanted nearly always suffice.
     for looked_at in (order[: limit + limit // 4 + 2], order):
-        chosen = looked_at[distinct([items[at] for at in looked_at.tolist()], corpus.vectors[rows[looked_at]], limit)]
-        if len(chosen) == limit:
+        items = [corpus.rows[row] for row in rows[looked_at].tolist()]
+        places = distinct(items, corpus.vectors[rows[looked_at]], limit)
+        if len(places) == limit or len(looked_at) == len(order):
             break
+    chosen = looked_at[places]
     scores = 0.5 + 0.5 * np.tanh(logits[chosen] / 2)
     evidence = evidence_of(match, rows[chosen])
-    places, strengths = chosen.tolist(), evidence.tolist()
-    kept = relevant(match, rows[chosen], evidence).tolist()
-    hits = list(map(Hit, map(items.__getitem__, places), scores.tolist(), kept, places, strengths))
+    strengths, kept = evidence.tolist(), relevant(match, rows[chosen], evidence).tolist()
+    hits = list(map(Hit, [items[at] for at in places], scores.tolist(), kept, chosen.tolist(), strengths))
     return Ranking(hits, ids, features, max(strengths), weights, match.seen())

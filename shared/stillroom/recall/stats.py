@@ -1,4 +1,4 @@
-"""One user's statistics over all of their memories. Both routes rank by these, so a small pool scores like the whole."""
+"""Statistics over all of one user's memories. Both routes rank by these, so a small pool scores like the whole."""
 
 import json
 import struct

@@ -1,0 +1,48 @@
+"""A change is seldom put in the old words, so the fact that replaced an episode inherits that episode's match."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom.recall.corpus import Corpus, Link, Mask, Trait
+
+ONE_STATEMENT = 120
+"""Characters. A longer episode says more than what was replaced, and its match may be with the rest."""
+
+_LEAST_MATCH = 0.7
+_MOST_EPISODES = 3
+_MOST_CHANGES = 5
+
+
+def heirs(corpus: Corpus, visible: Mask, match: NDArray[np.float64]) -> list[tuple[int, int, float]]:
+    """The rows of a current fact and of the well-matching episode that it replaced, and the share that it inherits."""
+    ended = corpus.traits[Trait.OUTDATED_AT][: len(visible)]
+    outdated = (ended < np.inf).nonzero()[0].tolist()
+    matching = sorted((row for row in outdated if visible[row] and match[row] > _LEAST_MATCH), key=match.__getitem__)
+    return [
+        (heir, row, min(ONE_STATEMENT / corpus.traits[Trait.CHARACTERS, row], 1.0))
+        for row in matching[-_MOST_EPISODES:]
+        if not _asks_for_what_holds(corpus, visible, match, row) and (heir := _heir(corpus, visible, row)) is not None
+    ]
+
+
+def _asks_for_what_holds(corpus: Corpus, visible: Mask, match: NDArray[np.float64], row: int) -> bool:
+    """Whether the episode owes its match to another of its facts, which is still true."""
+    turns = [corpus.turns.get(key, 0) for key in corpus.rows[row].record.messages]
+    count = len(visible)
+    its_facts = visible & np.isin(corpus.links[Link.TURN, :count], turns) & (corpus.traits[Trait.FACT, :count] > 0)
+    return bool((match[its_facts] > match[row] / 2).any())
+
+
+def _heir(corpus: Corpus, visible: Mask, row: int) -> int | None:
+    """An episode is outdated from the moment at which its successor was said. Of all said then, that is the likest."""
+    traits = corpus.traits[:, : len(visible)]
+    possible = visible & ((traits[Trait.FACT] > 0) | (traits[Trait.OUTDATED_AT] < np.inf))
+    for _ in range(_MOST_CHANGES):
+        possible[row] = False
+        rows = (possible & (traits[Trait.TIME] == traits[Trait.OUTDATED_AT, row])).nonzero()[0]
+        if not len(rows):
+            return None
+        row = int(rows[(corpus.vectors[rows] @ corpus.vectors[row]).argmax()])
+        if traits[Trait.FACT, row]:
+            return row
+    return None

@@ -1,0 +1,18 @@
+from tests.support.person import texts
+
+POTTERY, TOMATOES = "我每周六去陶艺教室", "Ich züchte Tomaten auf dem Balkon"
+
+
+def test_other_languages_rank_first_in_their_own_script(ana):
+    ana.say("我的猫今年三岁了", POTTERY, "I grow chillies on the roof.", TOMATOES, "Mein Fahrrad ist rot")
+    ana.open()
+    for query, text in (("陶艺", POTTERY), ("Tomaten", TOMATOES)):
+        for route in ("auto", "recall"):
+            assert texts(ana.search(query, route=route)["memories"])[0] == text
+        assert text in ana.context(query)["prompt"]
+
+
+def test_a_context_holds_the_paraphrased_memory_and_not_the_irrelevant_one(ana):
+    ana.say("My dog Biscuit is a beagle.", "The staging server is deployed with Ansible.")
+    prompt = ana.context("What is my pet called?")["prompt"]
+    assert "Biscuit" in prompt and "Ansible" not in prompt
