@@ -9,7 +9,16 @@ import orjson
 
 from stillroom.model.harvest import Cursor
 from stillroom_harvest.findings import Findings, NotATranscript
-from stillroom_harvest.scanner import DECODER, END_OF_LIST, MAX_RECORD, NOT_UTF8, WINDOWS_FALLBACK, Scanner, cause_of
+from stillroom_harvest.scanner import (
+    DECODER,
+    END_OF_LIST,
+    MAX_RECORD,
+    NOT_UTF8,
+    WINDOWS_FALLBACK,
+    Scanner,
+    cause_of,
+    is_torn,
+)
 from stillroom_harvest.sources import BLOCK
 
 Entry = dict[str, Any]
@@ -47,7 +56,7 @@ class Records:
 
     def _lines(self, line: int, number: int) -> Iterator[Record]:
         readline, loads = self._stream.readline, orjson.loads
-        # A broken line is a fault only once another follows it. The last may still be being written.
+        # A torn line is a fault only once another follows it. The last may still be being written.
         broken: tuple[str, int, int] | None = None
         open_ended = False
         while raw := readline(MAX_RECORD):
@@ -60,9 +69,11 @@ class Records:
                 value = loads(raw)
             except orjson.JSONDecodeError:
                 offset = self._offset() - len(raw)
-                values, cause = self._lenient(raw)
-                if cause:
+                values, cause, torn = self._lenient(raw)
+                if torn:
                     broken = f"line {line}{cause}; repair or remove the line", offset, line - 1
+                elif cause:
+                    self._findings.fault(f"line {line}{cause}; repair or remove the line")
             else:
                 if type(value) is dict and "conversations" not in value:
                     number += 1
@@ -83,13 +94,15 @@ class Records:
     def _offset(self) -> int:
         return self._stream.tell() if self._stream.seekable() else 0
 
-    def _lenient(self, raw: bytes) -> tuple[list[Any], str | None]:
-        """Reads what orjson refuses: lone surrogates, NaN, stray bytes, and two records on one line."""
+    def _lenient(self, raw: bytes) -> tuple[list[Any], str | None, bool]:
+        """Reads what orjson refuses: lone surrogates, NaN, stray bytes, and two records on one line.
+
+        Gives the values, or else the cause and whether the line is only torn.
+        """
         if len(raw) == MAX_RECORD:
             while raw and raw[-1] != 10:
                 raw = self._stream.readline(BLOCK)
-            self._findings.fault("a line is over the limit of 64 MiB and was left out; split or remove it")
-            return [], None
+            return [], ": over the limit of 64 MiB", False
         text = raw.decode(errors=WINDOWS_FALLBACK).rstrip(_PADDING)
         values, at = [], 0
         try:
@@ -99,12 +112,12 @@ class Records:
                 value, at = DECODER.raw_decode(text, at)
                 values.append(value)
         except json.JSONDecodeError as error:
-            return [], f", column {error.pos + 1}: {cause_of(error)}"
+            return [], f", column {error.pos + 1}: {cause_of(error)}", is_torn(error, at)
         except (RecursionError, ValueError):
-            return [], ": nested too deeply, or holds an endless number"
+            return [], ": nested too deeply, or holds an endless number", False
         if not raw.startswith(text.encode()):
             self._findings.warn(NOT_UTF8)
-        return values, None
+        return values, None, False
 
     def _entries(self, value: Any) -> list[Entry]:
         """A list of messages is one conversation; any other list, bare or under `conversations`, is a wrapper."""

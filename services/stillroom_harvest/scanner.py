@@ -34,6 +34,14 @@ def cause_of(error: json.JSONDecodeError) -> str:
     return f"not valid JSON ({error.msg.removesuffix(' at').removesuffix(' starting').lower()})"
 
 
+def is_torn(error: json.JSONDecodeError, start: int) -> bool:
+    """Whether the record at `start` is sound as far as it goes, as one is that is still being written."""
+    if not error.doc.startswith(("{", "["), start):
+        return False
+    rest = error.doc[error.pos :].strip()
+    return error.msg.startswith("Unterminated") or (len(rest) < _LONGEST_TOKEN and not rest.endswith(("}", "]")))
+
+
 class _Broken(Unreadable):
     def __init__(self, place: str, cause: str, cut: bool = False) -> None:
         super().__init__(f"{place}: {cause}; repair it, or export or copy it again")
@@ -114,8 +122,9 @@ class Scanner:
             except json.JSONDecodeError as error:
                 cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
                 if cut and self._ended:
-                    cause = cause_of(error) + ", or the file is cut short"
-                    raise _Broken(self._place(error.pos), cause, cut=True) from None
+                    torn = is_torn(error, self._at)
+                    cause = cause_of(error) + (", or the file is cut short" if torn or not held else "")
+                    raise _Broken(self._place(error.pos), cause, cut=torn) from None
                 if not cut:
                     raise _Broken(self._place(error.pos), cause_of(error)) from None
             except (RecursionError, ValueError):

@@ -102,6 +102,20 @@ def test_a_broken_line_is_named_and_the_rest_is_read(file, padding):
     assert problem.startswith(f"{file}: line 2, column 18: not valid JSON")
 
 
+@pytest.mark.parametrize("padding", [0, 100_000], ids=["early", "late"])
+def test_a_last_line_may_be_torn_anywhere_but_one_that_is_whole_and_wrong_is_named(file, padding):
+    start, last = (
+        t.lines(*t.claude_log(["one"], padding="x" * padding) * 2),
+        '{"a": [true, -1.5e3, "é\\u00e9}"], "b": {}}',
+    )
+    for cut in range(1, len(last.encode())):
+        for end in (b"", b"\r\n"):
+            got = read(file, start.encode() + last.encode()[:cut] + end)
+            assert (got.said, got.problems) == (["u: one"], []), (cut, end)
+    for wrong in ('{"type": "user",}\n', "oops\n"):
+        assert "line 3" in str(read(file, start + wrong).problems)
+
+
 def test_an_export_that_is_cut_short_gives_its_whole_conversations_and_says_so(file):
     got = read(file, json.dumps([t.chatgpt("a", ["one"]), t.chatgpt("b", ["two"])])[:-50])
     assert got.said == ["u: one"]
@@ -224,8 +238,8 @@ def test_notes_are_joined_and_held_to_their_limit(tmp_path):
     people.write_text("Zoë runs the kiln.\r\n", "utf-16")
     work.write_text("Now: glazes.")
     assert read_notes([people, work]) == "Zoë runs the kiln.\n\nNow: glazes."
-    work.write_text("x" * 32_000)
-    with pytest.raises(SetupError, match="32,000"):
+    work.write_text("x" * 8000)
+    with pytest.raises(SetupError, match="8,000"):
         read_notes([people, work])
 
 

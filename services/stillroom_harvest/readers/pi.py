@@ -15,6 +15,7 @@ from stillroom_harvest.readers.text import (
     BOOKKEEPING,
     INJECTED,
     TOOL_TRAFFIC,
+    UNKNOWN_ROLE,
     Tags,
     count_wordless,
     texts_of,
@@ -22,6 +23,8 @@ from stillroom_harvest.readers.text import (
 from stillroom_harvest.records import Entry
 
 _EXPANSIONS = Tags(r"(?:skill|file)(?=\s+name=)|skill")
+_OTHER_ROLES = dict.fromkeys(("toolResult", "bashExecution"), TOOL_TRAFFIC)
+_OTHER_ROLES |= dict.fromkeys(("custom", "hookMessage", "branchSummary", "compactionSummary", "system"), INJECTED)
 
 
 class Pi(LogReader):
@@ -71,7 +74,7 @@ class Pi(LogReader):
     def _message(self, entry: Entry, message: Entry) -> None:
         role = message.get("role")
         if role != "user" and role != "assistant":
-            self.skipped[TOOL_TRAFFIC if role in ("toolResult", "bashExecution") else INJECTED] += 1
+            self.skipped[_OTHER_ROLES.get(role or "", UNKNOWN_ROLE)] += 1
             return
         content = message.get("content")
         if not (text := "\n\n".join(texts_of(content)).strip()):

@@ -7,7 +7,8 @@ from pydantic import Field, StringConstraints
 from stillroom.model.api import Reply, Request
 from stillroom.model.fields import MAX_MESSAGES, MAX_PAGE, Id, Time
 
-MAX_NOTES_CHARACTERS = 32_000
+MAX_NOTES_CHARACTERS = 8000
+"""As much as the LLM extractor is shown."""
 
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{32}$")]
 Count = Annotated[int, Field(ge=0, lt=1 << 53)]
