@@ -11,7 +11,9 @@ LONGEST_ANSWER = 80
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _LAST_QUESTION = re.compile(r"(?:^|[.!:\n—]|, (?=wh|how|do |are ))\s*([^.!?:\n—]{6,140})\?[^?]{0,100}$", re.IGNORECASE)
 _YES = re.compile(r"(?:yes|yeah|yea|yep|yup|indeed|correct|I\ (?:am|do|have))(?:,?\ I\ (?:am|do|have))?\W*$", _FLAGS)
-_NO = re.compile(r"(?:no|nope|nah|never|I\ (?:am|do)\ not)(?:,?\ I\ (?:am|do|have)\ not)?\W*$", _FLAGS)
+_NO = re.compile(
+    r"(?:no|nope|nah|never|I\ (?:am|do)\ not)(?:,?\ (?:I\ (?:am|do|have)\ not|never|not\ at\ all))?\W*$", _FLAGS
+)
 _HEDGE = re.compile(
     r"(?:(?:probably|mostly|mainly|definitely|usually|just|currently|it\ is|its|that\ would\ be),?\ )*", _FLAGS
 )
@@ -46,9 +48,12 @@ def answered(question_turn: str, reply: str) -> Clause | None:
         return None
     question = _ADVERBS.sub("", without_chatter(written_out(asked[1])))
     question = re.sub(r"(?i)^(?:may|can|could) I (?:ask|have|get) (?=your)", "what is ", question)
-    question = re.sub(r"(?i)^(?:\w+ you )?(?:tell me|remind me|let me know) (where|what|which \w+) you", r"\1 do you", question)
+    question = re.sub(
+        r"(?i)^(?:\w+ you )?(?:tell me|remind me|let me know) (where|what|which \w+) you", r"\1 do you", question
+    )
     question = re.sub(r"(?i)^wh\w+ (?:city|town|country) are you in$", "where do you live", question)
-    reply = written_out(reply)
+    question = re.sub(r"(?i)^(?=your )", "what is ", question)
+    reply = re.sub(r" (?:is fine|will do|works)\W*$", "", written_out(reply))
     if polar := _POLAR.fullmatch(question):
         return _yes_or_no(polar["aux"].lower().replace("are", "am"), _mine(polar["rest"]), reply)
     statement = (answer := _short_answer(reply)) and _statement(question, answer)

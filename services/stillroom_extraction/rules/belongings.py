@@ -29,8 +29,9 @@ _PARTICULARS = words("pronoun hobby passion native_language first_language blood
 _PLACING = words("be run live sit stay host deploy")
 _AT_HAND = words("""code function script query test error output attempt question answer approach implementation
     understanding guess point concern problem issue calculation solution reasoning thinking apology bad mistake""")
-_WORKPLACE = lexicon.SETTINGS - words("rent salary wedding flight appointment interview exam party lease")
+_WORKPLACE = lexicon.SETTINGS - words("rent salary wedding flight appointment interview exam party lease size")
 _PLACED = ("located", "hosted", "based", "deployed", "due", "scheduled", "stored", "kept", "parked", "set")
+_PREMISES = words("gym office studio shop desk base")
 _DIMENSIONS = words("old tall long wide high deep")
 _ONE_TIME_EACH = words("close open start end expire cost begin renew")
 
@@ -39,19 +40,20 @@ def belonging(s: Statement) -> Meaning | None:
     """A statement whose subject is a thing."""
     subject = [word for word in s.subject if word.lower not in ("my", "our", "the")]
     main = head(leading(subject) or subject)
-    if not main or not s.rest or (s.tense in ("would", "can", "former") and not s.noted):
+    if not main or not (s.rest or s.tense == "ongoing") or (s.tense in ("would", "can", "former") and not s.noted):
         return None
     if s.verb == "be" and (s.tense == "present" or s.when) and not s.negated and starts(s.subject, "my", "our"):
         if personal := _own_slot(s, subject) or _aim(s, subject) or _favourite(s, subject):
             return personal
-    if key(subject) in ("job", "hobby", "day job") and s.tense == "ongoing" and s.substance:
-        return Meaning("profile", 0.6, about("does", key(s.thing)), key(s.thing), thing="")
+    if key(subject) in ("job", "hobby", "day job") and s.tense == "ongoing":
+        return Meaning("profile", 0.6, about("does", s.verb), key(s.rest) or s.verb, thing="")
     known = (
         is_concrete(main)
         or main.lemma in lexicon.SETTINGS
         or (is_specific(s.rest) and (len(subject) > 1 or main.lemma == "project"))
     )
-    if not s.noted and (main.lemma in _AT_HAND or not known):
+    at_hand = main.lemma in _AT_HAND and not (starts(s.subject, "our") and any(word.is_name for word in s.body))
+    if not s.noted and (at_hand or not known):
         return None
     found = _new_value(s) or _present_value(s) or _anything_else(s)
     return found and _of(found, s.subject)
@@ -114,8 +116,8 @@ def _is_telling(s: Statement) -> bool:
     if s.among_people or s.in_request or not starts(s.subject, "my", "our") or s.tense != "present" or s.negated:
         return False
     if s.verb == "be":
-        return starts(s.body, "a", "an", "written", "made", "built") and s.substance > 0
-    return s.substance > 0 and s.verb not in lexicon.LIGHT - {"need", "have", "use"}
+        return starts(s.body, "a", "an", "written", "made", "built", "about") and s.substance > 0
+    return s.substance > 0 and s.verb not in lexicon.LIGHT - {"need", "have", "use", "make"}
 
 
 def _after_to(phrase: Phrase) -> Phrase:
@@ -129,7 +131,7 @@ def _valued(s: Statement, value: Phrase, placed: bool) -> Meaning | None:
     if not value:
         return None
     first = leading(value) or value
-    if s.when and any(map(s.is_date, value[:2])):
+    if s.when and any(map(s.is_date, value[: 1 if value[0].tag == "JJ" else 2])):
         day = s.when.day.isoformat() if s.when.day else key(value)
         hour = key([word for word in value if not s.is_date(word)])
         return Meaning(
@@ -210,7 +212,9 @@ def adjustment(s: Statement) -> Meaning | None:
     if named[-1].lower in lexicon.COLOURS:
         named, found = named[:-1], _valued(s, named[-1:], placed=False)
     elif is_concrete(main) or main.lemma in lexicon.SETTINGS or len(named) > 2:
-        found = _valued(s, _after_to(s.rest), placed=s.verb in ("move", "relocate", "migrate"))
+        found = _valued(
+            s, _after_to(s.rest), placed=s.verb in ("move", "relocate", "migrate") or main.lemma in _PREMISES
+        )
     else:
         return None
     return found and _of(found, named)

@@ -29,7 +29,10 @@ _WORD = re.compile(r"[a-zé-]+")
 _INTRODUCTION = re.compile(
     r"^(?:[Hh](?:i|ey|ello),? (?:this|it) is ([A-Z][a-z]+)\W*$|(?i:this|it) is ([A-Z][a-z]+),? (?:by the way|btw))"
 )
-_AILMENT = re.compile(r"\b[Mm]y (?:((?:[a-z]+ ){1,2}(?:allergy|intolerance))|(diabetes|asthma|arthritis|epilepsy|ADHD))\b")
+_AILMENT = re.compile(
+    r"\b[Mm]y (?:((?:[a-z]+ ){1,2}(?:allergy|intolerance))|(diabetes|asthma|arthritis|epilepsy|ADHD))\b"
+)
+_ASIDE = re.compile(r"\bI, (?:as|being) (an? [^,]{3,40}),")
 _DESCRIBED = re.compile(r",? who ([^,?]{4,80})")
 _PRONOUN = re.compile(r"(he|she|his|her) ", re.IGNORECASE)
 _THE_SETTING = re.compile(rf"(?:the (?:[\w-]+ ){{0,3}}?)?{any_of(SETTINGS)} ", re.IGNORECASE)
@@ -70,7 +73,12 @@ def candidates(turn: StoredMessage, before: Sequence[StoredMessage]) -> list[Can
     ):
         return []
     among_people = bool(turn.name) and not any(earlier.role == "assistant" and not earlier.name for earlier in before)
-    found = list(_said(turn, among_people))
+    own = [
+        earlier.text
+        for earlier in before
+        if (earlier.role, earlier.name) == (turn.role, turn.name) and earlier.memorable
+    ]
+    found = list(_said(turn, among_people, own[-1] if own and not among_people else ""))
     if is_correction(turn.text[: LONGEST_ANSWER + 1].strip()):
         found = []
     if not found and len(turn.text) <= LONGEST_ANSWER:
@@ -91,10 +99,10 @@ def _completed(turn: StoredMessage, before: Sequence[StoredMessage], among_peopl
         yield Candidate(turn, turn.text.strip(), clause, among_people=among_people)
 
 
-def _said(turn: StoredMessage, among_people: bool) -> Iterator[Candidate]:
+def _said(turn: StoredMessage, among_people: bool, earlier: str = "") -> Iterator[Candidate]:
     in_request = not among_people and bool(_REQUEST.search(turn.text))
     corrects = bool(_CORRECTION.search(turn.text[:80]))
-    mentioned: list[re.Match[str]] = []
+    mentioned = list(_MENTION.finditer(earlier)) if len(earlier) <= LONGEST_ANSWER else []
     for sentence in own_sentences(turn.text, personal_only=among_people):
         if not sentence.text:
             mentioned = []
@@ -134,7 +142,9 @@ def _in_passing(text: str, mentioned: list[re.Match[str]], told: bool) -> Iterat
             yield Clause(" ".join(filter(None, ("My", mention["who"], mention["name"], described[1]))))
         elif mention["name"] and not told and not mention["role"].endswith(("rs", "ns", "ds", "ts", "gs", "es")):
             yield Clause(f"My {mention['who']} is called {mention['name']}")
-    if (ailment := _AILMENT.search(text)) and ailment.start():
+    if aside := _ASIDE.search(text):
+        yield Clause(f"I am {aside[1]}")
+    if (ailment := _AILMENT.search(text)) and not told:
         yield Clause(f"I have {ailment[2] or ('an ' if ailment[1][0] in 'aeiou' else 'a ') + ailment[1]}")
 
 
@@ -170,5 +180,6 @@ def _resolved(text: str, mentioned: list[re.Match[str]]) -> str:
     fitting = [each for each in mentioned if each["role"] not in other_sex and each["role"] != "family"]
     if len(fitting) != 1 or (fitting[0]["role"].endswith("s") and fitting[0]["role"] != "boss"):
         return text
-    who = " ".join(filter(None, ("My", fitting[0]["who"], fitting[0]["name"])))
+    name = None if rest.startswith(("name ", "is called ", "is named ")) else fitting[0]["name"]
+    who = " ".join(filter(None, ("My", fitting[0]["who"], name)))
     return f"{who}'s {rest}" if pronoun.lower() in ("his", "her") else f"{who} {rest}"

@@ -15,9 +15,9 @@ from stillroom_extraction.rules.habits import given_up, habit
 from stillroom_extraction.rules.happenings import decision, event, intention, undertaking
 from stillroom_extraction.rules.identity import identity
 from stillroom_extraction.rules.meaning import STANDING, Meaning
-from stillroom_extraction.rules.places import place
 from stillroom_extraction.rules.parser import Word
-from stillroom_extraction.rules.phrases import is_definite, is_specific, key, keyed, starts, substance
+from stillroom_extraction.rules.phrases import is_definite, is_specific, key, keyed, starts
+from stillroom_extraction.rules.places import place
 from stillroom_extraction.rules.rivals import kind_of
 from stillroom_extraction.rules.statements import Statement, statements_of
 from stillroom_extraction.rules.wording import restored, worded, worded_instruction
@@ -26,8 +26,8 @@ _SECRETS = lexicon.words("password passcode passphrase pin token secret")
 _READERS = (place, identity, decision, adjustment, intention, undertaking, habit, event)
 """The first that finds a meaning in a statement about a person decides."""
 _ONLY_ONE = lexicon.words("boss manager doctor gp dentist therapist landlord vet")
-_SHORT_MESSAGE = 100
-_NEVER_VOLUNTEERED = lexicon.TALKING | lexicon.TINKERING | lexicon.WISHING | lexicon.DISLIKING | {"need", "get", "have", "keep"}
+_NEVER_VOLUNTEERED = (lexicon.TALKING - {"support", "follow", "owe"}) | lexicon.TINKERING | lexicon.WISHING
+_NEVER_VOLUNTEERED |= lexicon.DISLIKING | lexicon.LIKING | lexicon.words("need get run see make take")
 _FORBIDDING = lexicon.words("never not stop no avoid")
 _ORDERING = lexicon.words("always use give include add answer reply respond")
 
@@ -52,13 +52,24 @@ def _meaning(s: Statement) -> Meaning | None:
 
 def _is_volunteered(s: Statement) -> bool:
     """Whether a statement of no known kind was worth a whole short message to its sender, and names something."""
-    if s.among_people or s.in_request or len(s.source.turn.text) > _SHORT_MESSAGE or s.source.clause.mode == "guessed":
-        return False
-    if s.verb in _NEVER_VOLUNTEERED or not s.substance or is_definite(s.thing):
+    if not s.volunteered or (s.verb in _NEVER_VOLUNTEERED and not (s.relation and s.verb == "want")):
         return False
     if s.verb == "be":
-        return s.tense == "present" and starts(s.body, "in", "with") and not starts(s.body[1:], "a", "the")
-    return s.tense == "present" or (s.tense == "perfect" and s.says("since", "for", "years"))
+        state = bool(s.complement) and not s.complement[-1].is_noun and not s.complement[-1].is_number
+        told = s.substance > 0 or s.says("foot", "jobs")
+        return (
+            s.tense == "present"
+            and told
+            and not state
+            and not starts(s.body, "at", "on", "a", "all")
+            and not s.says("the", "hurry")
+        )
+    if s.verb == "keep":
+        return len(s.body) == 1 and s.body[0].lower in lexicon.TRAITS
+    if s.tense == "ongoing":
+        return s.specific and s.substance > 0 and s.verb not in lexicon.LIGHT
+    told = s.substance > 0 or (s.relation is not None and len(s.body) > 2)
+    return told and not is_definite(s.thing) and s.tense in ("present", "perfect", "past") and s.verb != "have"
 
 
 def _as_said(s: Statement, importance: float) -> Meaning | None:
@@ -71,7 +82,11 @@ def _of_a_relation(s: Statement, relation: Word, found: Meaning | None) -> Meani
         name = key([word for word in s.subject if word.is_name])
         return Meaning("relationship", 0.7, about("has", keyed(relation)), "1", negated=True, detail=name, thing="")
     named = is_specific(s.subject)
-    if not found and s.tense not in ("would", "can") and (s.specific or (named and s.substance) or s.noted):
+    if (
+        not found
+        and s.tense not in ("would", "can")
+        and (s.specific or (named and s.substance) or s.noted or _is_volunteered(s))
+    ):
         found = _as_said(s, 0.4)
     if not found:
         return None
@@ -116,7 +131,7 @@ def _claim(s: Statement, meaning: Meaning) -> Claim:
 
 
 def _instruction(parsed: list[Word], source: Candidate) -> Iterator[Claim]:
-    occasion = parsed[0].tag in ("WRB", "DT", "IN")
+    occasion = starts(parsed, "when", "whenever", "every", "each", "any", "anytime")
     topic = [word for word in parsed if word.lower not in _ORDERING | _FORBIDDING and word.lemma not in _ORDERING]
     if not _gives_an_order(parsed, occasion) or not key(topic):
         return
@@ -144,12 +159,10 @@ def _gives_an_order(parsed: list[Word], after_an_occasion: bool) -> bool:
     if after_an_occasion:
         # "Whenever I run it, it crashes" has no verb without a subject.
         return any(
-            (word.tag in ("VB", "VBP") or word.lower in _ORDERING)
-            and before.tag not in ("PRP", "TO", "MD", "NNS")
-            or word.tag in ("VB", "VBP")
-            and before.lower == "me"
+            ((word.tag in ("VB", "VBP") or word.lower in _ORDERING) and before.tag not in ("PRP", "TO", "MD", "NNS"))
+            or (word.tag in ("VB", "VBP") and before.lower == "me")
             for before, word in pairwise(parsed[2:])
         )
     verb = next((word for word in parsed if word.lower not in ("always", "never", "do", "not", "ever")), parsed[0])
     states = any(word.lower in ("is", "was") and word.dep == "ROOT" for word in parsed)
-    return verb.tag not in ("VBD", "VBG", "VBZ", "VBN", "PRP") and not states
+    return verb.tag not in ("VBG", "VBZ", "VBN", "PRP") and not states and (verb.tag != "VBD" or len(parsed) > 4)

@@ -9,7 +9,7 @@ from stillroom_extraction.rules.prose import Sentence
 _SUBJECT = r"(?:i|i'?m|i'?ve|i'(?:ll|d)|we|we'?(?:re|ve|ll)|(?:he|she|it|they|that|there)(?:'\w+)?|hes|shes|its)\b"
 _OWNED = (
     r"(?:my|our|his|her|the)\ (?:[\w'-]+\ ){0,3}?(?:[\w-]+'s\ (?:an?|in|not)|is|are|was|were|has|have|had|will|does|did"
-    r"|\w+n'?t|[\w-]+\ (?:\w{2,}ed|(?:live|work|love|hate|like|run|play|use|need|want|know|start|make|keep)s?))\b"
+    r"|\w+n'?t|[\w-]+\ (?:\w{2,}ed|told|said|got|gave|took|went|came|made|(?:live|work|love|hate|like|run|play|use|need|want|know|start|make|keep)s?))\b"
 )
 _AUXILIARY = r"(?:can|could|would|will|should|shall|do|does|did|is|are|am|was|were|have|has|may)(?:n'?t)?"
 _ASKING = rf"""(?:{_AUXILIARY}\ (?:you|u|i|we|there)\b|(?:what|which|how|where|when|why|who)(?:'?s\b
@@ -28,7 +28,7 @@ _JOINT = re.compile(
       | ,?\sbtw\b,?\s(?P<aside>)
       | ,?\s(?P<addition>and|or|&)\s(?=(?:(?:now|lately|recently|today|yesterday|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}))
-      | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|nice\ to|thanks
+      | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|whether|nice\ to|thanks
           |is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b
           |{_AUXILIARY}\ [^,]{{0,200}}\?$)
       | \s(?P<run_on>)(?={_ASKING}|(?-i:i|im|ive|i'm|i've|I'm|I've)\s)""",
@@ -44,10 +44,10 @@ _CONDITION = re.compile(r"\b(?:if|unless|whether|in case|as long as|provided tha
 _POLITE_CONDITION = re.compile(r"(?:if|in case) (?:that|it|this|you(?:'re| are| were)? (?:wonder|curious|must))", re.I)
 _UNREAL = re.compile(
     r"\b(?:wish|hope|hoping|imagine|pretend\w*|dreamt|(?:thinks?|thought|assumes?|says?|said|claims?|lied|told \w+"
-    r"|tell \w+|believes?|true)(?: that)?(?= i\b| i'| im | my | we |$))\b",
+    r"|tell \w+|believes?|goes|true)(?: that)?(?= i\b| i'| im | my | we |$))\b",
     re.IGNORECASE,
 )
-_HAS_SUBJECT = re.compile(rf"\b(?:{_SUBJECT}|{_OWNED}|is\b|are\b|here\b|been\b)", re.IGNORECASE | re.VERBOSE)
+_HAS_SUBJECT = re.compile(rf"\b(?:{_SUBJECT}|{_OWNED}|is\b|are\b|here\b|been\b|name'?s\b)", re.IGNORECASE | re.VERBOSE)
 _FRONTED = re.compile(
     r"(?:(?:and|but|so|well|oh|yeah|yes|also|actually|anyway|btw|just),? )*(?:on|in|at|every|each|most|last|next|this|for"
     r"|after|before|during|since|back|by|over|these|yesterday|today|tomorrow|tonight|recently|lately|now|\w+days"
@@ -113,6 +113,8 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
 
 def _holds_together(left: str, joint: str, right: str) -> bool:
     """Whether what looks like a joint lies inside one clause."""
+    if joint == "addition" and left.split()[-1].lower() == "me" and not _HAS_SUBJECT.search(left):
+        return True
     if joint == "addition":
         company = _COMPANY.search(left) if re.match(r"[Ii]\b(?!'m)", right) else None
         return company is not None and not _HAS_SUBJECT.search(left)
@@ -126,7 +128,11 @@ def _holds_together(left: str, joint: str, right: str) -> bool:
         )
     if joint == "stop":
         return left.count(" ") < 4 and bool(
-            re.search(r"\b(?:remember|note|fyi|to-?do|reminder|mind|on|forward|is|are|decision|rule)$", left, re.I)
+            re.search(
+                r"\b(?:remember|note|fyi|to-?do|reminder|mind|on|forward|is|are|this|important|decision|rule)$",
+                left,
+                re.I,
+            )
         )
     if joint == "comma":
         if re.match(r"when(?:ever)? |every time |any ?time ", left, re.IGNORECASE):

@@ -43,6 +43,8 @@ def find_date(text: str, today: date | None, past: bool) -> When | None:
             before = text[: match.start()]
             if resolve in (_period, _weekday) and _A_SPAN.search(before):
                 continue
+            if resolve is _weekday and text.startswith((" of each", " of every", " of the"), match.end()):
+                continue
             if today is None and not match.groupdict().get("year"):
                 return When(*match.span(), None)
             try:
@@ -136,6 +138,11 @@ def _period(match: re.Match[str], today: date, past: bool) -> _Resolved:
     return saturday, f"on the weekend of {_named(saturday)}"
 
 
+def _season(match: re.Match[str], today: date, past: bool) -> _Resolved:
+    """When a season falls depends on the hemisphere, which a message does not tell."""
+    return None, f"{match[0]} (as of {_month_of(today)})"
+
+
 def _year(match: re.Match[str], today: date, past: bool) -> _Resolved:
     return date(int(match["year"]), 1, 1), None
 
@@ -152,8 +159,12 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], _Resol
         (rf"in {_COUNT} {_UNIT}(?:'? time)?", _counted),
         (rf"(?:{_WHICH} )?(?P<name>{'|'.join(WEEKDAYS)}|(?<=t )(?:mon|tues?|wed|thurs?|fri))(?: {_PART})?", _weekday),
         (rf"(?:earlier |later )?{_WHICH} (?P<unit>weekend|week|month|year)", _period),
-        (rf"(?:{_WHICH} |(?<=in )|(?<=by )|(?<=since )|(?<=until )|(?<=to )|(?<=for )){_MONTH}{_YEAR}", _calendar),
+        (
+            rf"(?:{_WHICH} |(?<=in )|(?<=by )|(?<=fore )|(?<=since )|(?<=until )|(?<=to )|(?<=for )){_MONTH}{_YEAR}",
+            _calendar,
+        ),
         (r"(?:(?<=in )|(?<=since )|(?<=by ))(?P<year>(?:19|20)\d\d)", _year),
+        (rf"{_WHICH} (?:spring|summer|autumn|fall|winter|season|semester|term|quarter)", _season),
     )
 ]
 _CUE = re.compile(

@@ -7,15 +7,17 @@ from stillroom_extraction.rules.openings import Clause, plain_clauses, without_c
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _POLITE = r"(?:(?:please|just|can\ you|could\ you|would\ you|will\ you|I\ (?:want|need|would\ like)\ you\ to|you\ (?:should|must)|(?:remember|make\ sure|be\ sure|try)\ (?:to|you)(?=\ always|\ never)),?\ )*"
 _TASK = re.compile(
-    rf"""{_POLITE}(?:remind\ me\ (?P<when>(?:[\w:]+\ ){{1,5}}?)??to|(?:set|add)\ a\ reminder\ to|do\ not\ let\ me\ forget\ to
+    rf"""{_POLITE}(?:remind\ me\ (?P<when>(?:[\w:]+\ ){{1,5}}?)??to|(?:set|add|make)\ a\ (?:reminder|note)\ to|do\ not\ let\ me\ forget\ to
       |(?:to-?do|reminder|note\ to\ self):(?:\ to)?|I\ (?:must|need\ to|have\ to)\ (?:remember|not\ forget)\ to)\ (?P<task>.+)""",
     _FLAGS,
 )
 _WISH = re.compile(
-    rf"""(?:I\ (?:would\ )?(?:prefer|like|rather)\ (?:it\ )?(?:that\ |when\ |if\ )?you\ (?:to\ )?(?<!would\ like\ you\ to\ )(?!to\b)
+    rf"""(?:I\ (?:would\ )?(?:prefer|like|rather|appreciate(?=.*\ (?:always|never)\ ))\ (?:it\ )?(?:that\ |when\ |if\ )?you\ (?:to\ )?(?<!would\ like\ you\ to\ )(?!to\b)
       |{_POLITE}(?:remember|do\ not\ forget)\ to\ (?=(?:use|include|answer|reply|respond|cite|explain|format)\b))(?P<order>.+)""",
     _FLAGS,
 )
+_SHOPPING = re.compile(rf"{_POLITE}(?:add|put)\ (.+)\ (?:to|on)\ (?:my|the)\ (?:shopping|grocery)\ list", _FLAGS)
+_UNWANTED = re.compile(r"I (?:do not|never) want you to ((?:ever |use |call |suggest |recommend |mention |include ).+)")
 _OWN_TASK = re.compile(r"(?:remember|do not forget) to (?!always|never)(?P<task>.+)", re.IGNORECASE)
 _DECISION = re.compile(r"(?:decision|decided|agreed|it is settled)[:,] we (?:will|are going to) (.+)", re.IGNORECASE)
 _LISTED = re.compile(rf"{_POLITE}(?:add|put)\ (?P<task>.+)\ (?:to|on)\ my\ (?:to-?\ ?do|task)s?(?:\ list)?", _FLAGS)
@@ -25,7 +27,7 @@ _REMINDER = re.compile(
 _NOTE = re.compile(
     rf"""{_POLITE}(?:remember(?:\ this)?|(?:keep|bear)\ in\ mind|(?:make\ a\ |take\ )?note|do\ not\ forget|be\ aware|fyi|heads[ -]up
       |for\ (?:the\ record|future\ reference|your\ information)|so\ you\ know|remind\ me(?=\ that)|(?:save|store)\ this
-      |for\ later|decision)(?:\ that\b|[:,]|(?=\ (?!(?:to|when|how|what|about|me|of|it)\b)))\ ?(?P<note>.+)""",
+      |for\ later|important(?=:)|decision)(?:\ that\b|[:,]|(?=\ (?!(?:to|when|how|what|about|me|of|it)\b)))\ ?(?P<note>.+)""",
     _FLAGS,
 )
 _AGREED = re.compile(
@@ -72,6 +74,10 @@ def directed(text: str, among_people: bool) -> list[Clause] | None:
         return [Clause(wish["order"], "instruction")]
     if (task := _OWN_TASK.match(text)) and not among_people:
         return [Clause(f"I need to {task['task']}", "noted")]
+    if shopping := _SHOPPING.fullmatch(text):
+        return [Clause(f"I need to buy {shopping[1]}", "noted")]
+    if (unwanted := _UNWANTED.match(text)) and not among_people:
+        return [Clause(f"do not {unwanted[1]}", "instruction")]
     if choice := _DECISION.match(text):
         return [Clause(f"We decided to {choice[1]}")]
     if task := _LISTED.fullmatch(text) or _REMINDER.match(text):

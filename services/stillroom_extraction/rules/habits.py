@@ -80,9 +80,13 @@ def _can_be_liked(s: Statement, liked: Phrase) -> bool:
     if not liked or s.verb in lexicon.TALKING - {"stand"}:
         return False
     if starts(s.body, "to") and liked[0].tag == "VB":
-        return liked[0].lemma not in lexicon.TALKING | lexicon.LIGHT
+        return liked[0].lemma not in lexicon.TALKING | lexicon.LIGHT or (s.volunteered and s.verb != "hate")
     if s.among_people and liked[0].tag == "VBG" and not is_concrete(liked[0]):
         return s.specific
+    if len(liked) == 2 and liked[0].lower in ("option", "version", "plan", "idea", "number"):
+        return False
+    if len(liked) > 1 and liked[0].tag == "JJ" and liked[-1].lemma in ("answer", "reply", "response", "explanation"):
+        return True
     if starts(liked, "the"):
         # Between people, "I love the colours" is a compliment.
         main = head(liked)
@@ -211,6 +215,8 @@ def _practice(s: Statement) -> Meaning | None:
     thing = [] if is_time(thing) else thing
     if not _is_lasting(s) or not _is_worth_doing(s, thing):
         return None
+    dosed = [word for word in thing if word.lower == "of"] and thing[0].is_number
+    thing = after(thing, "of") if dosed else thing
     value = key(thing) or s.verb
     if s.tense == "former":
         # "I used to smoke" ends smoking. "I used to live in Hull" must not touch where one lives now.
@@ -244,6 +250,10 @@ def _is_lasting(s: Statement) -> bool:
         return s.says("never") or (s.negated and s.says("since", "years") and not s.among_people)
     if s.verb in lexicon.LIKING | lexicon.DISLIKING | {"be", "try"} or (s.verb == "have" and not _is_routine(s)):
         return s.verb == "have" and s.tense == "can" and s.negated
+    if s.verb in ("fix", "test", "edit", "install", "review") and s.volunteered and s.thing and s.thing[0].tag == "NNS":
+        return s.tense == "present"
+    if s.tense == "future":
+        return s.negated and s.verb in ("eat", "drink", "fly", "buy")
     if s.verb in lexicon.TINKERING | _EMPTY_ALONE and not _is_routine(s):
         return s.verb in _EMPTY_ALONE - {"get"} and s.tense == "present" and s.specific and not s.among_people
     if s.tense == "can":
@@ -264,9 +274,9 @@ def _is_worth_doing(s: Statement, thing: Phrase) -> bool:
         return False
     if not s.substance:
         # "I smoke", "I cannot swim", "I work remotely", "I knit on Sundays".
-        meaningful = s.verb not in lexicon.LIGHT or (s.verb == "work" and bool(s.body))
+        meaningful = s.verb not in lexicon.LIGHT | lexicon.ENDING or (s.verb == "work" and bool(s.body))
         timed = _is_routine(s) and s.verb not in _EMPTY_ALONE and any(is_time([word]) for word in s.body)
-        return timed or (meaningful and len(s.body) <= 3 and s.tense != "ongoing")
+        return timed or (meaningful and len(s.body) <= 3 and (s.tense != "ongoing" or starts(s.body, "to")))
     return not s.among_people or _is_more_than_small_talk(s, thing)
 
 
@@ -276,5 +286,3 @@ def _is_more_than_small_talk(s: Statement, thing: Phrase) -> bool:
         return bool(substance(thing)) and (studies or (s.says("been") and s.substance > 1))
     plain = s.verb in lexicon.COMMON_VERBS or (s.verb not in lexicon.LIGHT and len(s.body) < 6 and substance(thing) > 0)
     return plain or s.tense != "present" or (_is_routine(s) and not s.says("always"))
-
-

@@ -16,7 +16,6 @@ from stillroom_extraction.rules.phrases import (
     is_definite,
     is_specific,
     key,
-    keyed,
     leading,
     starts,
     substance,
@@ -44,15 +43,21 @@ def _task(s: Statement, type: FactType, importance: float, verb: str, phrase: Ph
 
 
 def decision(s: Statement) -> Meaning | None:
-    if not _chooses(s) or not (s.substance or s.specific or starts(s.body, "to") and len(s.body) > 3 and not s.in_request):
+    if not _chooses(s) or not (
+        s.substance or s.specific or (starts(s.body, "to") and len(s.body) > 3 and not s.in_request)
+    ):
         return None
     adopting = starts(s.body, "to") and len(s.body) > 2 and s.body[1].lower in _ADOPTING
     choice = s.body[2:] if adopting else s.body
     choice = leading(choice[1:] if starts(choice, "with", "on", "to", "for") else choice)
+    if adopting and starts(choice, "a", "an") and not (s.specific or s.substance > 1) and s.says("use"):
+        return None
     if tool_kind(key(choice)) and not s.says("not"):
         replaces = bool(after(s.body, "for")) or s.changed or s.says("switch", "move", "migrate")
         return replace(in_use(s, choice, replaces), type="decision", importance=0.7)
-    if not s.substance and s.in_request or s.substance < 2 and not s.specific and (s.among_people or is_definite(choice)):
+    if (not s.substance and s.in_request) or (
+        s.substance < 2 and not s.specific and (s.among_people or is_definite(choice))
+    ):
         return None
     return Meaning("decision", 0.7, about("decided", key(s.body)), key(s.body), negated=starts(s.body, "not"))
 
@@ -83,7 +88,9 @@ def _meant(s: Statement, obliged: bool) -> tuple[str, Phrase] | None:
     if s.verb in ("like", "love"):
         wished = s.tense == "would"
     elif s.verb == "be":
-        wished = s.tense == "present" and starts(s.body, "determined", "about", "due", "scheduled", "set")
+        wished = s.tense == "present" and starts(
+            s.body, "determined", "about", "due", "scheduled", "set", "supposed", "meant"
+        )
     else:
         now = s.tense in ("present", "ongoing") or (s.tense == "perfect" and s.says("always"))
         wished = s.verb in lexicon.WISHING and now
@@ -103,9 +110,15 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
         return False
     if starts(phrase, "sure", "out", "how", "what") or (s.negated and not dated):
         return False
-    lasting = verb in lexicon.LIFE_CHANGING or becoming or s.says("someday", "eventually", "within", "day") or starts(phrase, "better")
+    lasting = (
+        verb in lexicon.LIFE_CHANGING
+        or becoming
+        or s.says("someday", "eventually", "within", "day")
+        or starts(phrase, "better")
+    )
     if not is_specific(phrase) and not (
-        substance(phrase if starts(phrase, "better") else thing or phrase) or (lasting and not thing and (dated or s.specific))
+        substance(phrase if starts(phrase, "better") else thing or phrase)
+        or (lasting and not thing and (dated or s.specific))
     ):
         return False
     if dated or s.says("should"):
@@ -113,7 +126,9 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
     if s.in_request or s.tense in ("future", "would") or s.verb == "try":
         # A program too is run, opened and saved.
         technical = s.in_request and verb in ("run", "apply", "pass", "cut", "open", "launch", "learn", "train")
-        return (lasting and not technical and not (s.in_request and s.tense == "would")) or (s.verb in ("plan", "aim") and is_specific(phrase))
+        return (lasting and not technical and not (s.in_request and s.tense == "would")) or (
+            s.verb in ("plan", "aim") and is_specific(phrase)
+        )
     if s.among_people:
         return lasting or is_specific(phrase) or (s.verb == "plan" and verb not in lexicon.LIGHT)
     return verb not in lexicon.TINKERING - _ERRANDS or starts(thing, "my", "our")
@@ -123,13 +138,21 @@ def undertaking(s: Statement) -> Meaning | None:
     """Something under way, or in the diary."""
     if _is_in_the_diary(s):
         return _task(s, "event", 0.5, s.verb, s.body)
-    if s.tense != "ongoing" or s.negated or starts(s.body, "to") and s.verb in _MAKING:
+    if s.tense != "ongoing" or s.negated or (starts(s.body, "to") and s.verb in _MAKING):
         return None
     if s.verb in _MAKING and (s.verb != "work" or starts(s.body, "on")):
         made = s.body[1:] if starts(s.body, "on") else s.body
         thing = leading(made)
-        new = substance(thing) and not is_definite(thing) and not (s.among_people and not starts(thing, "a", "an", "another"))
-        return _task(s, "project", 0.6, "make", made) if new or s.specific or (substance(thing) and s.substance > 1 + s.among_people) else None
+        new = (
+            substance(thing)
+            and not is_definite(thing)
+            and not (s.among_people and not starts(thing, "a", "an", "another"))
+        )
+        return (
+            _task(s, "project", 0.6, "make", made)
+            if new or s.specific or (substance(thing) and s.substance > 1 + s.among_people)
+            else None
+        )
     main = head(s.thing)
     newcomer = main is not None and (main.lemma in lexicon.PETS or main.lemma in ("baby", "twin", "child"))
     if s.verb in ("get", "have", "expect") and (newcomer or starts(s.body, "married", "divorced")):
@@ -175,7 +198,11 @@ def _is_a_deed(s: Statement) -> bool:
 
 
 def _has_an_object(s: Statement, milestone: bool) -> bool:
-    if s.verb in ("graduate", "retire", "elope", "marry") or (milestone and s.verb in ("be", "get")):
+    if (
+        s.verb in ("graduate", "retire", "elope", "marry")
+        or (s.source.clause.company and s.says("broke", "split"))
+        or (milestone and s.verb in ("be", "get"))
+    ):
         return True
     if s.thing and not substance(s.thing):
         return s.substance > 1 or (s.specific and s.substance > 0)
@@ -191,9 +218,11 @@ def _stands_out(s: Statement, milestone: bool) -> bool:
         return (s.specific and s.substance > (1 if named else 2)) or (milestone and not is_definite(s.thing))
     if s.among_people:
         begun = s.verb in _LEAVING_A_MARK and starts(s.thing, "a", "an", "my") and s.substance > 1
-        return begun or (s.specific and (s.substance > 1 or is_specific(s.thing))) or (milestone and not is_definite(s.thing))
+        return (
+            begun
+            or (s.specific and (s.substance > 1 or is_specific(s.thing)))
+            or (milestone and not is_definite(s.thing))
+        )
     if s.specific or milestone or starts(s.thing, "a", "an", "my", "our") or s.verb == "go":
         return True
-    return s.verb not in _EVERYDAY and s.source.clause.mode != "guessed"
-
-
+    return s.verb not in _EVERYDAY | lexicon.CHOOSING and s.source.clause.mode != "guessed"

@@ -10,7 +10,6 @@ from stillroom_extraction.rules.lexicon import words
 from stillroom_extraction.rules.meaning import STANDING, Meaning
 from stillroom_extraction.rules.parser import Word
 from stillroom_extraction.rules.phrases import (
-    Phrase,
     after,
     beyond,
     head,
@@ -133,7 +132,7 @@ def _leaning(s: Statement) -> Meaning | None:
     plain = [
         word
         for word in s.body
-        if word.tag != "RB" and word.lower not in ("super", "big") or word.lower == "big" and s.says("on")
+        if (word.tag != "RB" and word.lower not in ("super", "big")) or (word.lower == "big" and s.says("on"))
     ]
     opening = " ".join(word.lower for word in plain[:2])
     devotee = next((word for word in s.complement if word.lower in ("fan", "lover", "addict")), None)

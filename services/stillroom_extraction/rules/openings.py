@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from stillroom_extraction.rules.lexicon import DIETS, RELATIONS, SETTINGS, TIMES, TRADES, VAGUE, any_of
+from stillroom_extraction.rules.lexicon import DIETS, RELATIONS, SETTINGS, TIMES, TRADES, VAGUE, WEEKDAYS, any_of
 
 Mode = Literal["said", "guessed", "noted", "instruction"]
 
@@ -24,7 +24,7 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 RELATION = rf"{any_of(RELATIONS)}s?\b"
-_NAME = r"(?-i:[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+)?)"
+_NAME = r"(?-i:(?:(?:Dr|Mr|Mrs|Ms|Prof)\.?\ )?[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+)?)"
 _CHATTER = _pattern(
     r"""(?:(?:oh|ah|ok|okay|so|and|but|well|yes|yeah|yea|yep|yup|nope|nah|no(?=,|\ I\b|\ wait)|hi|hey|hello|yo|hiya|wow|hmm+
       |oops|sorry|wait|also|plus|anyway|anyways|actually|honestly|basically|personally|frankly|unfortunately|sadly|luckily
@@ -40,7 +40,7 @@ _CHATTER = _pattern(
 )
 _TRAILING = _pattern(
     r"(?:[\s,]+(?:btw|by\ the\ way|though|too|as\ well|haha|fyi|please|thanks|actually|honestly|unfortunately|sadly"
-    r"|you\ know|you\ see|for\ context|ok|okay|right|anyway|myself|sorry|for\ sure|after\ all)|[\s,.!?…:;-])+$"
+    r"|you\ know|you\ see|for\ context|ok|okay|right|anyway|myself|sorry|for\ sure|after\ all|if\ (?:it|that)\ (?:matters|helps))|[\s,.!?…:;-])+$"
 )
 _TAIL = 32
 _OWN = r"(?:I|we|my|our)\b"
@@ -51,17 +51,19 @@ _FRONT = _pattern(rf"(?P<front>(?:[^\s,]+\ ){{0,7}}?[^\s,]+),?\ (?P<rest>{_OWN}.
 _ADVERBIAL = _pattern(
     r"(?:on|in|at|for|after|before|during|since|back|by|over|outside|from|until|every|each|most|twice|once\ a)\b"
 )
-_TIME_OPENING = _pattern(r"\S+$|.*\ ago$|(?:just\ |earlier\ |later\ |early\ )?(?:last|next|this|these|one|some|yesterday|tomorrow|the|\w+days?)\b")
+_TIME_OPENING = _pattern(
+    r"\S+$|.*\ ago$|(?:just\ |earlier\ |later\ |early\ )?(?:last|next|this|these|one|some|yesterday|tomorrow|the|\w+days?)\b"
+)
 _ADVERB = _pattern(
     r"now|usually|often|sometimes|normally|currently|recently|finally|mostly|generally|just|still|originally"
 )
 _WHEN_YOUNG = _pattern(
-    r"(?P<front>when\ I\ was\ [\w ]{1,20}?|as\ a\ (?:kid|child|teen\w*)|growing\ up),?\ (?P<rest>I\b.*)"
+    r"(?P<front>when\ (?:I|it\ comes\ to)\ [\w ]{1,30}?|as\ a\ (?:kid|child|teen\w*)|growing\ up),?\ (?P<rest>I\b.*)"
 )
 _COMPANY = _pattern(
     rf"(?:(?P<first>my\ (?:[\w-]+,?\ ){{0,2}}[\w-]+|{_NAME}),?\ and\ (?:I|me)|me\ and\ (?P<second>my\ (?:\w+\ )?{RELATION}|{_NAME}))\ (?P<rest>.+)"
 )
-_WHO = _pattern(rf"(?P<who>my\ [\w -]{{2,40}}?),?\ who\ (?P<aside>[^,]{{3,80}}),\ (?P<rest>.+)")
+_WHO = _pattern(r"(?P<who>my\ [\w -]{2,40}?)(?:,?\ who\ |,\ (?P<is>)(?=an?\ ))(?P<aside>[^,]{3,80}),\ (?P<rest>.+)")
 _NAME_FIRST = _pattern(rf"(?P<name>{_NAME}),\ (?P<who>my\ [\w -]{{2,30}}),\ ")
 _NAME_BETWEEN = _pattern(rf"^(?P<who>(?:my|our)\ [\w -]{{2,30}}?)(?:,\ |\ \()(?P<name>{_NAME})[,)]\ ")
 _INVERTED = _pattern(
@@ -87,8 +89,11 @@ _LEFT_OUT = [
     for subject, source in (
         ("I have", r"been\b"),
         ("I have been", rf"{any_of(DIETS | {'sober', 'married'})}\ (?:for|since)\b"),
-        ("I am a", rf"(?:[\w-]+\ ){{1,2}}by\ (?:trade|profession|day)|(?:proud\ )?owner\ of\ an?\ "),
-        ("I am a", rf"(?:(?:retired|former|senior|junior|trainee|freelance|software|\w+-time|\w+[ -]year)\ )+{any_of(TRADES)}\b"),
+        ("I am a", r"(?:[\w-]+\ ){1,2}by\ (?:trade|profession|day)|(?:proud\ )?owner\ of\ an?\ "),
+        (
+            "I am a",
+            rf"(?:(?:retired|former|senior|junior|trainee|freelance|software|\w+-time|\w+[ -]year)\ )+{any_of(TRADES)}\b",
+        ),
         ("I", rf"have\ (?:an?|two|three|\d)\ (?:\w+\ )?(?:allergy|{RELATION})"),
         ("I was", r"(?:born|raised|diagnosed|promoted|laid\ off)\b"),
         (
@@ -108,7 +113,8 @@ _LEFT_OUT = [
             "I",
             r"(?:love|hate|prefer|adore|live\ in|work\ (?:at|as|for|in)|no\ longer|can\ not\ (?:stand|eat|have)|need\ to|have\ to|do\ not\ (?:really\ )?(?:eat|drink|like|own|drive|smoke))\b",
         ),
-        ("My", r"name\ is\b"),
+        ("My", r"name(?:\ is|'s)\b"),
+        ("I", r"(?:used\ to|work\ (?:nights|from|\w+-time|remotely)|(?:play|teach|speak)\ \w+\ (?:in|at|for)\ an?)\b"),
         ("My", rf"(?:{RELATION}(?:\ is|\ has|\ and\ I|\ \w+s\ )|favou?rite\ \w+\ is)"),
     )
 ]
@@ -118,11 +124,19 @@ _IDIOMS = [
         (r"the\ name\ is\ (.+)", r"My name is \1"),
         (rf"(?:this|it)\ is\ ({_NAME})\ (?:here|speaking|again)$|({_NAME})\ speaking$", r"My name is \1\2"),
         (rf"home\ is\ (?:now\ )?(?:in\ )?({_NAME}.*)|({_NAME})\ is\ (?:my\ )?home\b(?!town)", r"I live in \1\2"),
-        (r"(?!it|th[ia])([\w -]{2,40})\ (?:is|are)\ (?:just\ )?(not\ )?(?:really\ )?my\ (?:thing|jam|cup\ of\ tea)$", r"I am \2into \1"),
+        (
+            r"(?!it|th[ia])([\w -]{2,40})\ (?:is|are)\ (?:just\ )?(not\ )?(?:really\ )?my\ (?:thing|jam|cup\ of\ tea)$",
+            r"I am \2into \1",
+        ),
         (r"give\ me\ (.+\ over\ .+)\ any\ day", r"I prefer \1"),
         (r"(?:I\ )?love\ me\ (?:some|a\ good)\ (.+)", r"I love \1"),
         (r"(.+)\ (?:is|was)\ my\ first\ day\ (at\ .+)", r"I started \2 \1"),
-        (rf"I\ call\ ({_NAME})\ home", r"I live in \1"),
+        (rf"I\ (?:now\ )?call\ ({_NAME})\ home", r"I live in \1"),
+        (r"what\ I\ (?:really\ )?(love|like|enjoy|hate|prefer)(?:\ most|\ best)?\ is\ (.+)", r"I \1 \2"),
+        (r"(?!it|th[ia])([\w .+#-]{2,30})\ (?:is|are)\ what\ I\ (love|like|enjoy|prefer|use)\b(.*)", r"I \2 \1\3"),
+        (r"were\ (\w+ing\ .+)", r"We are \1"),
+        (r"I\ am\ more\ of\ (an?\ .+)", r"I am \1"),
+        (r"(I|we)\ ended\ up\ (?:picking|choosing|going\ with)\ (.+)", r"\1 chose \2"),
         (r"(?:the|our|my)\ team\ (?:has\ )?((?:agreed|decided|chose|settled|picked|switched|moved)\ .+)", r"We \1"),
         (
             r"(?!it|th)[\w ]{2,30}\ (?:gives?|makes?)\ me\ (?:\w+\ )?(?:hives|migraines?|rash|headaches|sick|ill|gag|heartburn)$",
@@ -162,14 +176,15 @@ def plain_clauses(text: str, mode: Mode = "said") -> Iterator[Clause]:
                 role if role.startswith("I ") else _as_i(role[4:]) if role.startswith("Who ") else f"I am {role}"
             )
         text = text[aside.end() :]
-    if (profile := _AGE_AND_SEX.match(text)):
+    if profile := _AGE_AND_SEX.match(text):
         yield Clause(f"I am {profile[1]}")
     elif called := _CALLED.match(text):
         yield Clause(f"I go by {called['name']}")
     elif introduced := _INTRODUCED.match(text):
         yield from (Clause(f"I am {introduced[part]}") for part in ("name", "rest"))
     elif who := _WHO.match(text):
-        yield from (Clause(f"{who['who']} {who[part]}") for part in ("aside", "rest"))
+        yield Clause(f"{who['who']} {'' if who['is'] is None else 'is '}{who['aside']}")
+        yield Clause(f"{who['who']} {who['rest']}")
     elif clause := _subject_first(text, mode):
         yield clause
 
@@ -222,7 +237,10 @@ def _unfronted(front: str, rest: str, mode: Mode) -> Clause | None:
         if last in ("in", "on", "at", "for", "of", "with", "to", "after", "before", "since", "from", "during"):
             return _unfronted_possessive(front, rest, mode)
         bare_days = " " not in front and last.endswith("s") and last != "nowadays" and last[:-1] in TIMES
-        return replace(clause, text=f"{clause.text} {'on ' + front if bare_days else _lowered(front)}")
+        return replace(
+            clause,
+            text=f"{clause.text} {'on ' + (front if last[:-1] in WEEKDAYS else last) if bare_days else _lowered(front)}",
+        )
     return None
 
 

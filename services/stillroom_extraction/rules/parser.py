@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from stillroom_extraction.rules.rivals import tool_kind
+
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
@@ -36,7 +38,7 @@ class Word:
     spaced: bool
     """Whether a space follows it."""
     known: bool = True
-    """Whether the dictionary has it.""" 
+    """Whether the dictionary has it."""
 
     @property
     def is_noun(self) -> bool:
@@ -97,6 +99,8 @@ class Parser:
             word.tag = self._repaired(word, parsed)
             if word.is_verb or word.tag == "NNS":
                 word.lemma = self._base(word.lower, "verb" if word.is_verb else "noun")
+            if word.tag in ("VB", "VBP") and word.lower in verbs and word.lower not in ("saw", "found", "fell"):
+                word.lemma = word.lower
             word.known = word.lemma in nouns or word.lemma in verbs or word.lemma in adjectives
         return parsed
 
@@ -112,6 +116,12 @@ class Parser:
             return word.tag
         if word.tag in ("VB", "VBP") and self._base(word.lower, "verb") not in self._known["verb"]:
             return "NN" if parsed[word.index - 1].tag != "PRP" else word.tag
+        if (
+            tool_kind(word.lower)
+            and word.tag[:2] in ("RB", "JJ", "VB")
+            and before in ("use", "using", "to", "on", "prefer")
+        ):
+            return "NN" if before != "to" or ends_phrase else word.tag
         if word.tag in ("JJ", "VB", "RB") and ends_phrase and before in _BEFORE_A_NOUN - {"the"}:
             return "NN"
         unknown = word.lower not in self._known["adj"] and not word.lower.endswith(("ed", "ing", "ly", "er", "est"))

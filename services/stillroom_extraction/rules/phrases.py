@@ -28,7 +28,7 @@ def key(phrase: Phrase) -> str:
 def keyed(word: Word) -> str:
     if word.lower in NUMBERS:
         return str(NUMBERS[word.lower])
-    base = word.lower if word.is_name else word.lemma
+    base = word.lower if word.is_name or word.lower == "windows" else word.lemma
     if base.endswith("ing") and len(base) > 5 and not word.is_name:
         base = _STEMMER.stem_word(base)
     return _SPELLINGS.get(base, base)

@@ -97,15 +97,19 @@ def _leaving_work(s: Statement) -> Meaning | None:
 def _work(s: Statement) -> Meaning | None:
     begun, works = _begins_work(s), _works(s)
     role: Phrase = after(s.body, "as") or (after(s.body, "to") if starts(s.body, "promoted") else [])
-    if _is_trade(s.complement) and (s.verb == "become" and s.happened or s.verb == "be" and s.tense != "past"):
+    if _is_trade(s.complement) and ((s.verb == "become" and s.happened) or (s.verb == "be" and s.tense != "past")):
         role, begun = s.complement, s.verb == "become"
     elif not (begun or works):
         return None
     firm = s.thing if s.verb == "join" else after(s.body, "at", "for")
-    if not firm and (begun or s.verb == "be" and works):
+    if not firm and s.verb in ("switch", "change"):
+        firm = _named(s.body, "to")
+    if not firm and (begun or (s.verb == "be" and works)):
         firm = _named(s.body, "with", "by")
     changed = (begun or s.changed) and not s.adds and not s.says("second", "side", "part-time", "weekend", "volunteer")
     replaces = not s.negated and not s.adds
+    if key(role).endswith("student"):
+        firm = []
     if is_proper(firm) or (substance(firm) and not role):
         exclusive = replaces and (changed or (is_proper(firm) and not begun))
         return Meaning("profile", 0.7, "employer", key(firm), exclusive, s.negated, detail=key(role), changed=changed)
@@ -126,7 +130,7 @@ def _begins_work(s: Statement) -> bool:
     if s.verb == "join":
         # One also joins clubs, and friends for lunch.
         named = bool(s.thing) and all(word.is_name for word in s.thing) and not s.says("for", "group", "club")
-        return named and not s.among_people and not s.in_request or s.says("as")
+        return (named and not s.among_people and not s.in_request) or s.says("as")
     return (s.verb == "be" and starts(s.body, "promoted", "hired")) or (
         s.verb in ("retrain", "qualify") and s.says("as")
     )
@@ -144,6 +148,6 @@ def _works(s: Statement) -> bool:
 
 def _is_trade(phrase: Phrase) -> bool:
     main = head(phrase)
-    if main is None or not starts(phrase, "a", "an", "the"):
+    if main is None or not (starts(phrase, "a", "an", "the") or main is phrase[0]):
         return False
     return main.lower in lexicon.TRADES or main.lower.endswith(("ologist", "ician"))

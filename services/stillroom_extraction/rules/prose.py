@@ -53,6 +53,7 @@ _HANDOVER = re.compile(
       | ^(?:here(?:'s|\ is)|below\ is|this\ is)\ (?:an?|the|my|his|her)\ (?:\w+\ ){{0,2}}{_TEXTS}\b
       | ^(?:dear\ [\w. ]{{2,40}},|to\ whom\ it|(?:from|subject):|-+\ ?(?:forwarded|original)\ message)
       | ^(?:please\ )?(?:correct|proofread|translate|fix|check)\ (?:my|the)\ (?:sentences?|grammar|english|spelling)\b
+      | ^(?:please\ )?(?:make\ (?:this|it)\ (?:sound|more|less|shorter)|(?:edit|proofread|rewrite|rephrase)\ for\ )
       | ^how\ (?:do|would)\ (?:you|i)\ (?:say|write|spell)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -66,11 +67,11 @@ _GAME = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SUPPOSING = re.compile(
-    r"""^(?:(?:ok|okay|so|now|just|please|and|but),?\ )*(?:imagine|suppose|supposing|assume|assuming|picture\ this
+    r"""^(?:(?:ok|okay|so|now|just|please|and|but),?\ )*(?:imagine|suppose|supposing|assume|assuming|picture\ (?:this|me)
         |(?:let'?s|let\ us)\ (?:say|imagine|suppose|assume)|say\ (?:that\ )?(?:i|we|my)\b|what\ if)
       | \b(?:hypothetical(?:ly)?|for\ the\ sake\ of\ argument|thought\ experiment|in\ character|two\ truths
         |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,|\ (?:i|my|we)\b)
-        |for\ this\ (?:exercise|scenario|game|story|role|simulation)|in\ an(?:other|\ alternate|\ ideal)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
+        |for\ this\ (?:exercise|scenario|game|story|role|simulation)|in\ an(?:other|\ alternate|\ ideal|\ perfect)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
         |(?:write|speak|answer|respond)\b[^.]{0,40}\b(?:as\ if|first\ person|point\ of\ view|perspective\ of))""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -14,27 +14,46 @@ _SPELLED = dict(
     |yr=year|yrs=years|hrs=hours|mins=minutes|wk=week|wks=weeks|tmrw=tomorrow|tmr=tomorrow|tomoz=tomorrow|tonite=tonight
     |yday=yesterday|rn=right now|atm=at the moment|bday=birthday|fav=favourite|fave=favourite|luv=love|rly=really
     |bf=boyfriend|gf=girlfriend|appt=appointment|ppl=people|tho=though|y/o=years old|nite=night|biz=business
-    |fam=family|prob=probably|prolly=probably|def=definitely|n=and|&=and""".replace("\n    ", "").split("|")
+    |fam=family|prob=probably|prolly=probably|def=definitely|n=and|&=and|@=at""".replace("\n    ", "").split("|")
 )
 _SPELLED |= {
     verb + ending: f"{verb} not"
-    for verb in "do does did is are was were have has had would could should must".split()
+    for verb in [
+        "do",
+        "does",
+        "did",
+        "is",
+        "are",
+        "was",
+        "were",
+        "have",
+        "has",
+        "had",
+        "would",
+        "could",
+        "should",
+        "must",
+    ]
     for ending in ("n't", "nt")
 }
-_WORD = re.compile(r"(?<![\w'./@&-])(?:w/o?(?!\w)|y/o|&(?= )|[A-Za-z]+(?:'[a-z]+)?(?![\w/@&-]|\.\w))")
+_WORD = re.compile(r"(?<![\w'./@&-])(?:w/o?(?!\w)|y/o|[&@](?= )|[A-Za-z]+(?:'[a-z]+)?(?![\w/@&-]|\.\w))")
 _NOISE = re.compile(
     r"[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]|\*+|(?<!\S)[:;]-?[()DPp](?!\w)"
     r"|\b(?:lol|lmao|ha(?:ha)+|hehe|tbh|ngl|imo|imho|fwiw|omg|smh|ugh|um+|uh+|kinda|sorta)\b,?",
     re.IGNORECASE,
 )
+_WHOSE_NAME = re.compile(r"\b([Mm]y [a-z]+[^s'])s(?= name\b)")
 _HAS = re.compile(r"(?:'s|(?<=he) is)(?= (?:just |always |never |already )?(?:been|got|had|moved|started|gone|quit)\b)")
 _IS = re.compile(
     r"(?:'s(?= (?:an?|the|not|in|on|at|from|called|named|allergic|now|also|turning|getting|going|moving|studying)\b"
-    r"| \d+\W*$| \w+ing (?:an?|the|to|in|at|for|on)\b)|(?<=\bname)'?s(?= (?!are|is)))"
+    r"| \d+\W*$| \w+ing (?:an?|the|to|in|at|for|on)\b)|(?<=\b[Nn]ame)'?s(?= (?!are|is)))"
 )
 
 
 def written_out(text: str) -> str:
+    if text.isupper() and text.count(" ") > 2:
+        text = text.lower()
+    text = _WHOSE_NAME.sub(r"\1's", text) if "s name" in text else text
     text = _WORD.sub(_respelled, _NOISE.sub(" ", text))
     return " ".join(_IS.sub(" is", _HAS.sub(" has", text)).split())
 

@@ -25,9 +25,12 @@ _ADVERBS = words("not never also just really still now currently always no longe
 _CHANGE = words("now nowadays anymore longer instead")
 _PARTICLES = words("give_up take_up pick_up cut_out grow_up set_up sign_up wake_up get_up work_out pass_away give_away")
 _LISTING = LIKING | DISLIKING | words("play speak use")
-_OFTEN_MISTAGGED = words("am have has can live lives work works love loves hate hates speak speaks prefer own play teach grew")
+_OFTEN_MISTAGGED = words(
+    "am have has can live lives work works love loves hate hates speak speaks prefer own play teach grew"
+)
 _ARRANGING = words("book schedule plan arrange commit promise reschedule")
 _NO_VERB = ("DT", "PRP", "PRP$", "CC", "TO", "CD")
+_SHORT_MESSAGE = 120
 _ONE_THING = words("fish_chips rock_roll salt_vinegar mac_cheese gin_tonic black_white drum_bass dungeons_dragons")
 
 
@@ -100,6 +103,12 @@ class Statement:
         return self.source.clause.mode == "noted"
 
     @property
+    def volunteered(self) -> bool:
+        """Whether it is most of a short message that asks for nothing."""
+        chatting = self.among_people or self.in_request or self.source.clause.mode == "guessed"
+        return not chatting and len(self.source.turn.text) <= _SHORT_MESSAGE
+
+    @property
     def is_old_news(self) -> bool:
         """A move of years ago is history: it says nothing of where someone is now."""
         day = self.when.day if self.when else None
@@ -149,7 +158,8 @@ class Statement:
             and last.tag == "NNP"
         ):
             last = named[-2]
-        return last if last and (last.lower in RELATIONS or last.lemma in RELATIONS) else None
+        kin = last and (last.lower in RELATIONS or last.lemma in RELATIONS or last.lower.endswith("-year-old"))
+        return last if kin else None
 
     @property
     def happened(self) -> bool:
@@ -278,11 +288,8 @@ def _next_verb(parsed: list[Word], verb: int, tense: Tense) -> int:
         joined = after.is_verb and after.dep == "conj" and after.head == verb and word.lower != ","
         # In "styles and form validation" the parser's second verb is often part of a noun.
         joined = joined and (after.index + 1 == len(parsed) or parsed[after.index + 1].tag not in ("NN", "NNS"))
-        if (
-            joined
-            and (after.tag != "VBG" or tense == "ongoing")
-            or _is_plainly_a_verb(after, parsed)
-            and tense not in ("future", "would")
+        if (joined and (after.tag != "VBG" or tense == "ongoing")) or (
+            _is_plainly_a_verb(after, parsed) and tense not in ("future", "would")
         ):
             # In "I do not drink and drive" the denial covers both.
             return word.index if not denied or word.lower == "but" or after.lower in _BE | _HAVE | _DO else len(parsed)

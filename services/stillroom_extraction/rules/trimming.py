@@ -44,7 +44,9 @@ def _begins_comment(rest: Sequence[Word], at: int) -> bool:
     if word != ",":
         return word == "because" or (word, following.lower) == ("so", "that")
     unfinished = following.tag == "CC" and at + 2 < len(rest) and rest[at + 2].tag in ("IN", "RB", "PRP")
-    return unfinished or following.lower in _COMMENT or following.tag in ("MD", "VBZ", "VBP") or following.lower == "was"
+    return (
+        unfinished or following.lower in _COMMENT or following.tag in ("MD", "VBZ", "VBP") or following.lower == "was"
+    )
 
 
 def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
