@@ -16,6 +16,7 @@ ROUTES = [
     for method in operations
     if path.startswith("/v1")
 ]
+READS_BY_POST = ("context", "search", "route", "lookup", "sift", "remembered")
 
 
 def resolved(schema):
@@ -60,7 +61,7 @@ class Victim:
 
     def value_for(self, name, schema):
         schema = resolved(schema)
-        if name in self.values:
+        if name in self.values and schema.get("type") != "integer":
             return self.values[name]
         if "anyOf" in schema or "enum" in schema:
             return schema["enum"][0] if "enum" in schema else self.value_for(name, schema["anyOf"][0])
@@ -68,7 +69,9 @@ class Victim:
             return self.body_for(schema)
         if schema.get("format") == "date-time":
             return "2026-01-01T00:00:00Z"
-        return {"array": [], "object": {}, "integer": 1, "number": 1, "boolean": True}.get(schema.get("type"), "a" * 32)
+        if schema.get("type") == "array":
+            return [self.value_for("", schema["items"])]
+        return {"object": {}, "integer": 1, "number": 1, "boolean": True}.get(schema.get("type"), "a" * 32)
 
     def body_for(self, schema):
         fields, required = schema.get("properties", {}), schema.get("required", ())
@@ -146,7 +149,7 @@ def test_a_read_key_changes_nothing(parties, with_key):
     reader = with_key("read", victim.values["tenant"])
     victim.before = victim.state()
     for method, path in ROUTES:
-        if method != "GET" and path not in ("/v1/context", "/v1/search", "/v1/route"):
+        if method != "GET" and path.rpartition("/")[2] not in READS_BY_POST:
             refused(victim.attack(reader, method, path), 403, "scope")
     assert victim.word in victim.attack(reader, "POST", "/v1/search").text
 

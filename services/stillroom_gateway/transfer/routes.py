@@ -15,7 +15,9 @@ from stillroom_gateway.transfer.importing import import_lines, read_lines
 router = APIRouter(tags=["users"])
 
 _JSON_LINES = "application/x-ndjson"
-_LINES = {"content": {_JSON_LINES: {"schema": {"type": "string"}}}}
+_TEXT = {"schema": {"type": "string"}}
+_LINES = {"content": {_JSON_LINES: _TEXT}}
+_ANY_LINES = {"content": {_JSON_LINES: _TEXT, "text/plain": _TEXT}}
 
 
 @router.get("/v1/users/{user_id:id}/export", response_class=StreamingResponse, responses={200: _LINES})
@@ -32,7 +34,7 @@ async def export_user(user_id: Id, caller: Reader, parts: Gateway) -> StreamingR
     return StreamingResponse(whole(), media_type=_JSON_LINES)
 
 
-@router.post("/v1/users/{user_id:id}/import", openapi_extra={"requestBody": _LINES})
+@router.post("/v1/users/{user_id:id}/import", openapi_extra={"requestBody": _ANY_LINES})
 async def import_user(user_id: Id, caller: Writer, parts: Gateway, request: Request) -> Imported:
     """Load an export, whole or a run of lines at a time. The reply counts what was new, once it is searchable."""
     job = Job(caller.owner(user_id), "bulk", request.state.request_id)

@@ -16,7 +16,7 @@ from stillroom.stores.sessions import Sessions, Summaries, Users
 
 # In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions", "users")
-_SPARED = ("meta", "keys")
+_SPARED = ("meta", "keys", "harvest_marks")
 _TURNS_FOLLOWED = 2
 
 
