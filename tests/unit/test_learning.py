@@ -99,8 +99,8 @@ def test_an_operators_cases_can_veto_a_taste():
     chance = np.random.default_rng(2)
     tables = [features(chance) for _ in range(10)]
     for table in tables:
-        table[9, LENGTH] = 20
-    long_ones_matter = [Probe(table, IDS, frozenset([IDS[9]])) for table in tables]
+        table[0, LENGTH] = 40
+    long_ones_matter = [Probe(table, IDS, frozenset([IDS[0]])) for table in tables]
     assert failed(trial(calls("abcdef", 120, shortest), [*benchmark(), long_ones_matter])) == {"benchmark"}
 
 

@@ -6,7 +6,7 @@ from stillroom.model.learning import Model, Report
 from stillroom_cli.common import count, table
 
 _FIGURES = {
-    "ranker": {"quality": "nDCG@10", "errors": "useless first", "benchmark": "benchmark recall@10"},
+    "ranker": {"quality": "nDCG@10", "errors": "useless first", "benchmark": "benchmark recall@3"},
     "router": {"quality": "accuracy", "errors": "repeated failures", "benchmark": "benchmark accuracy"},
 }
 

@@ -15,6 +15,8 @@ from stillroom.recall.weights import Weights
 
 _TOP = 10
 _DISCOUNTS = 1 / np.log2(np.arange(_TOP) + 2)
+_BENCHMARK_TOP = 3
+"""Benchmark conversations are short, so nearly any ranker would find the evidence within ten."""
 _PULL = 3.0
 _FREE = 0.01
 _REACH = 0.8
@@ -139,7 +141,7 @@ def _quality(grades: Numbers) -> float:
 
 def _recalls(benchmark: Benchmark, weights: Numbers) -> Numbers:
     def recall(probe: Probe) -> float:
-        best = list(dict.fromkeys(probe.messages[row] for row in _order(probe.features, weights)))[:_TOP]
+        best = list(dict.fromkeys(probe.messages[row] for row in _order(probe.features, weights)))[:_BENCHMARK_TOP]
         return len(probe.evidence.intersection(best)) / len(probe.evidence)
 
     return np.array([np.mean([recall(probe) for probe in probes]) for probes in benchmark])

@@ -131,7 +131,7 @@ class Scores(Reply):
     errors: float
     """How often the first choice is one that was marked useless, or that failed."""
     benchmark: float
-    """Recall@10 or accuracy on the fixed benchmark."""
+    """Recall@3 or accuracy on the fixed benchmark."""
     latency_ms: float
     """Processor time to score one call."""
 
