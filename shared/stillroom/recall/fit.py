@@ -27,7 +27,7 @@ PRIOR = Weights.named(
 )
 """Where a fit starts from, and where a weight stays when the data says nothing of it."""
 
-_PULL, _PEERS_PULL, _HOLD = 1.5, 10.0, 1e6
+_PULL, _PEERS_PULL, _HOLD = 3.0, 10.0, 1e6
 _MOST_STEPS = 50
 
 

@@ -14,13 +14,6 @@ STOP_WORDS = _words("""
     while who whom whose why will with would you your yours yourself
 """)
 
-COMMON_WORDS = _words("""
-    use take make get go come give put keep let like want need know think see look find try say tell ask mention talk
-    remember recall remind help suggest recommend show start thing way kind type sort lot many much long good well
-    new one something anything please ever usually really often currently still
-""")
-"""Words that say little in any chat, though they may be rare in the few memories of one user."""
-
 SMALL_TALK = _words("""
     hi hii hello hey heya hiya yo howdy greetings morning afternoon evening night goodnight bye goodbye cya
     thanks thank thx ty ta cheers appreciate appreciated welcome please pls sorry
@@ -50,6 +43,7 @@ TIME_WORDS = _words("""
     yesterday today tonight tomorrow ago last next recently lately since week weeks weekend month months year years
     monday tuesday wednesday thursday friday saturday sunday january february march april june july august september
     october november december mondays tuesdays wednesdays thursdays fridays saturdays sundays weekends
+    tmr tmrw tonite yday
 """)
 
 ASKED_BY = {

@@ -21,6 +21,8 @@ _CENTRING = 0.5
 _LEAST_SPREAD = 0.2
 _LEAST_WORDS = 0.33
 """The best match by words counts in full only if it holds most of the query, so one chance word counts for little."""
+_ENOUGH_TERMS = 4
+"""No memory holds most of a long query, so this many of its terms are enough."""
 _SAME_TEXT = 0.96
 _MOST = 1.5
 _FACT_MARGIN = 0.1
@@ -135,7 +137,8 @@ class Match:
         slope = SATURATION * LENGTH_PENALTY * max(stats.count, 1) / max(stats.length, 1)
         damping = self.traits[Trait.TERMS][rows] * slope + SATURATION * (1 - LENGTH_PENALTY)
         words = np.bincount(rows, shares[places] * counts / (counts + damping), len(self.visible)) * self.visible
-        best = max((words * self._others).max(), _LEAST_WORDS)
+        least = _LEAST_WORDS * min(_ENOUGH_TERMS / max(len(query.terms), 1), 1)
+        best = max((words * self._others).max(), least)
         return np.minimum(words / best, _MOST), Held(places, rows, shares)
 
     def _choose_leaders(self) -> None:

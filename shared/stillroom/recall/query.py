@@ -26,8 +26,6 @@ _ASKS_PAST = re.compile(
     r"\b(?:did|was|were|used to|before|previous(?:ly)?|former(?:ly)?|earlier|original(?:ly)?|ever|history)\b",
     re.IGNORECASE,
 )
-_COMMON = frozenset(term for word in lexicon.COMMON_WORDS for term in word_terms(word))
-_COMMON_SAY = 0.5
 _WORD = re.compile(r"(\w+)(?:['’]s\b)? ?")
 _SHORTEST_NICKNAME = 3
 _TOLD_WITHIN = timedelta(7)
@@ -78,7 +76,7 @@ def parse_query(text: str, stats: Stats | None, now: datetime) -> Query:
         text=text,
         embed_text=nameless if words else text,
         terms=[term for _, term in held],
-        idf=[_say(term) * _idf(count, stats) for count, term in held],
+        idf=[_idf(count, stats) for count, term in held],
         holders=[count for count, _ in held],
         unmatched=unmatched,
         speakers=speakers,
@@ -102,17 +100,13 @@ def _held(words: list[str], stats: Stats) -> tuple[list[tuple[int, int]], float]
     terms = list(dict.fromkeys(term for word in words for term in word_terms(word)))
     counts = stats.holders([*LANGUAGE_MARKS.values(), *terms])
     holders = dict(zip(terms, counts[len(LANGUAGE_MARKS) :], strict=True))
-    unmatched = sum(_say(term) for term in terms if not holders[term]) * _idf(0, stats) if stats.count else 0.0
+    unmatched = sum(not count for count in holders.values()) * _idf(0, stats) if stats.count else 0.0
     for language, count in zip(LANGUAGE_MARKS, counts, strict=False):
         if count:
             stems = [term for word in words for term in word_terms(word, language)]
             holders |= zip(stems, stats.holders(stems), strict=True)
     held = sorted((count, term) for term, count in holders.items() if count or not stats.count)[:MOST_TERMS]
     return held, unmatched
-
-
-def _say(term: int) -> float:
-    return _COMMON_SAY if term in _COMMON else 1.0
 
 
 def _period_terms(periods: list[Period], stats: Stats) -> dict[int, float]:

@@ -19,7 +19,14 @@ _TYPICAL_LENGTH = 40
 _ASSISTANT_SAY = 0.6
 """An assistant's many passages would crowd the user's own words out of a short list of hits."""
 _LONGEST_EMBEDDED = 2000
-_QUESTION_MARKS = ("?", "？", "؟")
+_QUESTION_MARK = re.compile("[?？؟]")
+_LAST_QUESTION_MARK = re.compile(r"[?？؟]\W{0,8}$")
+_BARE_QUESTION = re.compile(
+    r"(?:(?:so|and|but|hey|btw),? )?(?:(?:wh(?:at|ere|y|o|ich)|how)(?:'?s)?|(?:do|did|have|are|were|can) (?:you|u))\b"
+    r"[^.!\n]{0,120}$",
+    re.IGNORECASE,
+)
+"""In quick chat, people leave the question mark out."""
 _DIGIT = re.compile(r"\d")
 _CLOCK_OR_DATE = re.compile(r"\d(?: ?[ap]m\b|:\d\d|(?:st|nd|rd|th)? (?:of )?May\b|\d\d\d-\d\d-)|May \d")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+(?![a-z]*[!,])|\"\w")
@@ -58,9 +65,10 @@ def terms_of(record: MemoryRecord) -> Terms:
         # Both stems are kept, since a query of a word or two does not show its language.
         terms += {found for word in distinct for found in word_terms(word, language)}.difference(terms)
         terms.append(LANGUAGE_MARKS[language])
+    bare_question = _BARE_QUESTION.match(text) is not None
     marks = {
-        Mark.ASKS: any(mark in text for mark in _QUESTION_MARKS),
-        Mark.ENDS_ASKING: text.rstrip().endswith(_QUESTION_MARKS),
+        Mark.ASKS: bare_question or _QUESTION_MARK.search(text) is not None,
+        Mark.ENDS_ASKING: bare_question or _LAST_QUESTION_MARK.search(text) is not None,
         Mark.FIRST_PERSON: not distinct.isdisjoint(lexicon.FIRST_PERSON),
         Mark.SECOND_PERSON: not distinct.isdisjoint(lexicon.SECOND_PERSON),
         Mark.TIME: not distinct.isdisjoint(lexicon.TIME_WORDS) or _CLOCK_OR_DATE.search(text) is not None,
