@@ -1,6 +1,8 @@
 """Who is calling: keys, briefly remembered, and each key's rate limit."""
 
+import asyncio
 import hmac
+import math
 import time
 from dataclasses import dataclass
 
@@ -14,6 +16,7 @@ from stillroom_gateway.settings import GatewaySettings
 _TRUSTED_SECONDS = 2.0
 """How long a key that was revoked at another replica still works here."""
 _TRUSTED_IN_AN_OUTAGE = 300.0
+_PATIENCE = 1.0
 _MOST_REMEMBERED = 10_000
 
 
@@ -47,9 +50,10 @@ OPERATOR = Caller(DEFAULT_TENANT, "admin")
 @dataclass
 class _Known:
     caller: Caller
-    checked_at: float
     allowance: float
-    used_at: float
+    used_at: float = 0.0
+    checked_at: float = 0.0
+    confirmed_at: float = 0.0
 
 
 def _unauthorized(cause: str) -> Refusal:
@@ -72,7 +76,7 @@ class Keyring:
     def distrust(self) -> None:
         """Look every key up again at its next use."""
         for known in self._known.values():
-            known.checked_at -= _TRUSTED_SECONDS
+            known.checked_at = known.confirmed_at = -math.inf
 
     async def caller(self, authorization: str) -> Caller:
         scheme, _, secret = authorization.partition(" ")
@@ -93,16 +97,18 @@ class Keyring:
         if known and moment - known.checked_at < _TRUSTED_SECONDS:
             return known
         try:
-            caller = await self._look_up(hashed)
-        except Unavailable:
-            if known and moment - known.checked_at < _TRUSTED_IN_AN_OUTAGE:
+            async with asyncio.timeout(_PATIENCE if known else 5 * _PATIENCE):
+                caller = await self._look_up(hashed)
+        except (Unavailable, TimeoutError):
+            if known and moment - known.confirmed_at < _TRUSTED_IN_AN_OUTAGE:
+                known.checked_at = time.monotonic()
                 return known
-            raise
+            raise Unavailable("mongo", "the key cannot be checked") from None
         known = self._known.pop(hashed, None)
         if caller is None:
             raise _unauthorized("The key is unknown or revoked.")
-        known = self._known[hashed] = known or _Known(caller, moment, max(self._rate, 1), 0.0)
-        known.checked_at = moment
+        known = self._known[hashed] = known or _Known(caller, max(self._rate, 1))
+        known.checked_at = known.confirmed_at = moment
         if len(self._known) > _MOST_REMEMBERED:
             del self._known[next(iter(self._known))]
         return known
