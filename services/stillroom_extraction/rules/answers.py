@@ -26,7 +26,8 @@ _POLAR = re.compile(
 )
 _YOURS = re.compile(r"(?:what|who|when|where|which)\ (?P<verb>is|are)\ your\ (?P<what>[\w' -]+)", _FLAGS)
 _YOURS_DOES = re.compile(
-    r"(?P<wh>where|what|how\ old)\ (?P<aux>does|is)\ your\ (?P<who>[\w -]+?)(?:\ (?P<verb>live|work|do|study|called|named))?",
+    r"(?P<wh>where|what|how\ old)\ (?P<aux>does|is)\ your\ (?P<who>[\w -]+?)(?:\ (?P<verb>live|work|do|study|called"
+    r"|named))?",
     _FLAGS,
 )
 _OPEN = re.compile(

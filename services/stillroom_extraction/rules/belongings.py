@@ -42,9 +42,9 @@ def belonging(s: Statement) -> Meaning | None:
     main = head(leading(subject) or subject)
     if not main or not (s.rest or s.tense == "ongoing") or (s.tense in ("would", "can", "former") and not s.noted):
         return None
-    if s.verb == "be" and (s.tense == "present" or s.when) and not s.negated and starts(s.subject, "my", "our"):
-        if personal := _own_slot(s, subject) or _aim(s, subject) or _favourite(s, subject):
-            return personal
+    equates = s.verb == "be" and (s.tense == "present" or s.when) and not s.negated and starts(s.subject, "my", "our")
+    if equates and s.rest and (personal := _own_slot(s, subject) or _aim(s, subject) or _favourite(s, subject)):
+        return personal
     if key(subject) in ("job", "hobby", "day job") and s.tense == "ongoing":
         return Meaning("profile", 0.6, about("does", s.verb), key(s.rest) or s.verb, thing="")
     known = (
@@ -110,6 +110,8 @@ def _anything_else(s: Statement) -> Meaning | None:
 
 def _is_telling(s: Statement) -> bool:
     if s.verb in lexicon.TALKING | lexicon.TINKERING:
+        return False
+    if starts(s.subject, "the") and s.happened and not any(word.lemma in lexicon.SETTINGS for word in s.subject):
         return False
     if s.specific or s.when:
         return s.verb != "be" or s.substance > 0

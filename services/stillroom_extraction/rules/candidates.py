@@ -9,7 +9,7 @@ from stillroom_extraction.rules.answers import LONGEST_ANSWER, answered
 from stillroom_extraction.rules.clauses import Part, is_conditional, parts_of
 from stillroom_extraction.rules.corrections import corrected, is_correction
 from stillroom_extraction.rules.directives import directed
-from stillroom_extraction.rules.lexicon import FEMALE, MALE, RELATIONS, SETTINGS, TALKING, any_of
+from stillroom_extraction.rules.lexicon import FEMALE, MALE, RELATIONS, SETTINGS, TALKING, any_of, words
 from stillroom_extraction.rules.openings import RELATION, Clause, plain_clauses, without_chatter
 from stillroom_extraction.rules.parser import placeholder
 from stillroom_extraction.rules.prose import HIDDEN, PERSONAL, QUOTED, leaves_a_game, own_sentences, starts_a_game
@@ -18,10 +18,14 @@ from stillroom_extraction.rules.spelling import written_out
 MAX_CLAUSES = 60
 """Of a longer turn, the first and last halves of this many are read."""
 
+SHORT_MESSAGE = 120
+"""What fills a message no longer than this is likely the point of it."""
+
 _MAX_NAMES = 26
 _HIDDEN_RUN = re.compile(f"{HIDDEN}+")
 _MENTION = re.compile(
-    rf"\b(?P<owner>[Mm]y|[Oo]ur|an?|one) (?P<who>(?:(?!of |and |to |with |for )[a-z-]+ ){{0,2}}?(?P<role>{RELATION}))(?:'s name|(?!'))"
+    rf"\b(?P<owner>[Mm]y|[Oo]ur|an?|one) (?P<who>(?:(?!of |and |to |with |for )[a-z-]+ ){{0,2}}?"
+    rf"(?P<role>{RELATION}))(?:'s name|(?!'))"
     r"(?:,? (?:is )?(?:called |named )?(?P<name>(?!Qx)[A-Z][a-z]+\b(?!')))?"
 )
 _RELATIONS = RELATIONS | {f"{relation}s" for relation in RELATIONS}
@@ -39,18 +43,22 @@ _THE_SETTING = re.compile(rf"(?:the (?:[\w-]+ ){{0,3}}?)?{any_of(SETTINGS)} ", r
 _FIRST_PERSON = re.compile(r"(?:i|we|my|our) ", re.IGNORECASE)
 _REQUEST = re.compile(r"\?|```|\b(?:can|could) you\b|\bhelp me\b", re.IGNORECASE)
 _CORRECTION = re.compile(
-    r"\b(?:actually|typo|correction|i meant|scratch that|oops|change of plans?|update:|sorry[,:]|no,? wait|I misspoke)|, not (?-i:[A-Z\d])",
+    r"\b(?:actually|typo|correction|i meant|scratch that|oops|change of plans?|update:|sorry[,:]|no,? wait"
+    r"|I misspoke)|, not (?-i:[A-Z\d])",
     re.I,
 )
 _ONLY_A_PRONOUN = re.compile(
-    r"(?:I|we) (?:(?:am|do|not|have|will|can|would|just|really|also) )*\w+ (?:it|that|them|you|your|those|these|how|what)\b"
+    r"(?:I|we) (?:(?:am|do|not|have|will|can|would|just|really|also) )*\w+ (?:it|that|them|you|your|those|these|how"
+    r"|what)\b"
     r"(?! (?:when|the|a|my|I|[A-Z]))"
 )
+_OTHER_SENSES = words("stand come support follow owe help hope dream care share see")
 _MERE_TALK = re.compile(
-    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - {'stand', 'come', 'support', 'follow', 'owe', 'help', 'hope', 'dream', 'care', 'share'})}|could|might|may)\b"
-    r"|I am (?:(?:so|really|not|very|always) )*(?:sure|glad|happy|sorry|here|wondering|excited|proud|grateful|worried)\b",
+    rf"(?:I|we) (?:(?:do|not|just|really|totally|can|also|still) )*(?:{any_of(TALKING - _OTHER_SENSES)}|could|might)\b"
+    r"|I (?:see|am (?:(?:so|really|not|very) )*(?:sure|glad|happy|sorry|here|wondering|excited|proud|worried))\b",
     re.IGNORECASE,
 )
+_MEASURED = re.compile(r"the .*(?:\d|\bdue\b|day\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -101,6 +109,7 @@ def _completed(turn: StoredMessage, before: Sequence[StoredMessage], among_peopl
 
 def _said(turn: StoredMessage, among_people: bool, earlier: str = "") -> Iterator[Candidate]:
     in_request = not among_people and bool(_REQUEST.search(turn.text))
+    brief = len(turn.text) <= SHORT_MESSAGE and not in_request
     corrects = bool(_CORRECTION.search(turn.text[:80]))
     mentioned = list(_MENTION.finditer(earlier)) if len(earlier) <= LONGEST_ANSWER else []
     for sentence in own_sentences(turn.text, personal_only=among_people):
@@ -118,18 +127,20 @@ def _said(turn: StoredMessage, among_people: bool, earlier: str = "") -> Iterato
                 text = _resolved(text, mentioned)
             else:
                 mentioned = [] if _RELATIONS.isdisjoint(_WORD.findall(text)) else list(_MENTION.finditer(text))
-            for clause in _clauses(text, part, mentioned, among_people):
+            for clause in _clauses(text, part, mentioned, among_people, brief):
                 quote = turn.text[part.start : part.end]
                 yield Candidate(turn, quote, clause, names, in_request, corrects, among_people)
 
 
-def _clauses(text: str, part: Part, mentioned: list[re.Match[str]], among_people: bool) -> Iterator[Clause]:
+def _clauses(
+    text: str, part: Part, mentioned: list[re.Match[str]], among_people: bool, brief: bool
+) -> Iterator[Clause]:
     clauses = directed(text, among_people)
     if part.asks and not re.match("(?i)(?:can|could|would|will) you", text):
         clauses = []
     elif clauses is None:
         clauses = [] if part.asks or is_conditional(text) else list(plain_clauses(text))
-    kept = [clause for clause in clauses if _may_hold_a_fact(clause, among_people)]
+    kept = [clause for clause in clauses if _may_hold_a_fact(clause, among_people, brief)]
     yield from (replace(clause, text=clause.text[0].upper() + clause.text[1:]) for clause in kept)
     if not is_conditional(text):
         yield from _in_passing(text, [mention for mention in mentioned if mention.string == text], bool(kept))
@@ -148,7 +159,7 @@ def _in_passing(text: str, mentioned: list[re.Match[str]], told: bool) -> Iterat
         yield Clause(f"I have {ailment[2] or ('an ' if ailment[1][0] in 'aeiou' else 'a ') + ailment[1]}")
 
 
-def _may_hold_a_fact(clause: Clause, among_people: bool) -> bool:
+def _may_hold_a_fact(clause: Clause, among_people: bool, brief: bool) -> bool:
     if " " not in clause.text or _PRONOUN.match(clause.text):
         return False
     if clause.mode in ("noted", "instruction"):
@@ -157,7 +168,7 @@ def _may_hold_a_fact(clause: Clause, among_people: bool) -> bool:
     if clause.mode == "guessed" and among_people and clause.text.startswith(("I am", "I love")):
         return False
     if not _FIRST_PERSON.match(clause.text):
-        return not among_people and bool(_THE_SETTING.match(clause.text))
+        return not among_people and bool(_THE_SETTING.match(clause.text) or (brief and _MEASURED.match(clause.text)))
     return not _MERE_TALK.match(clause.text) and not _ONLY_A_PRONOUN.match(clause.text)
 
 

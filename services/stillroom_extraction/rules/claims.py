@@ -11,6 +11,7 @@ from stillroom.remember.predicates import USER, about, normalised
 from stillroom_extraction.rules import lexicon
 from stillroom_extraction.rules.belongings import adjustment, belonging
 from stillroom_extraction.rules.candidates import Candidate
+from stillroom_extraction.rules.grammar import statements_of
 from stillroom_extraction.rules.habits import given_up, habit
 from stillroom_extraction.rules.happenings import decision, event, intention, undertaking
 from stillroom_extraction.rules.identity import identity
@@ -19,14 +20,16 @@ from stillroom_extraction.rules.parser import Word
 from stillroom_extraction.rules.phrases import is_definite, is_specific, key, keyed, starts
 from stillroom_extraction.rules.places import place
 from stillroom_extraction.rules.rivals import kind_of
-from stillroom_extraction.rules.statements import Statement, statements_of
+from stillroom_extraction.rules.statements import Statement
 from stillroom_extraction.rules.wording import restored, worded, worded_instruction
 
 _SECRETS = lexicon.words("password passcode passphrase pin token secret")
 _READERS = (place, identity, decision, adjustment, intention, undertaking, habit, event)
 """The first that finds a meaning in a statement about a person decides."""
 _ONLY_ONE = lexicon.words("boss manager doctor gp dentist therapist landlord vet")
-_NEVER_VOLUNTEERED = (lexicon.TALKING - {"support", "follow", "owe"}) | lexicon.TINKERING | lexicon.WISHING
+_NEVER_VOLUNTEERED = (
+    (lexicon.TALKING - {"support", "follow", "owe"}) | lexicon.CHOOSING | lexicon.TINKERING | lexicon.WISHING
+)
 _NEVER_VOLUNTEERED |= lexicon.DISLIKING | lexicon.LIKING | lexicon.words("need get run see make take")
 _FORBIDDING = lexicon.words("never not stop no avoid")
 _ORDERING = lexicon.words("always use give include add answer reply respond")
@@ -165,4 +168,4 @@ def _gives_an_order(parsed: list[Word], after_an_occasion: bool) -> bool:
         )
     verb = next((word for word in parsed if word.lower not in ("always", "never", "do", "not", "ever")), parsed[0])
     states = any(word.lower in ("is", "was") and word.dep == "ROOT" for word in parsed)
-    return verb.tag not in ("VBG", "VBZ", "VBN", "PRP") and not states and (verb.tag != "VBD" or len(parsed) > 4)
+    return verb.lower == verb.lemma and verb.tag != "PRP" and not states

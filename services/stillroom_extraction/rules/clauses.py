@@ -9,7 +9,8 @@ from stillroom_extraction.rules.prose import Sentence
 _SUBJECT = r"(?:i|i'?m|i'?ve|i'(?:ll|d)|we|we'?(?:re|ve|ll)|(?:he|she|it|they|that|there)(?:'\w+)?|hes|shes|its)\b"
 _OWNED = (
     r"(?:my|our|his|her|the)\ (?:[\w'-]+\ ){0,3}?(?:[\w-]+'s\ (?:an?|in|not)|is|are|was|were|has|have|had|will|does|did"
-    r"|\w+n'?t|[\w-]+\ (?:\w{2,}ed|told|said|got|gave|took|went|came|made|(?:live|work|love|hate|like|run|play|use|need|want|know|start|make|keep)s?))\b"
+    r"|\w+n'?t|[\w-]+\ (?:\w{2,}ed|told|said|got|gave|took|went|came|made|(?:live|work|love|hate|like|run|play|use"
+    r"|need|want|know|start|make|keep)s?))\b"
 )
 _AUXILIARY = r"(?:can|could|would|will|should|shall|do|does|did|is|are|am|was|were|have|has|may)(?:n'?t)?"
 _ASKING = rf"""(?:{_AUXILIARY}\ (?:you|u|i|we|there)\b|(?:what|which|how|where|when|why|who)(?:'?s\b
@@ -28,7 +29,8 @@ _JOINT = re.compile(
       | ,?\sbtw\b,?\s(?P<aside>)
       | ,?\s(?P<addition>and|or|&)\s(?=(?:(?:now|lately|recently|today|yesterday|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}))
-      | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|whether|nice\ to|thanks
+      | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|whether|nice\ to
+      |thanks
           |is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b
           |{_AUXILIARY}\ [^,]{{0,200}}\?$)
       | \s(?P<run_on>)(?={_ASKING}|(?-i:i|im|ive|i'm|i've|I'm|I've)\s)""",
@@ -49,7 +51,8 @@ _UNREAL = re.compile(
 )
 _HAS_SUBJECT = re.compile(rf"\b(?:{_SUBJECT}|{_OWNED}|is\b|are\b|here\b|been\b|name'?s\b)", re.IGNORECASE | re.VERBOSE)
 _FRONTED = re.compile(
-    r"(?:(?:and|but|so|well|oh|yeah|yes|also|actually|anyway|btw|just),? )*(?:on|in|at|every|each|most|last|next|this|for"
+    r"(?:(?:and|but|so|well|oh|yeah|yes|also|actually|anyway|btw|just),? )*(?:on|in|at|every|each|most|last|next"
+    r"|this|for"
     r"|after|before|during|since|back|by|over|these|yesterday|today|tomorrow|tonight|recently|lately|now|\w+days"
     r"|weekends|(?:a |\w+ ){1,3}\w+ ago|whenever|when|from|going)\b",
     re.IGNORECASE,
@@ -57,7 +60,8 @@ _FRONTED = re.compile(
 _COMPANY = re.compile(r"(?:\b(?i:my) (?:[\w-]+,? ){0,2}[\w-]+,?|\b[A-Z]\w+)$")
 _OPEN_ENDED = re.compile(
     r"\b(?:that|what|when|where|why|how|which|who|if|while|until|before|after|once|than|like|as|and|or|think|know|guess"
-    r"|mean|see|out|ask|learn|understand|about|of|on|sure|glad|said|hope|wish|do|did|can|could|should|would|will|am|have|thing|time|everything|something|all|one)$",
+    r"|mean|see|out|ask|learn|understand|about|of|on|sure|glad|said|hope|wish|do|did|can|could|should|would|will|am"
+    r"|have|thing|time|everything|something|all|one)$",
     re.IGNORECASE,
 )
 

@@ -81,7 +81,7 @@ def _can_be_liked(s: Statement, liked: Phrase) -> bool:
         return False
     if starts(s.body, "to") and liked[0].tag == "VB":
         return liked[0].lemma not in lexicon.TALKING | lexicon.LIGHT or (s.volunteered and s.verb != "hate")
-    if s.among_people and liked[0].tag == "VBG" and not is_concrete(liked[0]):
+    if s.among_people and liked[0].tag == "VBG" and (not is_concrete(liked[0]) or s.says("the")):
         return s.specific
     if len(liked) == 2 and liked[0].lower in ("option", "version", "plan", "idea", "number"):
         return False
@@ -283,6 +283,8 @@ def _is_worth_doing(s: Statement, thing: Phrase) -> bool:
 def _is_more_than_small_talk(s: Statement, thing: Phrase) -> bool:
     if s.tense == "ongoing":
         studies = s.verb in ("learn", "study", "teach", "train", "coach")
-        return bool(substance(thing)) and (studies or (s.says("been") and s.substance > 1))
+        return bool(substance(thing)) and (studies or (s.says("been") and s.substance > 1 and s.verb != "do"))
+    if s.verb == "be" and s.tense == "former":
+        return starts(s.body, "a", "an", "in")
     plain = s.verb in lexicon.COMMON_VERBS or (s.verb not in lexicon.LIGHT and len(s.body) < 6 and substance(thing) > 0)
     return plain or s.tense != "present" or (_is_routine(s) and not s.says("always"))

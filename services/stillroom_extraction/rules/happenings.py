@@ -15,6 +15,7 @@ from stillroom_extraction.rules.phrases import (
     head,
     is_definite,
     is_specific,
+    is_time,
     key,
     leading,
     starts,
@@ -190,6 +191,10 @@ def event(s: Statement) -> Meaning | None:
 def _is_a_deed(s: Statement) -> bool:
     if s.verb == "be":
         return starts(s.body, "in", "at", "to") and bool(s.when or s.specific)
+    if s.verb in lexicon.TALKING and s.among_people:
+        return bool(s.when) and (s.specific or s.substance > 1)
+    if s.verb == "have" and s.among_people and (main := head(s.thing)) and is_time([main]):
+        return bool(s.when) and s.substance > 1
     if s.verb in lexicon.TALKING | lexicon.TINKERING:
         return bool(s.when) and (
             s.specific or (s.verb not in ("think", "feel", "realize", "realise") and s.substance > 0)
@@ -206,7 +211,9 @@ def _has_an_object(s: Statement, milestone: bool) -> bool:
         return True
     if s.thing and not substance(s.thing):
         return s.substance > 1 or (s.specific and s.substance > 0)
-    return s.substance > 0
+    # "Had a crazy game" tells how it felt, and not what it was.
+    felt = s.verb == "have" and any(word.lower in lexicon.EMPTY_MODIFIERS for word in s.thing)
+    return s.substance > (felt and s.among_people)
 
 
 def _stands_out(s: Statement, milestone: bool) -> bool:
@@ -220,7 +227,7 @@ def _stands_out(s: Statement, milestone: bool) -> bool:
         begun = s.verb in _LEAVING_A_MARK and starts(s.thing, "a", "an", "my") and s.substance > 1
         return (
             begun
-            or (s.specific and (s.substance > 1 or is_specific(s.thing)))
+            or (s.specific and s.verb not in ("take", "meet") and (s.substance > 1 or is_specific(s.thing)))
             or (milestone and not is_definite(s.thing))
         )
     if s.specific or milestone or starts(s.thing, "a", "an", "my", "our") or s.verb == "go":

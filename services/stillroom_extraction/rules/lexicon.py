@@ -33,7 +33,12 @@ TRADES = words("""nurse doctor teacher engineer developer dev programmer designe
     translator firefighter officer soldier cashier clerk receptionist secretary administrator assistant technician
     locksmith welder florist hairdresser barber butcher tailor banker recruiter salesperson agent founder ceo cto cfo
     intern apprentice freelancer contractor captain lead head supervisor producer surveyor economist statistician
-    physician optician caretaker cleaner carer worker auditor actuary principal postdoc""")
+    physician optician caretaker cleaner carer worker auditor actuary principal postdoc
+    paralegal notary judge barrister coach tutor trainer instructor illustrator animator photographer copywriter
+    marketer broker trader underwriter bookkeeper courier trucker roofer joiner decorator landscaper machinist
+    operator dispatcher inspector detective guard attendant steward curator archivist chemist physicist dietitian
+    nutritionist counsellor counselor hygienist optometrist veterinarian anaesthetist psychiatrist realtor planner
+    coordinator specialist executive strategist tester sysadmin interpreter reporter priest nanny servant""")
 TRAITS = words("""deaf blind colourblind colorblind pregnant retired unemployed self-employed freelance gay lesbian
     bisexual queer trans transgender nonbinary asexual sober teetotal bilingual trilingual multilingual ambidextrous
     disabled adopted bald tall overweight underweight diabetic asthmatic dyslexic dyspraxic autistic epileptic
@@ -46,50 +51,15 @@ DIETS = words("vegan vegetarian veggie pescatarian pescetarian flexitarian omniv
 MARITAL = words("single engaged married divorced widowed separated")
 COLOURS = words("""red orange yellow green blue purple violet pink brown black white grey gray silver gold beige teal
     navy turquoise maroon cream blonde ginger""")
-NUMBERS = {
-    word: number
-    for number, word in enumerate(
-        [
-            "zero",
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-            "sixteen",
-            "seventeen",
-            "eighteen",
-            "nineteen",
-            "twenty",
-        ]
-    )
-} | {"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
+_UP_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty"""
+NUMBERS = {word: number for number, word in enumerate(_UP_TO_TWENTY.split())}
+NUMBERS |= {"thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
 
-WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_DAY_NAMES = "monday tuesday wednesday thursday friday saturday sunday"
+_MONTH_NAMES = "january february march april may june july august september october november december"
+WEEKDAYS = _DAY_NAMES.split()
+MONTHS = _MONTH_NAMES.split()
 TIMES = frozenset(WEEKDAYS + MONTHS) | words("""second minute hour day week fortnight month year decade morning
     afternoon evening night weekend weekday weeknight today tonight tomorrow yesterday spring summer autumn fall winter
     time while moment ago daily weekly monthly lately recently nowadays age semester quarter am pm a.m. p.m.""")
@@ -145,7 +115,7 @@ VAGUE = words("""thing stuff something anything everything nothing someone anyon
     honour honor blessing gift wish guy man bud dude bro ride hang hold grip ground track back round ups downs
     mess rush thrill kick boost escape outlet source reward achievement accomplishment milestone job project
     diversity ambition skill talent event muse mix incident battle switch matter effect influence
-    future goodness charm ease bonus treat beginning effort spark light tone flow pace routine resource tool
+    future goodness charm ease bonus treat beginning effort spark tone flow pace routine resource tool
     conversation chat talk discussion topic subject character implementation structure section content""")
 """Nouns that say nothing alone. A fact needs a word beyond them."""
 EMPTY_MODIFIERS = words("""great good nice cool awesome amazing wonderful lovely fantastic incredible beautiful special
@@ -158,4 +128,5 @@ SETTINGS = words("""deadline timeout budget launch release limit port version re
     production prod staging retention interval window freeze kickoff conference lease""")
 """What "the" can introduce with no earlier mention, because it belongs to the speaker's work or diary."""
 APPOINTMENTS = words("""appointment interview exam meeting flight deadline wedding party test surgery operation
-    presentation call date trip launch demo conference concert game match race checkup check-up viva recital job shift""")
+    presentation call date trip launch demo conference concert game match race checkup check-up viva recital job
+    shift""")

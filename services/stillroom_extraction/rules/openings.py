@@ -26,12 +26,16 @@ def _pattern(source: str) -> re.Pattern[str]:
 RELATION = rf"{any_of(RELATIONS)}s?\b"
 _NAME = r"(?-i:(?:(?:Dr|Mr|Mrs|Ms|Prof)\.?\ )?[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+)?)"
 _CHATTER = _pattern(
-    r"""(?:(?:oh|ah|ok|okay|so|and|but|well|yes|yeah|yea|yep|yup|nope|nah|no(?=,|\ I\b|\ wait)|hi|hey|hello|yo|hiya|wow|hmm+
-      |oops|sorry|wait|also|plus|anyway|anyways|actually|honestly|basically|personally|frankly|unfortunately|sadly|luckily
+    r"""(?:(?:oh|ah|ok|okay|so|and|but|well|yes|yeah|yea|yep|yup|nope|nah|no(?=,|\ I\b|\ wait)|hi|hey|hello|yo|hiya
+      |wow|hmm+
+      |oops|sorry|wait|also|plus|anyway|anyways|actually|honestly|basically|personally|frankly|unfortunately|sadly
+      |luckily
       |thankfully|fortunately|btw|by\ the\ way|thanks|sure|right(?!\ now)|cool|great(?=,)|alright|then|although|though
       |because|since(?=\ (?:I|we|my|our)\b)|as(?=\ (?:I|we|my|our)\b)|given(?:\ that)?|considering(?=\ (?:that|I|my)\b)
-      |seeing\ as|now\ that|that(?=\ I\b)|for\ (?:context|background|reference|what\ it\ is\ worth)|fun\ fact|guess\ what
-      |(?:good|big|bad)\ news|update|correction|typo|to\ be\ (?:honest|clear|fair)|in\ fact|of\ course|in\ real\ life|irl
+      |seeing\ as|now\ that|that(?=\ I\b)|for\ (?:context|background|reference|what\ it\ is\ worth)|fun\ fact
+      |guess\ what
+      |(?:good|big|bad)\ news|update|correction|typo|on\ an?(?:other|\ different|\ side|\ \w+er)\ note
+      |on\ the\ other\ hand|to\ be\ (?:honest|clear|fair)|in\ fact|of\ course|in\ real\ life|irl
       |(?:it\ )?turns\ out|as\ you\ know|like\ I\ said|I\ mean[t]?(?=,|\ I\b|\ my\b)|the\ thing\ is|believe\ it\ or\ not
       |(?:did|have)\ I\ (?:ever\ )?(?:mention(?:ed)?|tell\ you|told\ you|say)|did\ you\ know|you\ should\ know
       |I\ (?:should|forgot\ to|have\ to|must)\ (?:mention|say|add|admit|tell\ you)|scratch\ that|change\ of\ plans?
@@ -40,19 +44,22 @@ _CHATTER = _pattern(
 )
 _TRAILING = _pattern(
     r"(?:[\s,]+(?:btw|by\ the\ way|though|too|as\ well|haha|fyi|please|thanks|actually|honestly|unfortunately|sadly"
-    r"|you\ know|you\ see|for\ context|ok|okay|right|anyway|myself|sorry|for\ sure|after\ all|if\ (?:it|that)\ (?:matters|helps))|[\s,.!?…:;-])+$"
+    r"|you\ know|you\ see|for\ context|ok|okay|right|anyway|myself|sorry|for\ sure|after\ all|if\ (?:it"
+    r"|that)\ (?:matters|helps))|[\s,.!?…:;-])+$"
 )
 _TAIL = 32
 _OWN = r"(?:I|we|my|our)\b"
 _ASIDE = _pattern(
-    r"(?:speaking\ |and\ )?(?:as|being)\ (?P<role>an?\ [^,]{2,60}?|(?<=being\ )[\w-]+(?:\ \w+)?(?=,|$)|someone\ (?:who|with)\ [^,]{2,60}?)(?:,\ |\ (?=I\b)|$)"
+    r"(?:speaking\ |and\ )?(?:as|being)\ (?P<role>an?\ [^,]{2,60}?|(?<=being\ )[\w-]+(?:\ \w+)?(?=,|$)"
+    r"|someone\ (?:who|with)\ [^,]{2,60}?)(?:,\ |\ (?=I\b)|$)"
 )
 _FRONT = _pattern(rf"(?P<front>(?:[^\s,]+\ ){{0,7}}?[^\s,]+),?\ (?P<rest>{_OWN}.*)")
 _ADVERBIAL = _pattern(
     r"(?:on|in|at|for|after|before|during|since|back|by|over|outside|from|until|every|each|most|twice|once\ a)\b"
 )
 _TIME_OPENING = _pattern(
-    r"\S+$|.*\ ago$|(?:just\ |earlier\ |later\ |early\ )?(?:last|next|this|these|one|some|yesterday|tomorrow|the|\w+days?)\b"
+    r"\S+$|.*\ ago$|(?:just\ |earlier\ |later\ |early\ )?(?:last|next|this|these|one|some|yesterday|tomorrow|the"
+    r"|\w+days?)\b"
 )
 _ADVERB = _pattern(
     r"now|usually|often|sometimes|normally|currently|recently|finally|mostly|generally|just|still|originally"
@@ -61,18 +68,23 @@ _WHEN_YOUNG = _pattern(
     r"(?P<front>when\ (?:I|it\ comes\ to)\ [\w ]{1,30}?|as\ a\ (?:kid|child|teen\w*)|growing\ up),?\ (?P<rest>I\b.*)"
 )
 _COMPANY = _pattern(
-    rf"(?:(?P<first>my\ (?:[\w-]+,?\ ){{0,2}}[\w-]+|{_NAME}),?\ and\ (?:I|me)|me\ and\ (?P<second>my\ (?:\w+\ )?{RELATION}|{_NAME}))\ (?P<rest>.+)"
+    rf"(?:(?P<first>my\ (?:[\w-]+,?\ ){{0,2}}[\w-]+|{_NAME}),?\ and\ (?:I|me)|me\ and\ (?P<second>my\ "
+    rf"(?:\w+\ )?{RELATION}|{_NAME}))\ (?P<rest>.+)"
 )
 _WHO = _pattern(r"(?P<who>my\ [\w -]{2,40}?)(?:,?\ who\ |,\ (?P<is>)(?=an?\ ))(?P<aside>[^,]{3,80}),\ (?P<rest>.+)")
 _NAME_FIRST = _pattern(rf"(?P<name>{_NAME}),\ (?P<who>my\ [\w -]{{2,30}}),\ ")
 _NAME_BETWEEN = _pattern(rf"^(?P<who>(?:my|our)\ [\w -]{{2,30}}?)(?:,\ |\ \()(?P<name>{_NAME})[,)]\ ")
 _INVERTED = _pattern(
-    rf"(?P<value>(?!(?:it|that|this|there|here|they|he|she|you|what|which|these|those|I|we|my|our)\b)[^,]{{2,40}}?)\ (?P<verb>is|are|was|has\ (?:always\ )?been)\ "
-    rf"(?P<what>(?:now\ )?(?:my|our)\ (?:[\w-]+\ ){{0,2}}?(?:{RELATION}|favou?rite\b.*|(?:main|go-to|native|first|primary|daily|preferred)\ [\w ]+|name|preference.*|birthday|anniversary|hobby|hometown|employer|passion))$"
+    rf"(?P<value>(?!(?:it|that|this|there|here|they|he|she|you|what|which|these|those|I|we|my"
+    rf"|our)\b)[^,]{{2,40}}?)\ (?P<verb>is|are|was|has\ (?:always\ )?been)\ "
+    rf"(?P<what>(?:now\ )?(?:my|our)\ (?:[\w-]+\ ){{0,2}}?(?:{RELATION}|favou?rite\b.*|(?:main|go-to|native|first"
+    rf"|primary|daily|preferred)\ [\w ]+|name|preference.*|birthday|anniversary|hobby|hometown|employer|passion))$"
 )
 _CALLED = _pattern(
-    r"(?:(?:you\ can\ |just\ |please\ )*call|(?:everyone|everybody|people|they|(?:my\ )?friends|most\ people)\ (?:just\ )?calls?)"
-    r"\ me\ (?!(?:at|on|back|when|later|tomorrow|crazy|old|an?|if|in|after|before)\b)(?P<name>[\w.-]+(?:\ (?-i:[A-Z])\w+)?)"
+    r"(?:(?:you\ can\ |just\ |please\ )*call|(?:everyone|everybody|people|they|(?:my\ )?friends"
+    r"|most\ people)\ (?:just\ )?calls?)"
+    r"\ me\ (?!(?:at|on|back|when|later|tomorrow|crazy|old|an?|if|in|after|before)\b)(?P<name>[\w.-]+(?:\ "
+    r"(?-i:[A-Z])\w+)?)"
 )
 _INTRODUCED = _pattern(rf"I\ am\ (?P<name>{_NAME}|\d\d),\ (?:and\ )?(?P<rest>(?:an?|\d\d|from)\b.+)")
 _AGE_AND_SEX = re.compile(r"(?:I am )?(\d\d) ?[MF](?:,| here)")
@@ -82,7 +94,8 @@ _ROLE_ENDING = _pattern(
 )
 _LEAD = r"(?:(?:just|finally|recently|still|currently|also|really|absolutely|never|always|already|originally|now)\ )*"
 _FINITE = _pattern(
-    r"\b(?:is|are|was|were|has|can|could|will|would|must|should|says|said|thinks|helps|makes|gives|sounds|feels|means|brings)\b"
+    r"\b(?:is|are|was|were|has|can|could|will|would|must|should|says|said|thinks|helps|makes|gives|sounds|feels"
+    r"|means|brings)\b"
 )
 _LEFT_OUT = [
     (subject, _pattern(_LEAD + source))
@@ -92,26 +105,31 @@ _LEFT_OUT = [
         ("I am a", r"(?:[\w-]+\ ){1,2}by\ (?:trade|profession|day)|(?:proud\ )?owner\ of\ an?\ "),
         (
             "I am a",
-            rf"(?:(?:retired|former|senior|junior|trainee|freelance|software|\w+-time|\w+[ -]year)\ )+{any_of(TRADES)}\b",
+            rf"(?:(?:retired|former|senior|junior|trainee|freelance|software|\w+-time"
+            rf"|\w+[ -]year)\ )+{any_of(TRADES)}\b",
         ),
         ("I", rf"have\ (?:an?|two|three|\d)\ (?:\w+\ )?(?:allergy|{RELATION})"),
         ("I was", r"(?:born|raised|diagnosed|promoted|laid\ off)\b"),
         (
             "I am",
-            rf"(?:allergic|based|married|engaged|retired|pregnant|lactose|not\ a\ (?:\w+\ )?fan|from\ {_NAME}$|\d\d\ years\ old|{any_of(DIETS)}(?:\ (?:for|since|now)\b|$))",
+            rf"(?:allergic|based|married|engaged|retired|pregnant|lactose|not\ a\ (?:\w+\ )?fan|from\ {_NAME}$"
+            rf"|\d\d\ years\ old|{any_of(DIETS)}(?:\ (?:for|since|now)\b|$))",
         ),
         (
             "I am a",
-            r"(?:(?:big|huge|massive|lifelong)\ (?:\w+\ )?fan\b|(?:single\ )?(?:mum|mom|dad|father|mother)\ (?:of|to)\ )",
+            r"(?:(?:big|huge|massive|lifelong)\ (?:\w+\ )?fan\b|(?:single\ )?(?:mum|mom|dad|father|mother)\ (?:of"
+            r"|to)\ )",
         ),
         (
             "I am",
-            r"(?!(?:some|any|no|every)thing|morning|evening|during|amazing|interesting|looking|sending|hoping|being|having|seeing)\w{2,}ing\ ",
+            r"(?!(?:some|any|no|every)thing|morning|evening|during|amazing|interesting|looking|sending|hoping|being"
+            r"|having|seeing)\w{2,}ing\ ",
         ),
         ("I", r"(?:\w{3,}ed|got|went|bought|took|ran|won|lost|quit|sold|had|met|began|broke|gave\ up|left|grew\ up)\ "),
         (
             "I",
-            r"(?:love|hate|prefer|adore|live\ in|work\ (?:at|as|for|in)|no\ longer|can\ not\ (?:stand|eat|have)|need\ to|have\ to|do\ not\ (?:really\ )?(?:eat|drink|like|own|drive|smoke))\b",
+            r"(?:love|hate|prefer|adore|live\ in|work\ (?:at|as|for|in)|no\ longer|can\ not\ (?:stand|eat|have)"
+            r"|need\ to|have\ to|do\ not\ (?:really\ )?(?:eat|drink|like|own|drive|smoke))\b",
         ),
         ("My", r"name(?:\ is|'s)\b"),
         ("I", r"(?:used\ to|work\ (?:nights|from|\w+-time|remotely)|(?:play|teach|speak)\ \w+\ (?:in|at|for)\ an?)\b"),
@@ -139,7 +157,8 @@ _IDIOMS = [
         (r"(I|we)\ ended\ up\ (?:picking|choosing|going\ with)\ (.+)", r"\1 chose \2"),
         (r"(?:the|our|my)\ team\ (?:has\ )?((?:agreed|decided|chose|settled|picked|switched|moved)\ .+)", r"We \1"),
         (
-            r"(?!it|th)[\w ]{2,30}\ (?:gives?|makes?)\ me\ (?:\w+\ )?(?:hives|migraines?|rash|headaches|sick|ill|gag|heartburn)$",
+            r"(?!it|th)[\w ]{2,30}\ (?:gives?|makes?)\ me\ (?:\w+\ )?(?:hives|migraines?|rash|headaches|sick|ill"
+            r"|gag|heartburn)$",
             r"\g<0>",
         ),
     )
@@ -251,9 +270,10 @@ def _unfronted_possessive(front: str, rest: str, mode: Mode) -> Clause | None:
 
 
 def _as_i(predicate: str) -> str:
-    """ "works nights" as "I work nights"."""
+    """Turns "works nights" into "I work nights"."""
     verb, _, rest = predicate.partition(" ")
-    verb = {"is": "am", "has": "have", "does": "do", "was": "was"}.get(verb) or re.sub(r"(?<=ch|sh|ss)es$|s$", "", verb)
+    irregular = {"is": "am", "has": "have", "does": "do", "was": "was"}
+    verb = irregular.get(verb) or re.sub(r"(?<=ch|sh|ss)es$|s$", "", verb)
     return f"I {verb} {rest}"
 
 

@@ -48,7 +48,8 @@ _WORK = r"""(?:translat|proof-?read|re-?writ|re-?phras|re-?word|paraphras|summar
 _HANDOVER = re.compile(
     rf"""(?:^|\b(?:you|please|pls|me|to|and)\ |,\ ){_WORK}(?:e|y|ing)?\b[^:]{{0,120}}:(?!\d|//)
       | \b{_TEXTS}\b[^:]{{0,50}}:(?!\d|//)
-      | \b(?:wrote|writes|said|says|reads|sent|texted|posted|asked|replied|begins|goes|say|mean|sound)\b[^:]{{0,24}}:(?!\d)
+      | \b(?:wrote|writes|said|says|reads|sent|texted|posted|asked|replied|begins|goes|say|mean
+      |sound)\b[^:]{{0,24}}:(?!\d)
       | (?:^|\b(?:you|please|pls)\ ){_WORK}(?:e|y)?\ (?:this|these|the\ following|the\ {_TEXTS}\ below)\b
       | ^(?:here(?:'s|\ is)|below\ is|this\ is)\ (?:an?|the|my|his|her)\ (?:\w+\ ){{0,2}}{_TEXTS}\b
       | ^(?:dear\ [\w. ]{{2,40}},|to\ whom\ it|(?:from|subject):|-+\ ?(?:forwarded|original)\ message)
@@ -62,22 +63,27 @@ _HANDED_BACK = re.compile(
 )
 _GAME = re.compile(
     r"""\b(?:role-?\ ?play(?:ing)?\b(?!\ games)|(?:let'?s|lets)\ (?:pretend|play\ a\ (?:game|scene))|stay\ in\ character
-      | you(?:'re|\ are|'ll\ be|\ will\ be|\ play|\ be)\ (?:an?|the|my)\ [\w -]{2,40},?\ (?:and\ )?i(?:'m|\ am|'ll|\ will|\ play)\b)
+      | you(?:'re|\ are|'ll\ be|\ will\ be|\ play|\ be)\ (?:an?|the|my)\ [\w -]{2,40},?\ (?:and\ )?i(?:'m|\ am|'ll
+      |\ will|\ play)\b)
       | (?:^|\b(?:please|you|now|and)\ )pretend\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SUPPOSING = re.compile(
-    r"""^(?:(?:ok|okay|so|now|just|please|and|but),?\ )*(?:imagine|suppose|supposing|assume|assuming|picture\ (?:this|me)
+    r"""^(?:(?:ok|okay|so|now|just|please|and|but),?\ )*(?:imagine|suppose|supposing|assume|assuming
+      |picture\ (?:this|me)
         |(?:let'?s|let\ us)\ (?:say|imagine|suppose|assume)|say\ (?:that\ )?(?:i|we|my)\b|what\ if)
       | \b(?:hypothetical(?:ly)?|for\ the\ sake\ of\ argument|thought\ experiment|in\ character|two\ truths
-        |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,|\ (?:i|my|we)\b)
-        |for\ this\ (?:exercise|scenario|game|story|role|simulation)|in\ an(?:other|\ alternate|\ ideal|\ perfect)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
+        |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,
+      |\ (?:i|my|we)\b)
+        |for\ this\ (?:exercise|scenario|game|story|role|simulation)|in\ an(?:other|\ alternate|\ ideal
+      |\ perfect)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
         |(?:write|speak|answer|respond)\b[^.]{0,40}\b(?:as\ if|first\ person|point\ of\ view|perspective\ of))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _BACK_TO_EARNEST = re.compile(r"\b(?:in real life|irl|out of character|ooc|for real|seriously though)\b", re.IGNORECASE)
 _IRONY = re.compile(
-    r"""^(?:oh,?\ (?:great|sure|joy|wonderful|perfect|fantastic|yeah|yes|goody)|yeah,?\ right|(?:sure|yeah|right),\ (?:and|because)
+    r"""^(?:oh,?\ (?:great|sure|joy|wonderful|perfect|fantastic|yeah|yes|goody)|yeah,?\ right|(?:sure|yeah
+      |right),\ (?:and|because)
         |as\ if)\b|\bjust\ (?:love|adore)\ (?:it\ )?(?:when|how|being|paying|waiting|getting|sitting)|said\ no\ one""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -16,26 +16,8 @@ _SPELLED = dict(
     |bf=boyfriend|gf=girlfriend|appt=appointment|ppl=people|tho=though|y/o=years old|nite=night|biz=business
     |fam=family|prob=probably|prolly=probably|def=definitely|n=and|&=and|@=at""".replace("\n    ", "").split("|")
 )
-_SPELLED |= {
-    verb + ending: f"{verb} not"
-    for verb in [
-        "do",
-        "does",
-        "did",
-        "is",
-        "are",
-        "was",
-        "were",
-        "have",
-        "has",
-        "had",
-        "would",
-        "could",
-        "should",
-        "must",
-    ]
-    for ending in ("n't", "nt")
-}
+_DENIABLE = "do does did is are was were have has had would could should must"
+_SPELLED |= {verb + ending: f"{verb} not" for verb in _DENIABLE.split() for ending in ("n't", "nt")}
 _WORD = re.compile(r"(?<![\w'./@&-])(?:w/o?(?!\w)|y/o|[&@](?= )|[A-Za-z]+(?:'[a-z]+)?(?![\w/@&-]|\.\w))")
 _NOISE = re.compile(
     r"[\U0001f000-\U0001faff\u2600-\u27bf\ufe0f\u200d]|\*+|(?<!\S)[:;]-?[()DPp](?!\w)"

@@ -59,7 +59,9 @@ def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
     if word.lower in _THINGS:
         plural = word.lower.startswith("the")
         nouns = [each for each in earlier if each.is_noun and not each.is_name and each.lemma not in TIMES]
-        return not any(each.tag.endswith("S") == plural for each in nouns) or rest[at - 1].tag == "IN"
+        return not any(each.tag.endswith("S") == plural for each in nouns) or (
+            rest[at - 1].tag == "IN" and word.tag != "PRP$"
+        )
     if word.lower in _PEOPLE:
         return not any(each.is_name or each.lower in RELATIONS for each in earlier)
     if word.lower in _POINTING:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 Span = tuple[int, int]
 
@@ -47,7 +48,7 @@ _LABEL = re.compile(
       | (?P<word>pass[ _-]?(?:words?|wd|wort)|mot\ de\ passe|contraseña|(?<![a-z])(?:pwd?|p/w))
       | (?P<digits>pass[ _-]?code|(?<![a-z])(?:pin(?:\ code|\ number)?|cv[vc]2?)
           |(?:door|gate|alarm|safe|lock|lockbox|garage|access|security|entry|unlock|backup|recovery|2fa|otp|keypad
-             |verification|wi-?fi)\ (?:code|combination)|(?:code|combination)(?=\ (?:to|for)\ (?:the|my|our)\ 
+             |verification|wi-?fi)\ (?:code|combination)|(?:code|combination)(?=\ (?:to|for)\ (?:the|my|our)[ ]
              (?:\w{1,12}\ )?(?:door|gate|alarm|safe|lock|garage)))
       | (?P<key>(?:api|access|secret|private|licen[sc]e|auth|encryption|signing|account|master|wi-?fi|wpa2?)[ _-]?key
           |secret|token|credentials?|(?<![a-z])(?:creds|pass|login))
@@ -77,14 +78,14 @@ _TERM = re.compile(
     r"|[\d,.]{1,7}\+?-?(?:[a-z]{1,2}|bits?|bytes?|char\w*|digits?|days?|hours?|minutes?|seconds?)|[A-Z]+(?:_[A-Z]+)+",
     re.IGNORECASE,
 )
-_ORDINARY = frozenset(
-    """a an the my our your his her their its it this that these those in on at of for to with by from as not no none
+_ORDINARY_WORDS = """
+    a an the my our your his her their its it this that these those in on at of for to with by from as not no none
     null nil true false undefined str string text int bool optional too very so also only never always being what
     wrong right correct incorrect invalid valid weak strong long short safe secure insecure secret private empty blank
     bad good fine ok okay old new same different simple easy hard complex important necessary mandatory sent set reset
     lost stolen forgotten kept written unknown gone here there below above unique random sensitive visible hidden
-    something somewhere terrible awful broken due ready case-sensitive and or but if when is be""".split()
-)
+    something somewhere terrible awful broken due ready case-sensitive and or but if when is be"""
+_ORDINARY = frozenset(_ORDINARY_WORDS.split())
 
 
 def secret_spans(text: str) -> list[Span]:
@@ -199,7 +200,5 @@ def _looks_secret(word: str, kind: str, stated: bool) -> bool:
     if kind in ("word", "phrase"):
         return (_is_mixed(word) and len(word) >= (4 if stated else 6)) or (word.isdigit() and len(word) >= 5 - stated)
     least = {"key": 6 if stated else 10, "weak": 16}[kind]
-    changes = sum(
-        a.isdigit() != b.isdigit() or a.islower() != b.islower() for a, b in zip(word, word[1:], strict=False)
-    )
+    changes = sum(a.isdigit() != b.isdigit() or a.islower() != b.islower() for a, b in pairwise(word))
     return len(word) >= least and " " not in word and (_is_mixed(word) or changes >= 10)

@@ -1,0 +1,104 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from structlog.testing import capture_logs
+
+from stillroom.model.claims import Window
+from stillroom_extraction.rules.candidates import MAX_CLAUSES
+from tests.support.fact_cases import CASES, extractor, facts_of, faults, load, turns_of
+
+ALL_CASES = [case for path in sorted(CASES.glob("facts-*.jsonl")) for case in load(path)]
+WORDS = sorted(
+    {word for case in ALL_CASES for said in case["messages"] if isinstance(said, str) for word in said.split()}
+)
+
+
+def texts(*messages):
+    return sorted(fact.text for fact in facts_of(*messages))
+
+
+@pytest.mark.parametrize("case", ALL_CASES, ids=lambda case: case["name"])
+def test_a_labelled_case_gives_its_facts(case):
+    assert not faults(case)
+
+
+@pytest.mark.parametrize(
+    ("said", "facts"),
+    [
+        ("im a welder and i dont eat fish", ["Does not eat fish.", "Is a welder."]),
+        ("Most evenings my partner and I play chess.", ["The user and their partner play chess most evenings."]),
+        ("Tom, my brother, teaches maths.", ["The user's brother Tom teaches maths."]),
+        ("I speak French and Dutch.", ["Speaks Dutch.", "Speaks French."]),
+        ('I finished "Middlemarch" today.', ['Finished "Middlemarch" on 5 January 2026.']),
+        ("Never use emojis.", ["Standing instruction: never use emojis."]),
+        ({"name": "Mira", "content": "I sold my kayak."}, ["Mira sold their kayak."]),
+    ],
+)
+def test_a_fact_reads_alone_in_the_third_person(said, facts):
+    assert texts(said) == facts
+
+
+@pytest.mark.parametrize(
+    ("phrase", "day"),
+    [
+        ("yesterday", "2026-03-10"),
+        ("the day before yesterday", "2026-03-09"),
+        ("on Monday", "2026-03-09"),
+        ("last Wednesday", "2026-03-04"),
+        ("two weeks ago", "2026-02-25"),
+        ("last month", "2026-02-01"),
+        ("on 24 December", "2025-12-24"),
+        ("on May 3, 2019", "2019-05-03"),
+        ("on 30 February", "None"),
+        ("on 20 March", "None"),
+    ],
+)
+def test_a_date_is_resolved_against_the_senders_own_day(phrase, day):
+    [fact] = facts_of({"content": f"I adopted a kitten {phrase}.", "created_at": "2026-03-11T23:30:00-08:00"})
+    assert str(fact.event_date) == day
+
+
+def test_an_undated_message_resolves_no_date_and_retires_nothing():
+    facts = facts_of("I live in Leeds.", {"content": "I moved to York yesterday.", "undated": True})
+    assert [(fact.text, fact.event_date) for fact in facts] == [
+        ("Lives in Leeds.", None),
+        ("Moved to York yesterday.", None),
+    ]
+
+
+def test_a_brief_mention_changes_a_setting_only_if_one_fits():
+    api, database = "Our API timeout is 30 seconds.", "Our database timeout is 5 seconds."
+    change = "We raised the timeout to 45 seconds."
+    assert texts(api, change) == ["Raised the timeout to 45 seconds."]
+    assert len(texts(api, change, "Our API timeout is 60 seconds.")) == 1
+    assert len(texts(api, database, change)) == 3
+
+
+def test_one_projects_choice_leaves_anothers():
+    one, other = {"content": "I use MySQL.", "project": "a"}, {"content": "I switched to Postgres.", "project": "b"}
+    assert len(texts(one, other)) == 2
+    assert texts(one, other | {"project": "a"}) == ["Switched to Postgres."]
+
+
+def test_a_role_play_covers_the_turn_after_it():
+    reply = {"role": "assistant", "content": "Halt! Who goes there?"}
+    assert texts("Let's do a role play.", reply, "I am a blacksmith.") == []
+    assert texts("Let's do a role play.", reply, "In real life I am a blacksmith.") == ["Is a blacksmith."]
+
+
+def test_a_huge_message_is_read_at_both_ends_and_no_further():
+    middle = "".join(f"I bought a lamp numbered {number}. " for number in range(25_000))
+    found = texts(f"I live in Leeds. {middle}I am a welder.")
+    assert {"Lives in Leeds.", "Is a welder."} <= set(found)
+    assert len(found) <= MAX_CLAUSES
+
+
+@settings(max_examples=15, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=9), min_size=20, max_size=20))
+def test_no_jumble_of_words_trips_a_rule_or_alters_a_quote(jumbles):
+    openings = ["I", "My", "We", "I am", "Remember that"]
+    turns = turns_of([" ".join([openings[at % 5], *words]) for at, words in enumerate(jumbles)])
+    with capture_logs() as logged:
+        claims = extractor().read(Window(turns, frozenset(turn.id for turn in turns))).claims
+    assert logged == []
+    assert all(claim.quote in turns[int(claim.message_id[1:])].text for claim in claims)
