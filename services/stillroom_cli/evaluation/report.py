@@ -88,12 +88,12 @@ def as_text(report: Report) -> str:
         values = [getattr(figures, field) for figures in columns]
         return [label, *(None if value is None else format(value, style) for value in values)]
 
-    rows: list[list[str | None]] = [
+    def category_row(category: str) -> list[str | None]:
+        return [f"· {category}", *(f"{figures.recall_by_category[category]:.3f}" for figures in columns)]
+
+    rows = [
         row("Evidence recall", "evidence_recall", ".3f"),
-        *(
-            [f"· {category}", *(f"{figures.recall_by_category[category]:.3f}" for figures in columns)]
-            for category in columns[0].recall_by_category
-        ),
+        *map(category_row, columns[0].recall_by_category),
         row("Stale answers unmarked", "stale_unmarked", ".0%"),
         row("Vector-store calls", "vector_store_calls", ","),
         row("Warm-ups beforehand", "warmups", ","),
