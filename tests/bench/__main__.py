@@ -7,22 +7,11 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import psutil
-
-from tests.bench import reads, recall, writes
-from tests.bench.measuring import Figure
+from tests.bench import costs, reads, recall, writes
 from tests.support.stack import start_stack
 
-
-def memory(stack):
-    pids = {**stack.info["pids"], "supervisor": [stack.process.pid]}
-    sizes = {part: sum(psutil.Process(pid).memory_info().rss for pid in some) / 1e6 for part, some in pids.items()}
-    note = ", ".join(f"{part} {size:.0f}" for part, size in sizes.items())
-    yield Figure("Resident memory of the stack, GB", sum(sizes.values()) / 1000, at_most=1.5, note=note)
-
-
-ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, memory, writes.accepting)
-ON_ONE_STACK += (writes.live_during_import,)
+ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, costs.memory)
+ON_ONE_STACK += (costs.unit_costs, writes.accepting, writes.live_during_import)
 ON_THEIR_OWN = (reads.proxy, writes.llm_replicas)
 
 parser = argparse.ArgumentParser(description=__doc__)

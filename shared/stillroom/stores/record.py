@@ -1,5 +1,6 @@
 """All that MongoDB holds of users, and the one way in which messages are forgotten."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ from stillroom.stores.sessions import Sessions, Summaries, Users
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions", "users")
 _SPARED = ("meta", "keys", "harvest_marks")
 _TURNS_FOLLOWED = 2
+_CHARACTERS_WORTH_A_THREAD = 100_000
 
 
 @dataclass
@@ -44,7 +46,11 @@ class Record:
         for run in await self.messages.runs(memorable, _TURNS_FOLLOWED):
             for at, turn in enumerate(run):  # a later run reaches further back
                 follows[turn.key] = [earlier.key for earlier in reversed(run[max(at - _TURNS_FOLLOWED, 0) : at])]
-        return [episode for m in memorable for episode in episodes_of(m, follows.get(m.key, ()))]
+        episodes = (episode for m in memorable for episode in episodes_of(m, follows.get(m.key, ())))
+        # Very long turns would otherwise hold up the worker's heartbeat, and their entries be taken from it.
+        if sum(len(message.text) for message in memorable) > _CHARACTERS_WORTH_A_THREAD:
+            return await asyncio.to_thread(list, episodes)
+        return list(episodes)
 
     async def _side_collections(self) -> list[str]:
         """Traces, feedback and whatever else features keep, found by the fields that all documents carry."""
