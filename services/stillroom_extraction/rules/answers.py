@@ -95,8 +95,8 @@ def _mine(text: str) -> str:
 
 def _statement(question: str, answer: str) -> str | None:
     if (theirs := _YOURS_DOES.fullmatch(question)) and (theirs["verb"] or theirs["wh"].lower() == "how old"):
-        verb = {"live": "lives in", "work": "works at", "do": "works as", "study": "studies", None: "is"}
-        return f"My {theirs['who']} {verb.get(theirs['verb'], 'is called')} {re.sub('^(?:in|at) ', '', answer)}"
+        verbs = {"live": "lives in", "work": "works at", "do": "works as", "study": "studies", None: "is"}
+        return f"My {theirs['who']} {verbs.get(theirs['verb'], 'is called')} {re.sub('^(?:in|at) ', '', answer)}"
     if yours := _YOURS.fullmatch(question):
         return f"My {yours['what']} {yours['verb']} {answer}"
     if not (asked := _OPEN.fullmatch(question)):

@@ -98,8 +98,8 @@ def directed(text: str, among_people: bool) -> list[Clause] | None:
         return [Clause(f"I need to buy {shopping[1]}", "noted")]
     if (unwanted := _UNWANTED.match(text)) and not among_people:
         return [Clause(f"do not {unwanted[1]}", "instruction")]
-    if choice := _DECISION.match(text):
-        return [Clause(f"We decided to {choice[1]}")]
+    if decided := _DECISION.match(text):
+        return [Clause(f"We decided to {decided[1]}")]
     if task := _LISTED.fullmatch(text) or _REMINDER.match(text):
         return [Clause(f"I need to remember {task['task']}", "noted")]
     if (note := _NOTE.match(text)) and not re.search(r"\byou(?:r|rself)?\b", note["note"]):

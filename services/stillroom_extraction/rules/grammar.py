@@ -70,6 +70,7 @@ def _subject_end(parsed: list[Word]) -> int:
         # The tagger often takes "lives" and "works" after a noun for plurals.
         mistaken = word.lower.removesuffix("s") in COMMON_VERBS and word.lower != word.lemma and before.tag != "POS"
         following = parsed[word.index + 1].tag if word.index + 1 < len(parsed) else ""
+        mistaken = mistaken or (word.tag == "NNS" and before.tag == "NN" and following in ("NNP", "DT", "CD", "PRP$"))
         finite = word.tag in ("VBZ", "VBD", "VBP", "MD") or (word.tag in ("VBN", "VB") and word.dep == "ROOT")
         if (finite or mistaken) and (word.lower in BE | _HAVE | _DO or following not in ("VBZ", "MD")):
             at = word.index

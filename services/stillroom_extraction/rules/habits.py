@@ -215,8 +215,8 @@ def _practice(s: Statement) -> Meaning | None:
     thing = [] if is_time(thing) else thing
     if not _is_lasting(s) or not _is_worth_doing(s, thing):
         return None
-    dosed = [word for word in thing if word.lower == "of"] and thing[0].is_number
-    thing = after(thing, "of") if dosed else thing
+    if thing and thing[0].is_number:
+        thing = after(thing, "of") or thing  # "10 mg of lisinopril" is about lisinopril
     value = key(thing) or s.verb
     if s.tense == "former":
         # "I used to smoke" ends smoking. "I used to live in Hull" must not touch where one lives now.

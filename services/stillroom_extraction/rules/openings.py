@@ -256,10 +256,8 @@ def _unfronted(front: str, rest: str, mode: Mode) -> Clause | None:
         if last in ("in", "on", "at", "for", "of", "with", "to", "after", "before", "since", "from", "during"):
             return _unfronted_possessive(front, rest, mode)
         bare_days = " " not in front and last.endswith("s") and last != "nowadays" and last[:-1] in TIMES
-        return replace(
-            clause,
-            text=f"{clause.text} {'on ' + (front if last[:-1] in WEEKDAYS else last) if bare_days else _lowered(front)}",
-        )
+        moved = f"on {front if last[:-1] in WEEKDAYS else last}" if bare_days else _lowered(front)
+        return replace(clause, text=f"{clause.text} {moved}")
     return None
 
 

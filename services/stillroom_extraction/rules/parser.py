@@ -86,7 +86,7 @@ class Parser:
 
         nlp = spacy.load(self._model_path, exclude=["ner", "senter", "attribute_ruler", "lemmatizer"])
         # "eu-west-2" and "left-handed" stay one word each.
-        nlp.tokenizer.infix_finditer = None  # type: ignore[attr-defined]
+        nlp.tokenizer.infix_finditer = None  # type: ignore[union-attr]
         return nlp
 
     def _words(self, doc: "Doc") -> list[Word]:
@@ -124,6 +124,8 @@ class Parser:
             return "NN" if before != "to" or ends_phrase else word.tag
         if word.tag in ("JJ", "VB", "RB") and ends_phrase and before in _BEFORE_A_NOUN - {"the"}:
             return "NN"
+        if before in ("a", "an") and word.lower in self._known["noun"] and word.lower not in self._known["adj"]:
+            return word.tag if word.is_noun or word.tag == "CD" or word.lower in ("bit", "lot") else "NN"
         unknown = word.lower not in self._known["adj"] and not word.lower.endswith(("ed", "ing", "ly", "er", "est"))
         return "NN" if word.tag == "JJ" and ends_phrase and unknown and parsed[word.index - 1].tag != "RB" else word.tag
 

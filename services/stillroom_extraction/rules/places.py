@@ -101,7 +101,7 @@ def _work(s: Statement) -> Meaning | None:
         role, begun = s.complement, s.verb == "become"
     elif not (begun or works):
         return None
-    firm = s.thing if s.verb == "join" else after(s.body, "at", "for")
+    firm: Phrase = s.thing if s.verb == "join" else after(s.body, "at", "for")
     if not firm and s.verb in ("switch", "change"):
         firm = _named(s.body, "to")
     if not firm and (begun or (s.verb == "be" and works)):

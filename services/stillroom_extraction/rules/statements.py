@@ -78,7 +78,8 @@ class Statement:
 
     @property
     def among_people(self) -> bool:
-        return self.source.among_people
+        """Whether it is part of people's small talk. A message that says nothing else is taken more seriously."""
+        return self.source.among_people and self.source.quote != self.source.turn.text.strip()
 
     @property
     def in_request(self) -> bool:

@@ -173,11 +173,12 @@ def _stated(text: str, kind: str, value: re.Match[str]) -> Iterator[Span]:
         yield value.span(value.lastindex or 0) if quoted else _trimmed(value)
     elif kind in ("word", "phrase") and quoted:
         yield value.span(value.lastindex or 0)
-    elif kind in ("word", "phrase") and len(bare) > 3 and bare not in _ORDINARY and not _TERM.fullmatch(bare):
+    elif kind in ("word", "phrase") and len(bare) > 3 and not _TERM.fullmatch(bare):
         # Plain words are a password only where they cannot be the rest of a sentence about one.
         end = (_SENTENCE_END if kind == "phrase" else _CLAUSE_END).search(text, value.start(), value.start() + 300)
         words = text[value.start() : end.start()].lower().split() if end else []
-        if end and not bare.endswith(("ed", "ly", "ing")) and (kind == "phrase" or not _ORDINARY.intersection(words)):
+        allowed = len(words) // 3 if kind == "phrase" else 0
+        if end and not bare.endswith(("ed", "ly", "ing")) and sum(word in _ORDINARY for word in words) <= allowed:
             yield value.start(), end.start()
 
 
