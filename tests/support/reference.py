@@ -3,7 +3,6 @@
 import inspect
 import re
 import typing
-from importlib.util import find_spec
 from pathlib import Path
 
 from stillroom_cli.checks.environment import PREFIX, settings_classes
@@ -34,15 +33,15 @@ _SETTINGS_HEAD = f"""# Settings
 {_NOTICE}
 
 Settings are environment variables, or lines of a `.env` file in the working folder; a variable wins over the file.
-An empty value counts as unset. A switch takes `on` or `off`. `stillroom doctor` finds wrong values and misspelt names."""
+An empty value counts as unset. A switch takes `on` or `off`.
+`stillroom doctor` finds wrong values and misspelt names."""
 
 
 def commands_page():
     blocks = [_COMMANDS_HEAD]
     for title, group in GROUPS.items():
-        names = [name for name in group if find_spec(f"stillroom_cli.commands.{name}")]
-        blocks += [f"## {title}"] if names else []
-        for name in names:
+        blocks.append(f"## {title}")
+        for name in group:
             blocks += _command(f"stillroom {name}", load(name))
     return "\n\n".join(blocks) + "\n"
 

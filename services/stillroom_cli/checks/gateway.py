@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import stillroom
-from stillroom import ConnectionFailed, Forbidden, Stillroom, StillroomError, Unauthorized
+from stillroom import ConnectionFailed, Stillroom, StillroomError, Unauthorized
 from stillroom_cli.checks.finding import Finding
 from stillroom_cli.common import count
 
@@ -14,11 +14,8 @@ def check_gateway(url: str | None, key: str | None) -> Iterator[Finding]:
     with Stillroom(url, key, timeout=10, retries=0) as memory:
         try:
             status = memory.status()
-        except Forbidden:
-            yield Finding("gateway", "ok", "It answers and knows the key. An admin key would show the workers too.")
-            return
         except Unauthorized:
-            remedy = "Set STILLROOM_API_KEY. If every admin key is lost, run `stillroom keys create --direct`."
+            remedy = "Set STILLROOM_API_KEY. If every admin key is lost, restart the gateway with STILLROOM_ADMIN_KEY."
             yield Finding("gateway", "fail", "It answers, but the key is missing, unknown or revoked.", remedy)
             return
         except StillroomError as error:
@@ -33,7 +30,8 @@ def check_gateway(url: str | None, key: str | None) -> Iterator[Finding]:
     for part in status.parts:
         if not part.healthy:
             detail = f"The gateway finds it unhealthy: {part.detail or 'no reason is given'}"
-            yield Finding(part.name, "fail", detail, "Start it, or see its log (`logs` in a local data folder).")
+            remedy = "Start it, or see its log (`logs` in a local data folder)."
+            yield Finding(part.name, "warn" if status.healthy else "fail", detail, remedy)  # learning is optional
     for stream in status.streams:
         if (stream.oldest_seconds or 0) > _STALE_SECONDS:
             detail = f"An entry of {stream.stream} has waited {(stream.oldest_seconds or 0) / 60:.0f} minutes."

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,13 +15,16 @@ app = listing_group("List, read, retry and discard the entries that the workers 
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids from `stillroom dead list`.")]
 All = Annotated[bool, typer.Option("--all", help="Every dead letter.")]
+Tenant = Annotated[str | None, typer.Option(help="Another tenant's, for an admin of the default tenant.")]
 
 
 @app.command("list")
-def list_letters(limit: Limit = 100, url: Url = None, key: Key = None, format: Format = "text") -> None:
+def list_letters(
+    limit: Limit = 100, tenant: Tenant = None, url: Url = None, key: Key = None, format: Format = "text"
+) -> None:
     """List dead letters, and why each failed."""
     with connect(url, key) as memory:
-        letters = first(memory.dead_letters(), limit)
+        letters = first(memory.dead_letters(tenant=tenant), limit)
     rows = [[each.id, each.failed_at, each.stream, each.user_id, each.attempts, each.reason] for each in letters]
     text = table(["ID", "FAILED", "STREAM", "USER", "ATTEMPTS", "REASON"], rows)
     show_list(format, "dead_letters", letters, text, "There are no dead letters.")
@@ -29,47 +33,56 @@ def list_letters(limit: Limit = 100, url: Url = None, key: Key = None, format: F
 @app.command("show")
 def show_letter(
     letter_id: Annotated[str, typer.Argument(help="An id from `stillroom dead list`.")],
+    tenant: Tenant = None,
     url: Url = None,
     key: Key = None,
     format: Format = "text",
 ) -> None:
     """Show one dead letter with the entry's fields."""
     with connect(url, key) as memory:
-        letter = memory.dead_letter(letter_id)
+        letter = memory.dead_letter(letter_id, tenant=tenant)
     lines = [f"{name}: {one_line(value)}" for name, value in letter if name != "fields" and value is not None]
     fields = [f"  {one_line(name)}: {one_line(value, 2000)}" for name, value in (letter.fields or {}).items()]
     show(format, letter, "\n".join([*lines, "fields:", *fields]))
 
 
 @app.command()
-def retry(ids: Ids = None, all: All = False, url: Url = None, key: Key = None, format: Format = "text") -> None:
+def retry(
+    ids: Ids = None, all: All = False, tenant: Tenant = None, url: Url = None, key: Key = None, format: Format = "text"
+) -> None:
     """Put dead letters back on their streams. Repair the cause first."""
     with connect(url, key) as memory:
-        done = _each(memory.retry_dead_letter, _chosen(memory, ids, all), all)
+        done = _each(partial(memory.retry_dead_letter, tenant=tenant), _chosen(memory, ids, all, tenant), all)
     show(format, {"retried": done}, f"Retried {count(len(done), 'dead letter')}.")
 
 
 @app.command()
 def discard(
-    ids: Ids = None, all: All = False, yes: Yes = False, url: Url = None, key: Key = None, format: Format = "text"
+    ids: Ids = None,
+    all: All = False,
+    yes: Yes = False,
+    tenant: Tenant = None,
+    url: Url = None,
+    key: Key = None,
+    format: Format = "text",
 ) -> None:
     """Drop dead letters for good. With --all it asks first."""
     with connect(url, key) as memory:
-        chosen = _chosen(memory, ids, all)
+        chosen = _chosen(memory, ids, all, tenant)
         if all and chosen:
             confirm(f"Discard {count(len(chosen), 'dead letter')} for good?", yes)
-        done = _each(memory.discard_dead_letter, chosen, all)
+        done = _each(partial(memory.discard_dead_letter, tenant=tenant), chosen, all)
     show(format, {"discarded": done}, f"Discarded {count(len(done), 'dead letter')}.")
 
 
-def _chosen(memory: "Stillroom", ids: list[str] | None, everything: bool) -> list[str]:
+def _chosen(memory: "Stillroom", ids: list[str] | None, everything: bool, tenant: str | None) -> list[str]:
     if bool(ids) == everything:
         raise StillroomError("Give the ids of dead letters, or --all, but not both.")
     # Listed before any is retried: one that fails again must not be retried in a circle.
-    return ids or [letter.id for letter in memory.dead_letters()]
+    return ids or [letter.id for letter in memory.dead_letters(tenant=tenant)]
 
 
-def _each(act: Callable[[str], None], ids: list[str], may_be_gone: bool) -> list[str]:
+def _each(act: Callable[[str], object], ids: list[str], may_be_gone: bool) -> list[str]:
     from stillroom import NotFound
 
     done = []

@@ -66,11 +66,14 @@ def erase_memory(
     format: Format = "text",
 ) -> None:
     """Erase a memory. The message that it came from stays in its session."""
+    from stillroom.model.api import Erased
+
     with connect_as(user, url, key) as memory:
         if not yes:
             confirm(f'Erase "{one_line(memory.get(memory_id).text, 120)}"?', yes)
         gone = memory.forget(memory_id, episodes=episodes)
-    show(format, gone, f"Erased the memory {gone.id}.")
+    text = f"Erased the memory {memory_id}." if gone else f"The memory {memory_id} was gone already."
+    show(format, Erased(memories=1 if gone else 0), text)
 
 
 @app.command("tenant")

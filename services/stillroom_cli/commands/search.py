@@ -42,7 +42,8 @@ def search(
         )
     heading, *rows = memory_table(result.memories).split("\n")
     for position, found in enumerate(result.memories):
-        if strongest := sorted((found.explanation or {}).items(), key=lambda pair: -abs(pair[1]))[:5]:
+        shares = [pair for pair in (found.explanation or {}).items() if pair[0] != "bias"]  # the same for all
+        if strongest := sorted(shares, key=lambda pair: -abs(pair[1]))[:5]:
             rows[position] += "\n       " + ", ".join(f"{name} {share:+.2f}" for name, share in strongest)
     show(format, result, "\n".join([heading, *rows]))
     warn_if_incomplete(result)

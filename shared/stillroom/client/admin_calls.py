@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from stillroom.client.calls import Call, Listing, Plan, ask, encode, given, pages, segment, tell
+from stillroom.client.calls import Call, Listing, Plan, ask, encode, given, pages, segment
 from stillroom.client.errors import APIError, BadArgument, not_a_gateway
 from stillroom.client.methods import call, listing
 from stillroom.client.transports import Connection
@@ -39,29 +39,31 @@ class AdminCalls(Connection):
         return Listing(page)
 
     @call
-    def revoke_key(self, key_id: str) -> Plan[None]:
+    def revoke_key(self, key_id: str) -> Plan[Key]:
         """Stop a key from working."""
-        return tell("DELETE", f"/v1/keys/{segment(key_id)}")
+        return ask(Key, "DELETE", f"/v1/keys/{segment(key_id)}", repeatable=False)
 
     @listing
-    def dead_letters(self, *, page_size: int = 200) -> Listing[DeadLetter]:
-        """Every entry that the workers gave up on."""
-        return pages(DeadLetterPage, lambda page: page.dead_letters, "/v1/dead", {}, page_size)
+    def dead_letters(self, *, tenant: str | None = None, page_size: int = 200) -> Listing[DeadLetter]:
+        """Every entry that the workers gave up on. An admin of the default tenant may name another `tenant`."""
+        return pages(DeadLetterPage, lambda page: page.dead_letters, "/v1/dead", {"tenant": tenant}, page_size)
 
     @call
-    def dead_letter(self, letter_id: str) -> Plan[DeadLetter]:
+    def dead_letter(self, letter_id: str, *, tenant: str | None = None) -> Plan[DeadLetter]:
         """One dead letter, with the entry's fields."""
-        return ask(DeadLetter, "GET", f"/v1/dead/{segment(letter_id)}")
+        return ask(DeadLetter, "GET", f"/v1/dead/{segment(letter_id)}", params={"tenant": tenant})
 
     @call
-    def retry_dead_letter(self, letter_id: str) -> Plan[None]:
+    def retry_dead_letter(self, letter_id: str, *, tenant: str | None = None) -> Plan[DeadLetter]:
         """Put a dead letter back on its stream."""
-        return tell("POST", f"/v1/dead/{segment(letter_id)}/retry")
+        path = f"/v1/dead/{segment(letter_id)}/retry"
+        return ask(DeadLetter, "POST", path, params={"tenant": tenant}, repeatable=False)
 
     @call
-    def discard_dead_letter(self, letter_id: str) -> Plan[None]:
+    def discard_dead_letter(self, letter_id: str, *, tenant: str | None = None) -> Plan[DeadLetter]:
         """Drop a dead letter for good."""
-        return tell("DELETE", f"/v1/dead/{segment(letter_id)}")
+        path = f"/v1/dead/{segment(letter_id)}"
+        return ask(DeadLetter, "DELETE", path, params={"tenant": tenant}, repeatable=False)
 
     @call
     def request(
@@ -79,8 +81,8 @@ class AdminCalls(Connection):
         `repeatable` says that doing it twice is harmless; by default only GET and PUT are taken to be.
         `slow` gives the gateway five minutes.
         """
-        if not path.startswith("/"):  # a whole URL would carry the key to another host
-            raise BadArgument("The path does not start with a slash. Write it like /v1/status.")
+        if not path.startswith("/") or path.startswith("//"):  # a whole URL would carry the key to another host
+            raise BadArgument("The path does not start with one slash. Write it like /v1/status.")
         if repeatable is None:
             repeatable = method.upper() in ("GET", "PUT")
         content = None if json is None else encode(json)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
-from stillroom.client.calls import Listing, Plan, ask, encode, pages, segment, tell
+from stillroom.client.calls import Call, Listing, Plan, ask, encode, pages, read, segment, tell
 from stillroom.client.context import Context
 from stillroom.client.methods import call, listing
 from stillroom.client.outgoing import DEFAULT_SESSION, MessageLike, new_id, with_ids
@@ -114,7 +114,7 @@ class MemoryCalls(Connection):
             "query": query,
             "limit": limit,
             "kind": kind,
-            "types": types,
+            "types": [types] if isinstance(types, str) else types,
             "metadata": metadata,
             "entity": entity,
             "agent_id": agent_id,
@@ -253,8 +253,8 @@ class MemoryCalls(Connection):
         return ask(Memory, "PATCH", f"/v1/memories/{segment(memory_id)}", body=body, slow=True)
 
     @call
-    def forget(self, memory_id: str, *, user_id: str | None = None, episodes: bool = False) -> Plan[Memory]:
-        """Delete a memory. With `episodes`, the episodes that hold a fact's quote go too."""
+    def forget(self, memory_id: str, *, user_id: str | None = None, episodes: bool = True) -> Plan[Memory | None]:
+        """Delete a memory and give it, or None if it was gone. A fact takes the `episodes` that it quotes with it."""
         params = {"user_id": self._user(user_id), "episodes": episodes}
-        path = f"/v1/memories/{segment(memory_id)}"
-        return ask(Memory, "DELETE", path, params=params, repeatable=False, slow=True)
+        response = yield Call("DELETE", f"/v1/memories/{segment(memory_id)}", params, slow=True)
+        return None if response.status_code == 204 else read(Memory, response)

@@ -47,7 +47,7 @@ class _Publishing(Generic[Server, Ids]):
             settings = Settings.load()
             # The default address may well be somebody else's Redis, where messages would lie unread.
             if "redis_url" not in settings.model_fields_set:
-                raise BadArgument("No bus is named. Pass the URL that `stillroom up` prints, or set STILLROOM_REDIS_URL.")
+                raise BadArgument("No bus is named. Pass `redis` from stack.json, or set STILLROOM_REDIS_URL.")
             redis_url = settings.redis_url
         try:
             self._redis: Server = self._connect(redis_url, socket_timeout=timeout, socket_connect_timeout=timeout)
