@@ -25,7 +25,7 @@ class Schedule:
 
     async def ask(self) -> None:
         """Ask for this period's cycle for each tenant whose evidence has grown, and is enough."""
-        period, began = time.time() // self._seconds * self._seconds, now()
+        period = time.time() // self._seconds * self._seconds
         sources = self._stores.evidence.values()
         for tenant in {tenant for source in sources for tenant in await source.tenants_since(self._since)}:
             counts = await self._stores.new_examples(await self._stores.policies.head(tenant))
@@ -34,4 +34,4 @@ class Schedule:
                 await self._bus.call(
                     "XADD", names.stream("learn"), "*", *Job(Owner(tenant, ""), mark=report.id).fields()
                 )
-        self._since = began
+        self._since = datetime.fromtimestamp(period, UTC)
