@@ -160,12 +160,12 @@ def _in_passing(text: str, mentioned: list[re.Match[str]], told: bool) -> Iterat
 
 
 def _may_hold_a_fact(clause: Clause, among_people: bool, brief: bool) -> bool:
-    if " " not in clause.text or _PRONOUN.match(clause.text):
+    if " " not in clause.text or "\\(" in clause.text or " = " in clause.text or _PRONOUN.match(clause.text):
         return False
     if clause.mode in ("noted", "instruction"):
         return True
     # Between people, a left-out subject is as often the other person, or whatever was last spoken of.
-    if clause.mode == "guessed" and among_people and clause.text.startswith(("I am", "I love")):
+    if clause.mode == "guessed" and among_people and clause.text.startswith(("I am", "I love", "I have been a")):
         return False
     if not _FIRST_PERSON.match(clause.text):
         return not among_people and bool(_THE_SETTING.match(clause.text) or (brief and _MEASURED.match(clause.text)))

@@ -53,7 +53,8 @@ _FROM_NOW = (
     r"|by\ default|at\ all\ times|henceforth"
 )
 _OCCASION = (
-    r"whenever|every\ time|each\ time|any\ ?time|when(?=\ (?:you|I\ ask|I\ say|I\ (?:give|send|paste|share)|\w+ing)\b)"
+    r"whenever|every\ time|each\ time|any\ ?time|when(?=\ (?:you|I\ ask|I\ say|I\ (?:give|send|paste"
+    r"|share))\b)|^when(?=\ \w+ing\b)"
 )
 _STANDING = re.compile(
     rf"""\b(?:{_FROM_NOW}|{_OCCASION}|(?:in|for)\ (?:all|every)\ (?:of\ )?(?:your\ |future\ )*(?:answer|repl

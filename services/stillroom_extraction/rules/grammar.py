@@ -140,6 +140,8 @@ def _next_verb(parsed: list[Word], verb: int, tense: Tense) -> int:
             break
         if word.lower not in ("and", "but", ",") or word.index == verb + 1:
             continue
+        if parsed[word.index + 1].lower == parsed[verb].lower and parsed[word.index + 1].is_noun:
+            continue
         after = next((each for each in parsed[word.index + 1 :] if not _is_adverb(each)), word)
         joined = after.is_verb and after.dep == "conj" and after.head == verb and word.lower != ","
         # In "styles and form validation" the parser's second verb is often part of a noun.
@@ -168,6 +170,7 @@ def _each_object(statement: Statement) -> Iterator[Statement]:
     items = [item for item in items if item]
     simple = all(len(item) == 1 or (len(item) == 2 and item[0].lower == "the") for item in items)
     idiom = " ".join(item[-1].lower for item in items) in _ONE_THING
+    simple = simple and not (statement.among_people and any(item[0].lower == "the" for item in items))
     if statement.verb in _LISTING and statement.tense == "present" and 1 < len(items) <= 3 and simple and not idiom:
         yield from (replace(statement, rest=item) for item in items)
     else:

@@ -266,7 +266,7 @@ def _is_lasting(s: Statement) -> bool:
 def _is_worth_doing(s: Statement, thing: Phrase) -> bool:
     if s.among_people and (s.plural or not s.substance):
         return False
-    if s.specific:
+    if s.specific and (s.substance or s.verb not in lexicon.LIGHT):
         return s.tense != "can" or not s.in_request
     if any(word.is_noun for word in thing) and not substance(thing) and s.substance < 2:
         return False

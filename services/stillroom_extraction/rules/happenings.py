@@ -109,7 +109,7 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
     becoming = verb == "be" and starts(phrase, "a", "an") and substance(thing) > 0
     if verb in _NO_PLAN and not becoming and not (verb in ("be", "see") and dated):
         return False
-    if starts(phrase, "sure", "out", "how", "what") or (s.negated and not dated):
+    if starts(phrase, "sure", "out", "how", "what", "more") or (s.negated and not dated):
         return False
     lasting = (
         verb in lexicon.LIFE_CHANGING
@@ -124,6 +124,8 @@ def _is_a_plan(s: Statement, verb: str, phrase: Phrase) -> bool:
         return False
     if dated or s.says("should"):
         return dated
+    if s.tense == "future" and is_definite(thing):
+        return False
     if s.in_request or s.tense in ("future", "would") or s.verb == "try":
         # A program too is run, opened and saved.
         technical = s.in_request and verb in ("run", "apply", "pass", "cut", "open", "launch", "learn", "train")
@@ -221,7 +223,7 @@ def _stands_out(s: Statement, milestone: bool) -> bool:
     if s.when:
         return True
     if s.in_request:
-        named = any(word.is_name for word in s.body)
+        named = any(word.is_name and len(word.text) > 2 for word in s.body)
         return (s.specific and s.substance > (1 if named else 2)) or (milestone and not is_definite(s.thing))
     if s.among_people:
         begun = s.verb in _LEAVING_A_MARK and starts(s.thing, "a", "an", "my") and s.substance > 1

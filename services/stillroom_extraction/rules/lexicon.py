@@ -87,7 +87,8 @@ TALKING = words("""think know see guess mean wonder agree disagree appreciate fe
     struggle confuse miss value cherish treasure relate respect support encourage remind inspire motivate matter
     deserve reflect question gather follow check explain describe answer reply type paste attach send show share
     include list misread misunderstand lie kid joke pretend dream talk chat discuss stand insist beg urge suggest
-    recommend advise explore navigate debate hesitate focus ensure help let come consider repeat owe""")
+    recommend advise explore navigate debate hesitate focus ensure help let come consider prioritize prioritise
+    repeat owe""")
 """Verbs of thinking, feeling and saying, which are about the conversation and not about the speaker's life."""
 TINKERING = words("""try retry rerun restart reboot reinstall refresh reload click press copy test debug fix encounter
     face experience receive calculate compute solve verify confirm clarify review print log import call return throw
@@ -114,7 +115,8 @@ VAGUE = words("""thing stuff something anything everything nothing someone anyon
     same next last first more most much many some any all both few enough plenty less today atmosphere feel pleasure
     honour honor blessing gift wish guy man bud dude bro ride hang hold grip ground track back round ups downs
     mess rush thrill kick boost escape outlet source reward achievement accomplishment milestone job project
-    diversity ambition skill talent event muse mix incident battle switch matter effect influence
+    addition total cause schedule accuracy mastery diversity ambition skill talent event muse mix incident battle
+    switch matter effect influence
     future goodness charm ease bonus treat beginning effort spark tone flow pace routine resource tool
     conversation chat talk discussion topic subject character implementation structure section content""")
 """Nouns that say nothing alone. A fact needs a word beyond them."""

@@ -28,7 +28,7 @@ _WHOSE_NAME = re.compile(r"\b([Mm]y [a-z]+[^s'])s(?= name\b)")
 _HAS = re.compile(r"(?:'s|(?<=he) is)(?= (?:just |always |never |already )?(?:been|got|had|moved|started|gone|quit)\b)")
 _IS = re.compile(
     r"(?:'s(?= (?:an?|the|not|in|on|at|from|called|named|allergic|now|also|turning|getting|going|moving|studying)\b"
-    r"| \d+\W*$| \w+ing (?:an?|the|to|in|at|for|on)\b)|(?<=\b[Nn]ame)'?s(?= (?!are|is)))"
+    r"| \d+\W*$| \w+ing (?:an?|the|to|in|at|for|on)\b)|(?:(?<=\b[Nn]ame)'|(?<=\b[Mm]y name))s(?= (?!are|is)))"
 )
 
 

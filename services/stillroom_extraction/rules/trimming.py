@@ -66,10 +66,13 @@ def _is_loose(subject: Sequence[Word], rest: Sequence[Word], at: int) -> bool:
         return not any(each.is_name or each.lower in RELATIONS for each in earlier)
     if word.lower in _POINTING:
         dated = following is not None and (following.lemma in TIMES or following.lower in ("past", "coming", "as"))
+        dated = dated and (word.lower == "this" or (following is not None and following.lower in ("days", "as")))
         opens_clause = word.tag not in ("DT", "RB") and any(each.tag in _FINITE for each in rest[at + 1 :])
         return not dated and not (word.lower == "that" and opens_clause)
     if word.lower in ("one", "ones"):
-        return word.tag != "CD" or following is None
+        return word.tag != "CD" or following is None or (following.tag == "IN" and following.lower != "of")
+    if word.lower == "later":
+        return at > 0 and rest[at - 1].lemma in TIMES
     return word.lower in _ALWAYS and word.tag != "EX"
 
 
