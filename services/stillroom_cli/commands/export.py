@@ -1,11 +1,13 @@
 import os
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from stillroom_cli.common import Format, Key, Url, User, connect_as, count, note, show
+from stillroom.errors import StillroomError
+from stillroom_cli.common import Format, Key, Url, User, connect_as, count, show
 from stillroom_cli.terminal import safe_json
 
 app = typer.Typer()
@@ -23,7 +25,10 @@ def export(
 ) -> None:
     """Write all of a user's sessions, messages and memories as JSON Lines."""
     with connect_as(user, url, key) as memory:
-        lines = (safe_json(line).encode() for line in memory.export_user())
+        records = memory.export_user()
+        if (head := next(records, None)) is None:  # a mistyped name must not replace a good export with nothing
+            raise StillroomError(f"{memory.user_id} has no data, so nothing was written. Check --user.")
+        lines = (safe_json(line).encode() for line in chain([head], records))
         if output is None or str(output) == "-":
             sys.stdout.buffer.writelines(lines)
             sys.stdout.buffer.flush()
@@ -43,5 +48,3 @@ def export(
         finally:
             partial.unlink(missing_ok=True)
     show(format, {"file": output, "lines": written}, f"Wrote {count(written, 'line')} to {output}.")
-    if not written:
-        note(f"{memory.user_id} has no data. Check --user.")
