@@ -72,9 +72,12 @@ class CrossEncoder:
         return self._norm(f"{name}.output", states + self._dense(f"{name}.output.dense", wide))
 
     def _dense(self, name: str, rows: Tensor) -> Tensor:
-        return rows @ self._tensors[f"{name}.weight"].T + self._tensors[f"{name}.bias"]
+        result: Tensor = rows @ self._tensors[f"{name}.weight"].T + self._tensors[f"{name}.bias"]
+        return result
 
     def _norm(self, name: str, rows: Tensor) -> Tensor:
-        rows = rows - rows.mean(axis=1, keepdims=True)
-        rows /= np.sqrt((rows * rows).mean(axis=1, keepdims=True) + self._epsilon)
-        return rows * self._tensors[f"{name}.LayerNorm.weight"] + self._tensors[f"{name}.LayerNorm.bias"]
+        normed: Tensor = rows - rows.mean(axis=1, keepdims=True)
+        normed /= np.sqrt((normed * normed).mean(axis=1, keepdims=True) + self._epsilon)
+        normed *= self._tensors[f"{name}.LayerNorm.weight"]
+        normed += self._tensors[f"{name}.LayerNorm.bias"]
+        return normed

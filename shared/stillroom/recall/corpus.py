@@ -119,7 +119,7 @@ class Corpus:
     def visible(self, view: View) -> Mask:
         """The rows that a view admits. Each row is judged once for a view that keeps being used."""
         key = (view.agent_id, view.project, view.as_of, view.kind, tuple(view.types), *view.tags)
-        mask = self._masks[key] = self._masks.pop(key, None) or bytearray()
+        mask = self._masks[key] = self._masks.pop(key, bytearray())
         if len(self._masks) > _MOST_VIEWS:
             del self._masks[next(iter(self._masks))]
         if (start := len(mask)) < len(self.rows):

@@ -18,14 +18,14 @@ def distinct(items: Sequence[Item], vectors: Vector, limit: int) -> list[int]:
     """The places of up to `limit` items to show, of items that are given best first."""
     alike = vectors @ vectors.T > _NEAR
     np.fill_diagonal(alike, False)
-    has_twin = alike.any(axis=1).tolist()
+    has_twin = set(alike.nonzero()[0].tolist())
     shown: list[int] = []
     shown_as: dict[str, str] = {}
     for place, item in enumerate(items):
         record = item.record
         if any(shown_as.get(message, record.kind) != record.kind for message in record.messages):
             continue
-        if has_twin[place] and any(alike[place, other] and _repeats(record, items[other].record) for other in shown):
+        if place in has_twin and any(alike[place, other] and _repeats(record, items[other].record) for other in shown):
             continue
         shown.append(place)
         if len(shown) == limit:

@@ -83,7 +83,8 @@ class Match:
         if len(keys) > most:
             keys = np.partition(keys, most)[:most]
         keys.sort()
-        return -keys & ROW_MASK
+        chosen: Rows = -keys & ROW_MASK
+        return chosen
 
     def share(self, holds: Rows) -> Numbers:
         """The share of the query's IDF that each set of its terms has. A set is a bit for each term."""
@@ -143,9 +144,9 @@ class Match:
 
     def _choose_leaders(self) -> None:
         """Each turn's best passage and best fact. The better of the two leads, and takes the best scores of both."""
-        best = np.zeros(2 * self.turns, np.intp)
-        np.maximum.at(best, self.turn + self.turns * self.is_fact, self._keys(self.own + _FACT_MARGIN * self.is_fact))
-        best = best.reshape(2, -1)
+        best = np.zeros((2, self.turns), np.intp)
+        keys = self._keys(self.own + _FACT_MARGIN * self.is_fact)
+        np.maximum.at(best.ravel(), self.turn + self.turns * self.is_fact, keys)
         best[:, 0] = 0
         self.by_fact = best[1] > best[0]
         leading = np.maximum(best[0], best[1])
@@ -176,7 +177,8 @@ class Match:
         for place, name in enumerate(self.query.speakers):
             if number := self.corpus.speakers.get(name):
                 named[number] = 0.5 if place else 1.0
-        return named[self.links[Link.SPEAKER]]
+        by_row: Numbers = named[self.links[Link.SPEAKER]]
+        return by_row
 
     def _period(self) -> Numbers:
         """1 inside a period that the query names, and fading over the days after it, when people tell of it."""

@@ -16,7 +16,7 @@ SATURATION = 1.2
 LENGTH_PENALTY = 0.6
 """BM25's b."""
 _TYPICAL_LENGTH = 40
-_ASSISTANT_SAY = 0.6
+_ASSISTANT_SAY = 0.35
 """An assistant's many passages would crowd the user's own words out of a short list of hits."""
 _LONGEST_EMBEDDED = 2000
 _QUESTION_MARK = re.compile("[?？؟]")
