@@ -88,10 +88,10 @@ def point_of(owner: Owner, item: Item, dense_name: str) -> m.PointStruct:
         payload["audience"] = f"{owner.key} {reader}"
     if record.valid_to is not None:
         payload["until"] = milliseconds(record.valid_to)
-    if record.kind == "episode":
+    if record.kind == "episode" and not record.passage:  # a turn's opening passage stands for it as a neighbour
         payload["message"] = _links(record.messages)
         payload["follows"] = _links(record.follows)
-    elif record.type in STANDING_TYPES:
+    elif record.kind == "fact" and record.type in STANDING_TYPES:
         payload["standing"] = record.importance
     indices, values = sparse_of(item.terms)
     vector = {dense_name: dense_of(item.vector), SPARSE: m.SparseVector(indices=indices, values=values)}
@@ -154,8 +154,8 @@ def visible(owner: Owner, view: View) -> m.Filter:
 
 
 def beside(owner: Owner, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> m.Filter | None:
-    """Episodes of the turns that a hit follows, or that follow a hit. None when there can be none."""
-    before = _links({key for hit in hits for key in hit.record.follows})
+    """Episodes of the turns before and after a hit, and of a fact's own turn. None when there can be none."""
+    before = _links({key for hit in hits for key in hit.record.follows or hit.record.messages[:1]})
     own = _links({key for hit in hits for key in hit.record.messages})
     should: list[m.Condition] = [_among(key, links) for key, links in (("message", before), ("follows", own)) if links]
     if not should:
