@@ -48,4 +48,4 @@ def test_every_command_exists_as_written(page):
 def test_every_setting_that_is_named_exists():
     known = {PREFIX + name.upper() for group in settings_classes() for name in group.model_fields}
     for page in PAGES:
-        assert set(re.findall(r"\bSTILLROOM_(?!TEST_)[A-Z_]*[A-Z]\b", page.read_text())) <= known, page.name
+        assert set(re.findall(r"\bSTILLROOM_(?!TEST_)[A-Z_]*[A-Z]\b(?!\*)", page.read_text())) <= known, page.name

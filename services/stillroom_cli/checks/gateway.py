@@ -19,8 +19,8 @@ def check_gateway(url: str | None, key: str | None) -> Iterator[Finding]:
             yield Finding("gateway", "fail", "It answers, but the key is missing, unknown or revoked.", remedy)
             return
         except StillroomError as error:
-            remedy = None if isinstance(error, ConnectionFailed) else "See the gateway's log."
-            yield Finding("gateway", "fail", str(error), remedy)
+            advice = None if isinstance(error, ConnectionFailed) else "See the gateway's log."
+            yield Finding("gateway", "fail", str(error), advice)
             return
     if status.version == stillroom.__version__:
         yield Finding("gateway", "ok", f"Stillroom {status.version} answers.")
