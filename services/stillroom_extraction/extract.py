@@ -52,7 +52,7 @@ class Extracting:
         fresh = [message for message in fresh if message.key not in failed]
         scopes = {(m.owner, m.session_id, private_to(m)) for m, _ in loaded.values() if m.key not in failed}
         scopes |= {(d.job.owner, d.job.session_id, None) for d in deliveries if d.job.action == SUMMARISE}
-        assertions, _ = await asyncio.gather(self._read(fresh, failed), self._summarising.update(scopes))
+        assertions, summarised = await asyncio.gather(self._read(fresh, failed), self._summarising.update(scopes))
         undone = await self._keep(assertions, fresh, failed)
 
         slots = {key: {a.slot for a in group} for key, group in grouped(assertions, lambda a: a.message_key).items()}
@@ -63,6 +63,8 @@ class Extracting:
         settled = await self._record.facts.settle(owners, everything=any(d.repeat for d in deliveries))
 
         outcome = Outcome()
+        for owner, session_id, _ in scopes if any(d.repeat for d in deliveries) else summarised:
+            outcome.session_changed(owner, session_id, "summary")
         for delivery in deliveries:
             key = _key(delivery)
             ids = sorted(_touched(settled, slots.get(key, ()), key) | undone.get(key, set()))

@@ -9,6 +9,7 @@ from stillroom.bus.consumer import Delivery
 from stillroom.bus.outcome import NotYet, Outcome
 from stillroom.bus.publishing import BRANCHES
 from stillroom.bus.tombstones import Scope, Tombstones
+from stillroom.bus.turns import token
 from stillroom.bus.wire import read_message
 from stillroom.errors import Unprocessable
 from stillroom.grouping import grouped
@@ -45,8 +46,12 @@ class Recording:
         for delivery, message in await self._spared(arrivals, outcome, written=True):
             to_embed, to_extract = (delivery.job.branch(name) for name in BRANCHES)
             outcome.stored(delivery.job)
+            kept = stored.get(message.key)
+            outcome.session_changed(
+                message.owner, message.session_id, token(kept.key, kept.entry_id) if kept else "lost"
+            )
             outcome.index(to_embed, [episode.id for episode in episodes.get(message.key, ())])
-            if message.key in stored and stored[message.key].memorable:
+            if kept and kept.memorable:
                 outcome.then("extract", to_extract.on(message.session_id, message.id))
             else:
                 outcome.done(to_extract)
@@ -62,6 +67,7 @@ class Recording:
                 outcome.abandon(entry, "It was erased before it was stored.")
                 if written or arrival.delivery.repeat:
                     stale.append(arrival.message)
+                    outcome.session_changed(entry.owner, arrival.message.session_id, "undone")
             elif any(stone.in_progress for stone in over):
                 outcome.failed[entry.id] = NotYet("An erase is in progress.")
             else:

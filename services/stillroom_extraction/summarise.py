@@ -1,7 +1,8 @@
 """Keeps each session's summary level with what has left its recent window."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Collection
+from itertools import compress
 
 from stillroom.model.claims import Summariser
 from stillroom.model.owner import Owner
@@ -21,40 +22,44 @@ class Summarising:
         self._summariser, self._window = summariser, settings.recent_turns
         self._look_again: dict[Scope, bool] = {}
 
-    async def update(self, scopes: Iterable[Scope]) -> None:
-        await asyncio.gather(*map(self._update, scopes))
+    async def update(self, scopes: Collection[Scope]) -> set[Scope]:
+        """Returns those whose summary changed."""
+        return set(compress(scopes, await asyncio.gather(*map(self._update, scopes))))
 
-    async def _update(self, scope: Scope) -> None:
+    async def _update(self, scope: Scope) -> bool:
         """One batch at a time works on a summary. The others ask it to look again, and do not queue for an LLM."""
         in_hand = scope in self._look_again
         self._look_again[scope] = True
         if in_hand:
-            return
+            return False
+        changed = False
         try:
             while self._look_again[scope]:
                 self._look_again[scope] = False
-                await self._catch_up(*scope)
+                changed |= await self._catch_up(*scope)
         finally:
             del self._look_again[scope]
+        return changed
 
-    async def _catch_up(self, owner: Owner, session_id: str, agent: str | None) -> None:
-        scope = (owner, session_id, agent)
+    async def _catch_up(self, owner: Owner, session_id: str, agent: str | None) -> bool:
+        scope, changed = (owner, session_id, agent), False
         if not await self._messages.left_window(*scope, self._window, "", 1):
-            return
+            return False
         while True:
             old = await self._summaries.get(*scope)
             # A turn that came late or was erased changes the count, and the summary is then written from the start.
             if old.through and await self._messages.count_through(*scope, old.through) != old.covered:
                 await self._summaries.drop(*scope)
+                changed = True
                 continue
             left = await self._messages.left_window(*scope, self._window, old.through, _TURNS_AT_ONCE)
             if len(left) < (self._summariser.stride if old.through else 1):
-                return
-            turns = [turn for _, turn in left]
+                return changed
+            changed, turns = True, [turn for _, turn in left]
             new = Summary(await self._summariser.summarise(old.text, turns), left[-1][0], old.covered + len(left))
             if await self._messages.erased(turns):
                 continue
             if await self._summaries.swap(*scope, old, new) and await self._messages.erased(turns):
                 await self._summaries.drop(*scope)
             elif len(left) < _TURNS_AT_ONCE:
-                return
+                return True

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import socket
+import sys
 from contextlib import AsyncExitStack, suppress
 
 import uvicorn
@@ -17,6 +18,7 @@ from stillroom_gateway.app import create_app, features
 from stillroom_gateway.guard import Guard
 from stillroom_gateway.locality import is_loopback
 from stillroom_gateway.parts import Parts
+from stillroom_gateway.reads.shortcut import Shortcut
 from stillroom_gateway.settings import GatewaySettings
 
 DEFAULT_PORT = 8420
@@ -62,8 +64,9 @@ async def serve(settings: Settings) -> None:
         # Warm copies are many long-lived objects, and a full collection of them would show in the slowest reads.
         gc.freeze()
         gc.set_threshold(20_000, 20, 100)
+        sys.setswitchinterval(0.0002)  # the embedder's thread needs the interpreter for a moment before it can start
         config = uvicorn.Config(
-            Guard(app, parts.keyring, own),
+            Guard(Shortcut(app, parts), parts.keyring, own),
             lifespan="off",
             ws="none",
             log_config=None,

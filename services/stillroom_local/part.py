@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -62,6 +63,8 @@ class Part:
         for task in tasks:
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, task, os.getpriority(os.PRIO_PROCESS, 0) + self.nice)
+                if sys.platform == "linux":  # so that its waking does not interrupt a read
+                    os.sched_setscheduler(task, os.SCHED_BATCH, os.sched_param(0))
 
     def reap(self) -> int | None:
         """If the process has ended, plan the next start and give its status."""

@@ -60,10 +60,22 @@ def _bare_model():
     return TextEmbedding("bench/bare", specific_model_path=str(model_folder(settings)), threads=1)
 
 
-def embedding_floor():
-    """The median milliseconds of one query through fastembed alone, on one thread."""
-    model, chance = _bare_model(), random.Random(0)
-    return p50([timed(lambda: list(model.embed([question(chance)])))[0] for _ in range(300)][50:])
+class Floor:
+    """One query through fastembed alone, on one thread. Sampled all through a run, since a machine's speed drifts."""
+
+    def __init__(self):
+        self._chance, self._times, self._calls = random.Random(0), [], 0
+
+    def sample(self):
+        """Every tenth call times ten queries in a row, after two that fill the processor's caches."""
+        self._calls += 1
+        if self._calls % 10 == 1:
+            model = _bare_model()
+            self._times += [timed(lambda: list(model.embed([question(self._chance)])))[0] for _ in range(12)][2:]
+
+    @property
+    def milliseconds(self):
+        return p50(self._times)
 
 
 def embedding_rate(texts):

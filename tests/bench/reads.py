@@ -4,7 +4,7 @@ import itertools
 import json
 import random
 
-from tests.bench.measuring import Client, Figure, embedding_floor, new_user, p50, p95, timed
+from tests.bench.measuring import Client, Figure, Floor, new_user, p50, p95, timed
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.stack import start_stack
 from tests.support.talk import conversation, question
@@ -27,12 +27,13 @@ def warm(stack):
     client, chance = Client(stack.url), random.Random(1)
     for label, wait in (("after a write is ready", "ready"), ("while a write is in work", None)):
         user, _ = client.load(conversation("warm", 600))
-        times = []
+        times, bare = [], Floor()
         for line in itertools.islice(_lines(label), _READS):
             receipt = client.say(user, line, wait=wait)["receipt_id"]
             times.append(_context(client, user, chance, "warm"))
             client.until_ready([receipt])
-        floor = embedding_floor()
+            bare.sample()
+        floor = bare.milliseconds
         note = f"{p50(times):.1f} and {p95(times):.1f} ms; floor {floor:.2f} ms"
         yield Figure(f"Warm context {label}, p50 / floor", p50(times) / floor, at_most=3, note=note)
         yield Figure(f"Warm context {label}, p95 / floor", p95(times) / floor, at_most=6)
@@ -41,8 +42,11 @@ def warm(stack):
 def cold(stack):
     client, chance = Client(stack.url), random.Random(2)
     user, _ = client.load(conversation("cold", 20_000))
-    times = [_context(client, user, chance, "recall", route="recall") for _ in range(_READS)]
-    floor = embedding_floor()
+    times, bare = [], Floor()
+    for _ in range(_READS):
+        times.append(_context(client, user, chance, "recall", route="recall"))
+        bare.sample()
+    floor = bare.milliseconds
     yield Figure("Cold context, 20,000 turns, p50 / floor", p50(times) / floor, at_most=10, note=f"{p50(times):.1f} ms")
 
 

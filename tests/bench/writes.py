@@ -4,7 +4,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.bench.measuring import Client, Figure, embedding_floor, new_user, p50, p95, timed
+from tests.bench.measuring import Client, Figure, Floor, new_user, p50, p95, timed
 from tests.support.inside import bus_of, drained, paused
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.stack import eventually, start_stack
@@ -14,11 +14,12 @@ from tests.support.talk import conversation
 def one_message(stack):
     client = Client(stack.url)
     user, _ = client.load(conversation("one", 100))
-    times = []
+    times, bare = [], Floor()
     for number in range(60):
         times.append(timed(client.say, user, f"I bought a kayak for {number + 100} euros.", wait="ready")[0])
+        bare.sample()
         time.sleep(0.05)
-    ratio = p50(times) / embedding_floor()
+    ratio = p50(times) / bare.milliseconds
     yield Figure("One message to searchable, p50 / floor", ratio, at_most=50, note=f"{p50(times):.0f} ms")
 
 

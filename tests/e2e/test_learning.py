@@ -62,7 +62,7 @@ def test_a_read_leaves_a_trace_with_ids_and_features_but_no_memory_text(ana):
 
 def test_a_query_with_a_secret_is_not_kept(ana):
     ana.search("is my password: hunter2Xk9 any good?")
-    assert [trace["query"] for trace in ana.listing("traces")] == [None]
+    assert {trace["query"] for trace in ana.listing("traces")} == {None}
 
 
 def test_feedback_joins_at_once_and_merges(ana):

@@ -59,6 +59,7 @@ async def _purge_user(parts: Parts, owner: Owner, total: Erased, *, last: bool) 
     if last:
         await parts.vectors.erase(owner)
     await parts.versions.retire(owner)
+    await parts.publisher.retire_turns(owner)
     parts.copies.drop(owner.key)
     if last:
         await parts.warm.drop(owner)
@@ -105,7 +106,7 @@ async def erase_messages(parts: Parts, job: Job, session_id: str, message_id: st
         if last:
             await record.erase_beside_session(owner, session_key, only_traces=message_id is not None)
             await until_ready(parts, owner, receipts)
-            required, _ = await parts.publisher.glance(owner, None, 0)
+            required = (await parts.publisher.glance(owner)).required
             if await parts.copies.current(owner, required) is None:  # a set that fell behind may hold the text
                 await parts.warm.drop(owner)
 

@@ -71,7 +71,7 @@ async def _stored(parts: Parts, exchange: Exchange, ids: Sequence[str]) -> set[s
 async def _last_messages(parts: Parts, exchange: Exchange) -> list[tuple[str, str]]:
     owner, limit = exchange.owner, 2 * len(exchange.sent) + _SPARE_TURNS
     # The bus first: a message leaves it only once MongoDB has it.
-    _, entries = await parts.publisher.glance(owner, exchange.session_id, limit)
+    entries = (await parts.publisher.glance(owner, exchange.session_id, limit)).pending
     messages = await parts.record.messages.recent(owner, exchange.session_id, exchange.agent_id, limit)
     stored = [(str(message.role), message.id) for message in messages]
     pending = [(entry.get("role"), entry.message_id) for entry in sorted(entries, key=lambda e: wire.position(e.id))]

@@ -1,25 +1,29 @@
 """A prompt-ready block: the live conversation, and the few older memories that matter now."""
 
 import asyncio
+from collections.abc import Collection, Sequence
 
 from stillroom import metrics
 from stillroom.errors import Unavailable
 from stillroom.model.api import Context, ContextRequest, Turn
 from stillroom.model.memories import Memory, MemoryRecord, View
 from stillroom.model.owner import Owner
+from stillroom.providers.tokens import TokenCounter
 from stillroom.recall.corpus import Trait
 from stillroom.recall.gate import needs_memory
 from stillroom.recall.packing import pack
+from stillroom.recall.ranking import Hit
 from stillroom.recall.standing import MOST_STANDING, standing_among, standing_in
 from stillroom.stores.memories import Listing
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.reads.reading import Reading
 from stillroom_gateway.reads.recent import conversation
 
-_TOKENS_A_MEMORY = 100
+_TOKENS_A_MEMORY = 125
 _FEWEST_MEMORIES, _MOST_MEMORIES = 10, 60
 _OTHER_AGENTS_TURNS = 64
 _FACTS_LOOKED_AT = 300
+_MOST_COUNTED_AHEAD = 1500
 
 
 async def context(parts: Parts, owner: Owner, request: ContextRequest) -> Context:
@@ -29,24 +33,28 @@ async def context(parts: Parts, owner: Owner, request: ContextRequest) -> Contex
     if text and needs_memory(text):
         await reading.start_embedding(text)
     looked_at = wanted if text else max(wanted, 1)
-    pending = await reading.glance(looked_at and looked_at + _OTHER_AGENTS_TURNS)
-    said, _ = await asyncio.gather(conversation(reading, pending, looked_at, question=not text), reading.load_copy())
+    seen = await reading.glance(looked_at and looked_at + _OTHER_AGENTS_TURNS)
+    said, _ = await asyncio.gather(conversation(reading, seen, looked_at, question=not text), reading.load_copy())
     text, turns = text or said.question, said.turns[-wanted:] if wanted else []
 
+    recent = [Turn.of(turn) for turn in turns]
     limit = min(max(request.max_tokens // _TOKENS_A_MEMORY, _FEWEST_MEMORIES), _MOST_MEMORIES)
     standing: list[MemoryRecord] = []
     relevant: list[Memory] = []
     if text is None:
         standing, relevant = await _overview(reading, limit)
     elif needs_memory(text):
+        await reading.start_embedding(text)
         at_hand = {turn.key for turn in turns}
+        _count_ahead(recent, parts.counter)
+        standing = await _standing(reading)
         hits = await reading.find(text, limit + len(turns) // 2, at_hand)
-        relevant, standing = reading.shown([hit for hit in hits if hit.relevant]), await _standing(reading)
+        relevant = reading.shown(_best(hits, limit, at_hand))
     else:
         reading.reason = "the message is small talk, which needs no memory"
 
     always = [record.public(request.as_of) for record in standing]
-    packed = pack(always, relevant, said.summary, [Turn.of(turn) for turn in turns], request.max_tokens, parts.counter)
+    packed = pack(always, relevant, said.summary, recent, request.max_tokens, parts.counter)
     result = Context.model_validate(reading.header() | vars(packed))
     metrics.CONTEXT_TOKENS.observe(result.tokens)
     if reading.copy:
@@ -54,6 +62,21 @@ async def context(parts: Parts, owner: Owner, request: ContextRequest) -> Contex
         metrics.TOKENS_SAVED.inc(max(characters // 4 - result.tokens, 0))
     await reading.finish("context", text or "", result)
     return result
+
+
+def _count_ahead(recent: Sequence[Turn], counter: TokenCounter) -> None:
+    """While the embedder works: the counter remembers, and the newest turn is the text that it has not seen."""
+    pack([], [], None, recent[-1:], _MOST_COUNTED_AHEAD, counter)
+
+
+def _best(hits: Sequence[Hit], limit: int, at_hand: Collection[str]) -> list[Hit]:
+    """A passage of a recent turn takes no place, since packing drops it where the turn itself fits."""
+    best = []
+    for hit in hits:
+        if hit.relevant and limit:
+            best.append(hit)
+            limit -= not (hit.item.record.kind == "episode" and hit.item.record.messages[0] in at_hand)
+    return best
 
 
 async def _facts(reading: Reading) -> list[MemoryRecord] | None:

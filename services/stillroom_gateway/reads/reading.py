@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from stillroom import metrics
-from stillroom.bus.wire import Entry
+from stillroom.bus.publishing import Glance
 from stillroom.errors import Unavailable
 from stillroom.model.api import ReadRequest, Route, SearchResult
 from stillroom.model.fields import now
@@ -19,7 +19,7 @@ from stillroom.model.owner import Owner
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.gate import warm_is_enough
 from stillroom.recall.item import Vector
-from stillroom.recall.query import Query, parse_query
+from stillroom.recall.query import embed_text_of, parse_query
 from stillroom.recall.ranking import Hit, Ranking, rank
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.reads import cold
@@ -45,9 +45,6 @@ class Reading:
         self._began, self._clock = time.time(), time.perf_counter()
         self._milliseconds: dict[str, float] = {}
 
-    def _parse(self, text: str, copy: Copy | None) -> Query:
-        return parse_query(text, copy.corpus.stats if copy else None, self.view.as_of or now())
-
     def _embed(self, text: str) -> "asyncio.Task[Vector | None]":
         if text not in self._embedding:
             attempt = self.attempts.at("embedder", lambda: self.parts.embedder.embed_query(text))
@@ -56,14 +53,15 @@ class Reading:
 
     async def start_embedding(self, text: str) -> None:
         """The model is the slowest part of a read, so it works while the stores answer."""
-        self._embed(self._parse(text, self.parts.copies.peek(self.owner)).embed_text)
+        copy = self.parts.copies.peek(self.owner)
+        self._embed(embed_text_of(text, copy.corpus.stats if copy else None))
         await asyncio.sleep(0)
 
-    async def glance(self, pending: int) -> list[Entry]:
-        """Learn which warm set may be used. Returns the session's accepted but unrecorded messages."""
+    async def glance(self, pending: int) -> Glance:
+        """Learn which warm set may be used, and how the session stands."""
         seen = await self.attempts.at("bus", lambda: self.parts.publisher.glance(self.owner, self.session_id, pending))
-        self._required, entries = seen or (None, [])
-        return entries
+        self._required = seen.required if seen else None
+        return seen or Glance()
 
     async def load_copy(self) -> None:
         copies, required = self.parts.copies, self._required
@@ -77,7 +75,8 @@ class Reading:
 
     async def find(self, text: str, limit: int, at_hand: Collection[str] = ()) -> list[Hit]:
         """The best memories. `at_hand` are the keys of messages that the caller has, whose match proves nothing."""
-        query = self._parse(text, self.copy)
+        stats = self.copy.corpus.stats if self.copy else None
+        query = parse_query(text, stats, self.view.as_of or now())
         self._policy = policy = await self.parts.observer.policy(self.owner)
         self._lap("stores")
         embedded = await self._embed(query.embed_text)
@@ -94,7 +93,6 @@ class Reading:
             enough, self.reason = _gate(self.copy, warm, at_hand)
             if enough:
                 return await self._found("warm", warm, text, limit)
-        stats = self.copy.corpus.stats if self.copy else None
         pool = await self.attempts.at(
             "qdrant", lambda: cold.pool(self.parts.vectors, self.owner, self.view, query, vector, stats, depth)
         )

@@ -1,11 +1,13 @@
 """The live conversation: stored turns, turns that are still on the bus, and the summary of what came before."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from stillroom.bus.wire import Entry, read_message
+from stillroom.bus.publishing import Glance, has_fresh_id
+from stillroom.bus.wire import read_message
 from stillroom.model.messages import StoredMessage
+from stillroom_gateway.reads.held_turns import Stored
 from stillroom_gateway.reads.reading import Reading
+from stillroom_gateway.reads.warming import WarmRequests
 
 _FURTHEST_QUESTION = 200
 
@@ -20,35 +22,51 @@ class Conversation:
         return next((turn.text for turn in reversed(self.turns) if turn.role == "user" and turn.text.strip()), None)
 
 
-async def conversation(reading: Reading, pending: Sequence[Entry], limit: int, *, question: bool) -> Conversation:
-    """`pending` was read first, so a message that has left it since is in MongoDB by now.
+async def conversation(reading: Reading, seen: Glance, limit: int, *, question: bool) -> Conversation:
+    """The bus was read first, so a message that has left its pending set since is in MongoDB by now.
 
     With `question`, it reaches back as far as the last user message.
     """
     if reading.session_id is None:
         return Conversation()
-    waiting = [read_message(entry, reading.parts.settings) for entry in pending]
-    waiting = [message for message in waiting if message.visible_to(reading.view.agent_id)]
-    found = await _merged(reading, reading.session_id, waiting, limit)
+    reading.parts.turns.saw(seen.pending)
+    found = await _merged(reading, reading.session_id, seen, limit)
     if question and found.question is None and len(found.turns) >= limit:
-        return await _merged(reading, reading.session_id, waiting, _FURTHEST_QUESTION)
+        return await _merged(reading, reading.session_id, seen, _FURTHEST_QUESTION)
     return found
 
 
-async def _merged(reading: Reading, session_id: str, waiting: list[StoredMessage], limit: int) -> Conversation:
-    record, owner, reader = reading.parts.record, reading.owner, reading.view.agent_id
+async def _merged(reading: Reading, session_id: str, seen: Glance, limit: int) -> Conversation:
+    parts, reader = reading.parts, reading.view.agent_id
+    stored = await _stored(reading, session_id, seen, max(limit, parts.settings.recent_turns))
+    turns, doubtful = {turn.key: turn for turn in stored.turns}, {}
+    for entry in seen.pending:
+        if (message := read_message(entry, parts.settings)).key not in turns:
+            turns[message.key] = message
+            if len(stored.turns) >= parts.settings.recent_turns and not has_fresh_id(entry):
+                doubtful[message.key] = reading.owner
+    if doubtful:  # an id that was sent again keeps its first text and place, which may lie before the window
+        older = await reading.attempts.at("mongo", lambda: parts.record.messages.load(doubtful)) or {}
+        turns |= {key: message for key, (message, _) in older.items()}
+    visible = (turn for turn in turns.values() if turn.visible_to(reader))
+    return Conversation(sorted(visible, key=lambda turn: turn.order), stored.summary)
 
-    async def from_mongo() -> Conversation:
-        stored = await record.messages.recent(owner, session_id, reader, limit) if limit else []
-        if len(stored) < min(limit, reading.parts.settings.recent_turns):
-            return Conversation(list({turn.key: turn for turn in (*waiting, *stored)}.values()))
-        # An id that was sent again keeps its first text and place, which may lie before the window.
-        unseen = {message.key for message in waiting}.difference(turn.key for turn in stored)
-        older = await record.messages.load(dict.fromkeys(unseen, owner))
-        turns = [older[m.key][0] if m.key in older else m for m in waiting if m.key in unseen]
-        summary = await record.summaries.text_for(owner, session_id, reader)
-        return Conversation([*stored, *(turn for turn in turns if turn.visible_to(reader))], summary)
 
-    found = await reading.attempts.at("mongo", from_mongo) or Conversation(waiting)
-    found.turns.sort(key=lambda turn: turn.order)
-    return found
+async def _stored(reading: Reading, session_id: str, seen: Glance, limit: int) -> Stored:
+    parts, owner, reader = reading.parts, reading.owner, reading.view.agent_id
+    session_key, log = owner.session_key(session_id), seen.turns if limit == parts.settings.recent_turns else None
+    if log and (held := parts.turns.current(session_key, reader, log)):
+        return held
+
+    async def from_mongo() -> Stored:
+        turns = await parts.record.messages.recent(owner, session_id, reader, limit)
+        if len(turns) < parts.settings.recent_turns:
+            return Stored(turns)
+        return Stored(turns, await parts.record.summaries.text_for(owner, session_id, reader))
+
+    stored = await reading.attempts.at("mongo", from_mongo)
+    if stored and log:
+        parts.turns.hold(session_key, reader, log, stored)
+    elif stored and seen.turns is None and "bus" not in reading.attempts.degraded:
+        parts.get(WarmRequests).watch(owner, session_key)
+    return stored or Stored([])

@@ -17,7 +17,7 @@ router = APIRouter(tags=["reads"])
 
 @asynccontextmanager
 async def lifespan(parts: Parts) -> AsyncIterator[None]:
-    parts.keep(WarmRequests(parts.publisher))
+    parts.keep(WarmRequests(parts.bus, parts.publisher))
     parts.keep(Reranking())
     yield
 

@@ -1,22 +1,24 @@
-"""What reads ask of the warmup worker, without waiting for it."""
+"""What a read asks for on behalf of the next, without waiting for it."""
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
+from stillroom.bus import turns
 from stillroom.bus.publishing import Publisher
 from stillroom.bus.wire import Job
 from stillroom.errors import Unavailable
 from stillroom.model.owner import Owner
+from stillroom.stores.redis import RedisLink
 from stillroom.stores.warm import JOIN, WANTED
 
 _SECONDS_BETWEEN_ASKS = 1.0
 
 
 class WarmRequests:
-    def __init__(self, publisher: Publisher) -> None:
-        self._publisher = publisher
+    def __init__(self, bus: RedisLink, publisher: Publisher) -> None:
+        self._bus, self._publisher = bus, publisher
         self._asked: dict[str, float] = {}
         self._sending: set[asyncio.Task[None]] = set()
 
@@ -32,11 +34,18 @@ class WarmRequests:
         if memory_ids:
             self._send(Job(owner, request_id=request_id, memory_ids=tuple(memory_ids), action=JOIN))
 
-    def _send(self, job: Job) -> None:
-        async def submit() -> None:
-            with suppress(Unavailable):  # the next read asks again
-                await self._publisher.submit("warm", [job], receipt=False)
+    def watch(self, owner: Owner, session_key: str) -> None:
+        """Have changes to a session logged, so that its turns can be held from the next read on."""
+        self._behind(lambda: turns.watch(self._bus, owner, session_key))
 
-        task = asyncio.create_task(submit())
+    def _send(self, job: Job) -> None:
+        self._behind(lambda: self._publisher.submit("warm", [job], receipt=False))
+
+    def _behind(self, call: Callable[[], Awaitable[object]]) -> None:
+        async def attempt() -> None:
+            with suppress(Unavailable):  # the next read asks again
+                await call()
+
+        task = asyncio.create_task(attempt())
         self._sending.add(task)
         task.add_done_callback(self._sending.discard)

@@ -24,6 +24,6 @@ async def open_session(parts: Parts, owner: Owner, request: OpenRequest, request
         receipt = await parts.publisher.wait(receipt_id, owner, "ready", min(parts.own.wait_seconds, _LONGEST_WAIT))
         if receipt.status != "ready":
             attempts.degraded.add("warmup")
-    required, _ = await parts.publisher.glance(owner, None, 0)
+    required = (await parts.publisher.glance(owner)).required
     copy = await attempts.at("cache", lambda: parts.copies.current(owner, required))
     return Opened(warmed=len(copy.corpus) if copy else 0, degraded=sorted(attempts.degraded))

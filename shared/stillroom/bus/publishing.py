@@ -3,13 +3,14 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import orjson
 
 from stillroom.bus import names
+from stillroom.bus.turns import TurnLog
 from stillroom.bus.wire import Entry, Envelope, Job, envelope_fields, message_fields
 from stillroom.errors import StillroomError
 from stillroom.model.api import Receipt
@@ -23,6 +24,8 @@ BRANCHES = ("episodes", "facts")
 """A message is ready when both of these have reached the warm set."""
 
 _IDS_A_JOB = 32
+_FEW_MESSAGES = 8
+_RECEIPT_IN_ID = 28
 
 _OPEN_RECEIPT = """
 local function open(receipt, total, need, tenant, owner, ttl)
@@ -38,8 +41,8 @@ _PUBLISH = Script(
 local stream, pending, at = KEYS[1], KEYS[2], KEYS[2] .. ':at'
 local backlog = 0
 for i = 4, #KEYS do backlog = backlog + redis.call('XLEN', KEYS[i]) end
-if backlog >= tonumber(ARGV[1]) then return 0 end
-local messages = cjson.decode(ARGV[2])
+if backlog >= tonumber(ARGV[1]) then return false end
+local messages, added = cjson.decode(ARGV[2]), {{}}
 open(KEYS[3], #messages, #messages * {len(BRANCHES)}, ARGV[3], ARGV[4], ARGV[5])
 for mark, message in ipairs(messages) do
   local id, time, fields = message[1], message[2], message[3]
@@ -48,17 +51,19 @@ for mark, message in ipairs(messages) do
     local first_stream, first_id = string.match(place, '(%S+) (%S+)')
     first = redis.call('XRANGE', first_stream, first_id, first_id)[1]
   end
-  local ticket = {{'receipt', ARGV[6], 'mark', mark, 'request_id', ARGV[7]}}
+  local ticket = {{'receipt', ARGV[6], 'mark', tostring(mark), 'request_id', ARGV[7]}}
   if first then
     redis.call('XADD', stream, '*', 'first_entry', first[1], 'receipt', ARGV[6], 'mark', mark, 'request_id', ARGV[7],
       unpack(first[2], #ticket + 1))
   else
     for _, field in ipairs(fields) do ticket[#ticket + 1] = field end
-    redis.call('HSET', at, id, stream .. ' ' .. redis.call('XADD', stream, '*', unpack(ticket)))
+    local entry_id = redis.call('XADD', stream, '*', unpack(ticket))
+    if #messages <= {_FEW_MESSAGES} then added[#added + 1] = {{entry_id, ticket}} end
+    redis.call('HSET', at, id, stream .. ' ' .. entry_id)
     redis.call('ZADD', pending, time, id)
   end
 end
-return 1
+return added
 """
 )
 
@@ -79,8 +84,10 @@ return state
 
 _GLANCE = Script("""
 local reply = redis.call('HMGET', KEYS[1], 'epoch', 'required')
+reply[3], reply[4] = false, false
 if KEYS[2] then
-  for _, id in ipairs(redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
+  reply[3], reply[4] = unpack(redis.call('HMGET', KEYS[3], '@epoch', ARGV[2]))
+  for _, id in ipairs(ARGV[1] == '0' and {} or redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
     local stream, entry_id = string.match(redis.call('HGET', KEYS[2] .. ':at', id) or '', '(%S+) (%S+)')
     local entry = stream and redis.call('XRANGE', stream, entry_id, entry_id)[1]
     if entry then reply[#reply + 1] = {stream, entry[1], entry[2]} end
@@ -100,9 +107,26 @@ class BacklogFull(StillroomError):
     """The workers are too far behind for more to be accepted."""
 
 
+@dataclass(frozen=True)
+class Glance:
+    """All that a read needs from the bus."""
+
+    required: tuple[str, int] | None = None
+    """The epoch and the least version that a warm set must have."""
+    turns: TurnLog | None = None
+    pending: Sequence[Entry] = ()
+    """The session's last messages that are accepted but not recorded."""
+
+
+def has_fresh_id(entry: Entry) -> bool:
+    """Whether publishing made up the message's id, which then cannot be stored already."""
+    return b"receipt" in entry.fields and entry.message_id.startswith(entry.get("receipt")[:_RECEIPT_IN_ID])
+
+
 class Publisher:
-    def __init__(self, redis: RedisLink, settings: Settings) -> None:
-        self._redis, self._settings = redis, settings
+    def __init__(self, redis: RedisLink, settings: Settings, saw: Callable[[list[Entry]], None] | None = None) -> None:
+        """`saw` is shown the entries of each publish that has only a few."""
+        self._redis, self._settings, self._saw = redis, settings, saw
 
     async def publish(
         self, envelope: Envelope, messages: Sequence[Message], lane: Lane, request_id: str
@@ -110,20 +134,23 @@ class Publisher:
         """Put messages on the bus, all or none. Returns the receipt's id and the messages' ids."""
         owner, receipt_id, moment = Owner(envelope.tenant, envelope.user_id), uuid.uuid4().hex, now()
         common = envelope_fields(envelope) | {"created_at": moment.isoformat()}
-        ids = [message.id or uuid.uuid4().hex for message in messages]
+        ids = [message.id or f"{receipt_id[:_RECEIPT_IN_ID]}{at:04x}" for at, message in enumerate(messages)]
         entries = [
             (
                 message_id,
-                repr((message.created_at or moment).timestamp()),
+                repr((message.created_at or moment).timestamp() + at / 1e6),  # equal times keep their order
                 list(chain.from_iterable((common | message_fields(message) | {"id": message_id}).items())),
             )
-            for message_id, message in zip(ids, messages, strict=True)
+            for at, (message_id, message) in enumerate(zip(ids, messages, strict=True))
         ]
         keys = [names.stream("messages", lane), names.pending(owner.session_key(envelope.session_id))]
         keys += [names.receipt(receipt_id), *(names.stream(stage, lane) for stage in ("messages", "extract", "embed"))]
         limit, ticket = self._settings.max_backlog, (*self._ownership(owner), receipt_id, request_id)
-        if not await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket):
+        added = await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket)
+        if added is None:
             raise BacklogFull(f"The {lane} lane has reached the backlog limit of {limit} entries.")
+        if self._saw:
+            self._saw([Entry(keys[0], entry_id.decode(), pairs(fields)) for entry_id, fields in added])
         return receipt_id, ids
 
     async def submit(self, stage: names.Stage, jobs: Sequence[Job], *, receipt: bool = True) -> str:
@@ -167,16 +194,20 @@ class Publisher:
             if receipt.status in (until, "ready", "failed") or waited > seconds:
                 return receipt
 
-    async def glance(
-        self, owner: Owner, session_id: str | None, limit: int
-    ) -> tuple[tuple[str, int] | None, list[Entry]]:
-        """All that a read needs from the bus: the warm version required, and the session's unrecorded messages."""
-        keys = [names.version(owner.key)]
-        if session_id is not None and limit:
-            keys.append(names.pending(owner.session_key(session_id)))
-        epoch, required, *pending = await self._redis.run(_GLANCE, keys, limit)
-        entries = [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending]
-        return (epoch.decode(), int(required)) if epoch else None, entries
+    async def glance(self, owner: Owner, session_id: str | None = None, limit: int = 0) -> Glance:
+        keys, session_key = [names.version(owner.key)], "" if session_id is None else owner.session_key(session_id)
+        if session_key:
+            keys += [names.pending(session_key), names.turns(owner.key)]
+        epoch, required, log_epoch, log, *pending = await self._redis.run(_GLANCE, keys, limit, session_key)
+        return Glance(
+            (epoch.decode(), int(required)) if epoch else None,
+            TurnLog.read(log_epoch, log) if log else None,
+            [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending],
+        )
+
+    async def retire_turns(self, owner: Owner) -> None:
+        """Make gateways read the owner's sessions anew. Call it after changing them other than by recording."""
+        await self._redis.call("DEL", names.turns(owner.key))
 
     async def oldest_pending(self, session_keys: Sequence[str]) -> list[float | None]:
         """For each session, the time of its oldest message that is accepted but not recorded."""

@@ -58,7 +58,7 @@ class TokenCounter:
         if count is None:
             count = self._old.get(key)
             if count is None:
-                count = len(self._tokenizer.encode(text, add_special_tokens=False))
+                count = len(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
             if len(self._young) >= _GENERATION:
                 self._old, self._young = self._young, {}
             self._young[key] = count

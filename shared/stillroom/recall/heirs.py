@@ -16,8 +16,7 @@ _MOST_CHANGES = 5
 def heirs(corpus: Corpus, visible: Mask, match: NDArray[np.float64]) -> list[tuple[int, int, float]]:
     """The rows of a current fact and of the well-matching episode that it replaced, and the share that it inherits."""
     ended = corpus.traits[Trait.OUTDATED_AT][: len(visible)]
-    outdated = (ended < np.inf).nonzero()[0].tolist()
-    matching = sorted((row for row in outdated if visible[row] and match[row] > _LEAST_MATCH), key=match.__getitem__)
+    matching = sorted(((ended < np.inf) & visible & (match > _LEAST_MATCH)).nonzero()[0].tolist(), key=match.item)
     return [
         (heir, row, min(ONE_STATEMENT / corpus.traits[Trait.CHARACTERS, row], 1.0))
         for row in matching[-_MOST_EPISODES:]
@@ -27,10 +26,9 @@ def heirs(corpus: Corpus, visible: Mask, match: NDArray[np.float64]) -> list[tup
 
 def _asks_for_what_holds(corpus: Corpus, visible: Mask, match: NDArray[np.float64], row: int) -> bool:
     """Whether the episode owes its match to another of its facts, which is still true."""
-    turns = [corpus.turns.get(key, 0) for key in corpus.rows[row].record.messages]
-    count = len(visible)
-    its_facts = visible & np.isin(corpus.links[Link.TURN, :count], turns) & (corpus.traits[Trait.FACT, :count] > 0)
-    return bool((match[its_facts] > match[row] / 2).any())
+    turns = corpus.links[Link.TURN, : len(visible)]
+    of_its_turn = (turns == turns[row]).nonzero()[0].tolist()
+    return any(visible[at] and corpus.traits[Trait.FACT, at] and match[at] > match[row] / 2 for at in of_its_turn)
 
 
 def _heir(corpus: Corpus, visible: Mask, row: int) -> int | None:

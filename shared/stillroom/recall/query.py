@@ -60,12 +60,21 @@ class Query:
         return list(weights), list(weights.values())
 
 
+def _ends(text: str) -> str:
+    """Around a long paste, the request stands at one end or the other."""
+    return text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+
+
+def embed_text_of(text: str, stats: Stats | None) -> str:
+    """A query's `embed_text` alone, which is quick to find, so that embedding can start first."""
+    text = _ends(text)
+    speakers, nameless = _without_speakers(text, stats) if stats else ((), text)
+    return nameless if speakers and words_of(nameless) else text
+
+
 def parse_query(text: str, stats: Stats | None, now: datetime) -> Query:
     """Only the date of `now` matters, and only to words such as "yesterday"."""
-    stats = stats or Stats()
-    if len(text) > _HEAD + _TAIL:
-        # Around a long paste, the request stands at one end or the other.
-        text = f"{text[:_HEAD]}\n{text[-_TAIL:]}"
+    stats, text = stats or Stats(), _ends(text)
     speakers, nameless = _without_speakers(text, stats)
     words = list(dict.fromkeys(words_of(nameless)))
     held, unmatched = _held(words, stats)
