@@ -9,6 +9,7 @@ from stillroom.bus.tombstones import Tombstones
 from stillroom.bus.versions import Versions
 from stillroom.providers.embedders import Embedder
 from stillroom.providers.tokens import TokenCounter
+from stillroom.recall.corpus import Corpus
 from stillroom.recall.settings import RankingSettings
 from stillroom.settings import Settings
 from stillroom.stores.index import open_index
@@ -36,7 +37,7 @@ class Parts:
         self.tombstones, self.versions = Tombstones(self.bus), Versions(self.bus)
         self.record, self.vectors = Record(settings), VectorStore(settings)
         self.warm = WarmSets(self.cache, settings)
-        self.copies = Copies(self.warm, self.vectors, own.gateway_memory_mb << 20)
+        self.copies = Copies(self.warm, self._check_vectors, own.gateway_memory_mb << 20)
         self.keyring = Keyring(Keys(self.record.mongo), own)
         self.observer: Observer = Unobserved(RankingSettings.load().load_weights())
         self.health = Health(
@@ -59,6 +60,11 @@ class Parts:
         else:
             await open_index(self.vectors, self.record, self.embedder)
             self._index_is_open = True
+
+    async def _check_vectors(self, corpus: Corpus) -> None:
+        """After a reindex, a warm set may hold another embedder's vectors. Qdrant is asked only on a sign of that."""
+        if "qdrant" in self.health.down or corpus.vectors.shape[1] not in (0, self.embedder.dimension):
+            await self.vectors.check_embedder()
 
     async def _check_mongo(self) -> None:
         await (self.record.mongo.ping() if self.keyring.locked else self.keyring.look_for_keys())

@@ -50,7 +50,9 @@ def cache(folder: Path, port: int, settings: LocalSettings) -> Store:
 
 def mongo(folder: Path, port: int, settings: LocalSettings) -> Store:
     command = [mongo_program(settings), "--dbpath", str(folder), "--bind_ip", LOOPBACK, "--port", str(port)]
-    command += ["--nounixsocket", "--quiet", "--wiredTigerCacheSizeGB", str(settings.local_mongo_cache_gb)]
+    command += ["--nounixsocket", "--quiet", "--setParameter", "tcmallocReleaseRate=10485760"]
+    # MongoDB's own option for the cache stops at 256 MB.
+    command += ["--wiredTigerEngineConfigString", f"cache_size={settings.local_mongo_cache_mb}M"]
     # The log of slow operations would quote messages, and collecting diagnostics is most of an idle mongod's work.
     command += ["--slowms", str(2**31 - 1), "--slowOpSampleRate", "0"]
     command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]

@@ -14,6 +14,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from stillroom import logs
 from stillroom.errors import SetupError, Unavailable
+from stillroom.heap import keep_trimmed
 from stillroom.logs import log
 from stillroom.settings import Settings
 
@@ -24,6 +25,7 @@ def run_service(name: str, serve: Callable[[Settings], Coroutine[Any, Any, None]
     try:
         settings = Settings.load()
         logs.configure(name, settings.log_level)
+        keep_trimmed()
         with suppress(KeyboardInterrupt):
             uvloop.run(serve(settings))
     except SetupError as error:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import OrderedDict
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from stillroom import metrics
@@ -10,7 +11,6 @@ from stillroom.model.owner import Owner
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.item import Item
 from stillroom.recall.stats import Stats
-from stillroom.stores.vectors import VectorStore
 from stillroom.stores.warm import WarmMark, WarmSets, WarmState, WarmUpdate
 
 _BYTES_BESIDE_THE_CORPUS = 4000
@@ -35,8 +35,9 @@ def _corpus(update: WarmUpdate) -> Corpus:
 
 
 class Copies:
-    def __init__(self, sets: WarmSets, vectors: VectorStore, max_bytes: int) -> None:
-        self._sets, self._vectors, self._max_bytes = sets, vectors, max_bytes
+    def __init__(self, sets: WarmSets, check: Callable[[Corpus], Awaitable[None]], max_bytes: int) -> None:
+        """`check` raises if a newly loaded set cannot be used."""
+        self._sets, self._check, self._max_bytes = sets, check, max_bytes
         self._held: OrderedDict[str, Copy] = OrderedDict()
         self._bytes = 0
         self._fetching: dict[str, asyncio.Event] = {}
@@ -78,10 +79,9 @@ class Copies:
                 [Item.unpack(data) for data in changes.values() if data], [i for i in changes if not changes[i]]
             )
         else:
-            if copy is None or copy.state.epoch != update.state.epoch:
-                await self._vectors.check_embedder()
             large = len(update.packed) > _ITEMS_WORTH_A_THREAD
             corpus = await asyncio.to_thread(_corpus, update) if large else _corpus(update)
+            await self._check(corpus)
         return Copy(corpus, update.mark, update.state, time.monotonic() + max(update.seconds_left, 1))
 
     def _hold(self, owner_key: str, copy: Copy) -> None:

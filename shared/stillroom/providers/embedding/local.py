@@ -35,7 +35,12 @@ def _open(settings: EmbedderSettings) -> Any:
         TextEmbedding.add_custom_model(key, PoolingType.MEAN, True, source, dim=0, model_file=settings.embedding_file)
         _REGISTERED.add(key)
     return TextEmbedding(
-        key, cache_dir=str(folder), specific_model_path=str(folder), threads=1, providers=["CPUExecutionProvider"]
+        key,
+        cache_dir=str(folder),
+        specific_model_path=str(folder),
+        threads=1,
+        providers=["CPUExecutionProvider"],
+        enable_cpu_mem_arena=False,
     ).model
 
 

@@ -1,0 +1,20 @@
+"""Gives freed memory back to the system. glibc would keep a process as large as its busiest moment made it."""
+
+import ctypes
+import threading
+import time
+
+_EVERY_SECONDS = 3
+
+
+def keep_trimmed() -> None:
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+    if trim is None:  # another C library
+        return
+
+    def repeat() -> None:
+        while True:
+            time.sleep(_EVERY_SECONDS)
+            trim(0)
+
+    threading.Thread(target=repeat, name="heap", daemon=True).start()
