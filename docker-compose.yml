@@ -72,6 +72,7 @@ services:
       # A container must listen on its own network to be reached at all. That is safe with no key only while the
       # port below is published on 127.0.0.1: before you widen it, set the key and delete this line.
       STILLROOM_ALLOW_OPEN_NETWORK: "true"
+      STILLROOM_GATEWAY_MEMORY_MB: ${STILLROOM_GATEWAY_MEMORY_MB:-512}
     ports: ["127.0.0.1:${GATEWAY_PORT:-8420}:8420"]
 
   extraction:

@@ -12,7 +12,7 @@ from stillroom.settings import Settings
 from stillroom_local.folder import DataFolder
 from stillroom_local.part import Part
 from stillroom_local.ports import LOOPBACK, answers_http, bind_error, free_port
-from stillroom_local.services import FRUGAL, module_command
+from stillroom_local.services import FRUGAL, frugal, module_command
 from stillroom_local.settings import LocalSettings
 from stillroom_local.stores import STORES
 
@@ -98,7 +98,7 @@ def lay_out(folder: DataFolder, port: int, scale: dict[str, int], settings: Sett
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         is_ready = partial(answers_http, port, "/readyz", host)
         command = module_command(f"stillroom_{role}")
-        return Part(role, name, command, env | variables, url, is_ready, logs / f"{name}.log", nice)
+        return Part(role, name, command, frugal(role) | env | variables, url, is_ready, logs / f"{name}.log", nice)
 
     workers = []
     for role, count in scale.items():

@@ -21,6 +21,11 @@ FRUGAL = {
 }
 
 
+def frugal(service: str) -> dict[str, str]:
+    """Planning for a large user makes many small objects at once, whose memory Python's own allocator would keep."""
+    return FRUGAL | ({"PYTHONMALLOC": "malloc"} if service == "warmup" else {})
+
+
 def module_command(module: str) -> list[str]:
     # -P: a file in the user's working folder, such as redis.py, must not stand in for a library.
     return [sys.executable, "-P", "-m", module]
@@ -29,7 +34,7 @@ def module_command(module: str) -> list[str]:
 def serve(service: str, env: dict[str, str]) -> NoReturn:
     """Become the service, so that signals reach it and the command line's imports are not kept in memory."""
     command = module_command(f"stillroom_{service}")
-    os.execve(command[0], command, FRUGAL | os.environ | env)
+    os.execve(command[0], command, frugal(service) | os.environ | env)
 
 
 def parse_scale(text: str) -> dict[str, int]:

@@ -23,7 +23,7 @@ class LocalSettings(EnvSettings):
     """A `mongod` program to run in place of the downloaded one."""
     local_cache_mb: int = Field(192, ge=8)
     """The memory that the local cache Redis may fill with warm sets before it evicts some."""
-    local_mongo_cache_mb: int = Field(80, ge=32)
+    local_mongo_cache_mb: int = Field(48, ge=32)
     """The local MongoDB's own cache. Beyond it, the system's file cache serves."""
     local_worker_nice: int = Field(5, ge=0, le=19)
     """How far workers yield the CPU to the gateway and the stores, as for `nice`, so that reads stay quick."""

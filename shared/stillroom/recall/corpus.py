@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 ROW_BITS = 22
 ROW_MASK = (1 << ROW_BITS) - 1
 _MOST_VIEWS = 8
-_RECORD_BYTES = 4200
+_RECORD_BYTES = 2400
 """A parsed record with one source, and its share of the indexes here, without its text and arrays."""
 
 
@@ -162,9 +162,13 @@ class Corpus:
         self.marks[terms[marks], rows[marks]] = True
         self.postings.add(terms[words], rows[words])
         self._row_of.update((item.record.id, row) for row, item in enumerate(items, start))
-        self.rows += items
+        self.rows += self._sharing_vectors(items, start)
         self.public_ids += [item.record.parent_id or item.record.id for item in items]
-        self._item_bytes += vectors.nbytes + terms.nbytes + sum(_record_bytes(item.record) for item in items)
+        self._item_bytes += terms.nbytes + sum(_record_bytes(item.record) for item in items)
+
+    def _sharing_vectors(self, items: Sequence[Item], start: int) -> list[Item]:
+        """With rows of the matrix as their vectors, so that none is held twice."""
+        return [Item(item.record, row, item.terms) for item, row in zip(items, self.vectors[start:], strict=False)]
 
     def _grow(self, capacity: int, dimension: int) -> None:
         used = len(self.rows)
@@ -172,6 +176,7 @@ class Corpus:
         if used:
             vectors[:used] = self.vectors[:used]
         self.vectors = vectors
+        self.rows = self._sharing_vectors(self.rows, 0)
         self.links, self.traits, self.marks = (_wider(part, capacity) for part in (self.links, self.traits, self.marks))
 
     def _links(self, record: MemoryRecord, row: int) -> tuple[int, ...]:
@@ -212,7 +217,7 @@ def _traits(item: Item) -> tuple[float, ...]:
 def _record_bytes(record: MemoryRecord) -> int:
     size = _RECORD_BYTES + record.text.__sizeof__()
     for source in record.sources:
-        size += 600 + source.quote.__sizeof__()
+        size += 400 + (source.quote is not record.text) * source.quote.__sizeof__()
     return size + 4 * len(repr(record.metadata)) if record.metadata else size
 
 

@@ -13,6 +13,19 @@ Vector = NDArray[np.float32]
 Terms = NDArray[np.uint32]
 
 _HEADER = struct.Struct("<IIf")
+_NOT_NOTED: set[str] = set()
+
+
+def _lean(record: MemoryRecord) -> MemoryRecord:
+    """Thousands are held at once. Without pydantic's note of the fields given, and a second copy of an episode's text,
+    each is a third smaller.
+    """
+    object.__setattr__(record, "__pydantic_fields_set__", _NOT_NOTED)
+    for source in record.sources:
+        object.__setattr__(source, "__pydantic_fields_set__", _NOT_NOTED)
+        if source.quote == record.text:
+            vars(source)["quote"] = record.text
+    return record
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,4 +52,4 @@ class Item:
         vector = np.frombuffer(data, np.int8, dimensions, _HEADER.size) * np.float32(scale)
         start = _HEADER.size + dimensions
         terms = np.frombuffer(data[start : start + 4 * count], "<u4")
-        return cls(MemoryRecord.model_validate_json(record or data[start + 4 * count :]), vector, terms)
+        return cls(_lean(MemoryRecord.model_validate_json(record or data[start + 4 * count :])), vector, terms)
