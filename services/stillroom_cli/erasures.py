@@ -92,7 +92,8 @@ async def replay(settings: Settings, stones: Stones, since: datetime) -> Erased:
 
 
 async def _on_the_bus(bus: RedisLink) -> Stones:
-    stones, cursor = {}, b"0"
+    stones: Stones = {}
+    cursor = b"0"
     while True:
         cursor, rows = await bus.call("HSCAN", names.TOMBSTONES, cursor, "COUNT", 1000)
         stones |= {key.decode(): Tombstone.read(value) for key, value in pairs(rows).items()}

@@ -63,7 +63,7 @@ async def serve(settings: Settings) -> None:
         server = _bind(settings.host, DEFAULT_PORT if settings.port is None else settings.port)
         # Warm copies are many long-lived objects, and a full collection of them would show in the slowest reads.
         gc.freeze()
-        gc.set_threshold(20_000, 20, 100)
+        gc.set_threshold(700, 10, 100)
         sys.setswitchinterval(0.0002)  # the embedder's thread needs the interpreter for a moment before it can start
         config = uvicorn.Config(
             Guard(Shortcut(app, parts), parts.keyring, own),

@@ -1,13 +1,11 @@
 """The official `openai` client through the proxy, to a scripted upstream."""
 
-import os
-import signal
 import threading
-from contextlib import contextmanager
 
 import openai
 import pytest
 
+from tests.support.inside import paused
 from tests.support.scripted_llm import MODELS, Reply, ScriptedLLM
 from tests.support.stack import eventually, start_stack
 
@@ -87,18 +85,6 @@ def recorded(api, user, through):
 
 def wait_until_recalled(api, user, word):
     eventually(lambda: word in api.post("/v1/context", json={"user_id": user, "query": word}).json()["prompt"])
-
-
-@contextmanager
-def frozen(stack, *parts):
-    pids = [pid for part in parts for pid in stack.info["pids"][part]]
-    for pid in pids:
-        os.kill(pid, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        for pid in pids:
-            os.kill(pid, signal.SIGCONT)
 
 
 @both_ways
@@ -255,7 +241,7 @@ def test_a_request_that_cannot_be_placed_is_forwarded_without_memory(post, upstr
 
 
 def test_with_memory_down_the_chat_works_says_so_and_is_recorded_later(post, stack, api, user):
-    with frozen(stack, "redis", "cache", "mongo", "qdrant"):
+    with paused(stack, "redis", "cache", "mongo", "qdrant"):
         response = post(CANOE)
     assert response.json()["choices"][0]["message"]["content"] == "Noted."
     assert response.headers["x-stillroom-memory"] in ("unavailable", "degraded")
@@ -264,7 +250,7 @@ def test_with_memory_down_the_chat_works_says_so_and_is_recorded_later(post, sta
 
 @pytest.mark.long
 def test_exchanges_outlast_an_outage_of_the_bus(post, stack, api, user):
-    with frozen(stack, "redis"):
+    with paused(stack, "redis"):
         post(CANOE)
         eventually(lambda: 'stillroom_proxy_exchanges_total{outcome="delayed"}' in api.get("/metrics").text)
     assert recorded(api, user, "Noted.") == [CANOE, "Noted."]

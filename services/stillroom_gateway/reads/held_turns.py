@@ -11,7 +11,8 @@ from stillroom.bus.wire import Entry, read_message
 from stillroom.model.messages import StoredMessage
 from stillroom.settings import Settings
 
-K, V = TypeVar("K"), TypeVar("V")
+K = TypeVar("K")
+V = TypeVar("V")
 
 _LIFETIME = 600
 _MOST_BYTES = 12 << 20

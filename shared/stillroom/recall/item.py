@@ -40,7 +40,8 @@ class Item:
         """The vector at one byte a dimension, which moves a cosine by about 0.001, then the terms."""
         scale = float(np.abs(self.vector).max()) / 127 or 1.0
         vector = np.rint(self.vector / scale).astype(np.int8)
-        return _HEADER.pack(len(vector), len(self.terms), scale) + vector.tobytes() + self.terms.astype("<u4").tobytes()
+        header = _HEADER.pack(len(vector), len(self.terms), scale)
+        return b"".join([header, vector.tobytes(), self.terms.astype("<u4").tobytes()])
 
     def pack(self) -> bytes:
         return self.pack_arrays() + self.record.model_dump_json(exclude_defaults=True).encode()

@@ -94,7 +94,7 @@ def point_of(owner: Owner, item: Item, dense_name: str) -> m.PointStruct:
     elif record.kind == "fact" and record.type in STANDING_TYPES:
         payload["standing"] = record.importance
     indices, values = sparse_of(item.terms)
-    vector = {dense_name: dense_of(item.vector), SPARSE: m.SparseVector(indices=indices, values=values)}
+    vector: dict[str, Any] = {dense_name: dense_of(item.vector), SPARSE: m.SparseVector(indices=indices, values=values)}
     return m.PointStruct.model_construct(id=point_id(owner, record.id), vector=vector, payload=payload)
 
 
@@ -117,7 +117,7 @@ def of_tenant(tenant: str) -> m.Filter:
 
 
 def _ids(owner: Owner, memory_ids: Iterable[str]) -> list[m.Condition]:
-    ids = [point_id(owner, memory_id) for memory_id in memory_ids]
+    ids: list[m.ExtendedPointId] = [point_id(owner, memory_id) for memory_id in memory_ids]
     return [m.HasIdCondition.model_construct(has_id=ids)] if ids else []
 
 
