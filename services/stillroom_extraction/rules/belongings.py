@@ -26,6 +26,10 @@ _OWN_SLOTS = {"age": "age", "birthday": "birthday", "employer": "employer", "hom
 _OWN_SLOTS |= dict.fromkeys(words("name nickname first_name full_name"), "name")
 _OWN_SLOTS |= dict.fromkeys(words("job occupation profession job_title role title day_job"), "occupation")
 _PARTICULARS = words("pronoun hobby passion native_language first_language blood_type timezone time_zone major")
+_SAID_OF_A_NAME = words("wrong incorrect correct common rare unusual long short weird different irrelevant private")
+_STATES = words("""chaos fire disarray trouble danger ruins shambles limbo lockdown hold sale maintenance debt demand
+    flux pieces tatters""")
+"""What a thing can be "in" or "on" without having moved."""
 _PLACING = words("be run live sit stay host deploy")
 _AT_HAND = words("""code function script query test error output attempt question answer approach implementation
     understanding guess point concern problem issue calculation solution reasoning thinking apology bad mistake""")
@@ -140,7 +144,7 @@ def _valued(s: Statement, value: Phrase, placed: bool) -> Meaning | None:
             "profile", 0.6, "value", f"{day} {hour}" if s.changed else day, exclusive=True, detail=hour, facet="date"
         )
     if placed and not is_time(first) and (first[0].text[0].isalpha() or first[-1].is_name):
-        located = substance(first) or is_specific(first)
+        located = (substance(first) or is_specific(first)) and first[0].lower not in _STATES
         return Meaning("profile", 0.5, "location", key(first), exclusive=not s.adds) if located else None
     if len(first) <= 2 and first[-1].lower in lexicon.COLOURS:
         return Meaning("profile", 0.4, "colour", key(first), exclusive=True)
@@ -162,7 +166,7 @@ def _own_slot(s: Statement, subject: Phrase) -> Meaning | None:
         return None
     said = [word for word in s.rest if word.lower not in ("now", "actually", "in")]
     if slot == "name":
-        value = " ".join(word.lower for word in leading(said))
+        value = " ".join(word.lower for word in leading(said)) if _is_a_name(said) else ""
     else:
         stated = s.specific or s.when or s.rest[-1].lower in lexicon.TRADES
         value = key(leading(said)) if stated else ""
@@ -179,6 +183,16 @@ def _own_slot(s: Statement, subject: Phrase) -> Meaning | None:
         facet="nickname" if what == "nickname" else "",
         thing=key(owner),
     )
+
+
+def _is_a_name(said: Phrase) -> bool:
+    """Without a capital, "my name is" may go on to say that it is misspelt, or hard to pronounce."""
+    if len(said) == 1 and said[0].lower in lexicon.LANGUAGES:
+        return False
+    if not said or said[0].is_name or not said[0].known:
+        return bool(said) and (said[0].is_name or said[0].tag not in ("DT", "RB", "VBN", "VBG"))
+    described = said[0].tag in ("VBN", "VBG", "RB", "DT") or said[0].lower in _SAID_OF_A_NAME
+    return not described and not any(word.tag in ("IN", "TO") for word in said[:3])
 
 
 def _aim(s: Statement, subject: Phrase) -> Meaning | None:

@@ -33,6 +33,8 @@ _NEVER_VOLUNTEERED = (
 _NEVER_VOLUNTEERED |= lexicon.DISLIKING | lexicon.LIKING | lexicon.words("need get run see make take")
 _FORBIDDING = lexicon.words("never not stop no avoid")
 _ORDERING = lexicon.words("always use give include add answer reply respond")
+_ABOUT_REPLIES = lexicon.words("""always only just ever do please in to with me your all use answer reply respond
+    response speak talk write switch back instead again anymore""")
 
 
 def claims_of(parsed: list[Word], source: Candidate) -> Iterator[Claim]:
@@ -49,8 +51,18 @@ def _meaning(s: Statement) -> Meaning | None:
         return belonging(s)
     found = next(filter(None, (read(s) for read in _READERS)), None)
     if s.relation:
-        return _of_a_relation(s, s.relation, found)
-    return found or (_as_said(s, 0.7) if s.noted else _as_said(s, 0.4) if _is_volunteered(s) else None)
+        found = _of_a_relation(s, s.relation, found)
+    elif not found and (s.noted or _is_volunteered(s)):
+        found = _as_said(s, 0.7 if s.noted else 0.4)
+    return _for_a_time(s, found) if found and s.is_passing else found
+
+
+def _for_a_time(s: Statement, meaning: Meaning) -> Meaning:
+    """A week with no tennis, or a month in Lisbon, ends nothing."""
+    if meaning.type in ("todo", "goal", "event") or meaning.predicate in ("age", "birthday"):
+        return meaning
+    detail = f"{meaning.detail} {key(s.rest)} meanwhile".strip()
+    return replace(meaning, exclusive=False, changed=False, detail=detail)
 
 
 def _is_volunteered(s: Statement) -> bool:
@@ -142,6 +154,8 @@ def _instruction(parsed: list[Word], source: Candidate) -> Iterator[Claim]:
     value = normalised(restored(key(topic), source))
     choices = [keyed(word) for word in topic if kind_of(keyed(word)) in ("units", "temperature", "indentation")]
     contest = kind_of(choices[0]) if len(choices) == 1 and not occasion else None
+    if language := _reply_language(parsed):
+        contest, choices, forbids = "language", [language[0]], language[1]
     yield Claim(
         message_id=source.turn.id,
         quote=source.quote,
@@ -156,6 +170,24 @@ def _instruction(parsed: list[Word], source: Candidate) -> Iterator[Claim]:
         exclusive=bool(contest) and not forbids,
         negated=forbids,
     )
+
+
+def _reply_language(parsed: list[Word]) -> tuple[str, bool] | None:
+    """The language that an order is about, if it is about nothing else, and whether it forbids it."""
+    wanted: list[str] = []
+    refused: list[str] = []
+    forbidding = False
+    for word in parsed:
+        if word.lower in lexicon.LANGUAGES:
+            (refused if forbidding else wanted).append(word.lower)
+        elif word.lower in _FORBIDDING or word.lower == "of":
+            forbidding = True
+        elif word.lower == ",":
+            forbidding = False
+        elif word.lower not in _ABOUT_REPLIES and word.lemma not in _ABOUT_REPLIES:
+            return None
+    named = wanted or refused
+    return (named[0], not wanted) if len(named) == 1 else None
 
 
 def _gives_an_order(parsed: list[Word], after_an_occasion: bool) -> bool:

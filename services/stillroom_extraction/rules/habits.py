@@ -33,6 +33,9 @@ _HABITUAL = words("every each usually often always regularly daily weekly twice 
 _LASTING = words("use study learn take teach run train read live work do play see date wear rent recover raise coach")
 """Verbs whose "-ing" form tells of weeks and not of this minute."""
 _EMPTY_ALONE = lexicon.LIGHT - words("use keep work take make go do")
+_SITTINGS = words("class lesson session practice appointment")
+_THE_WHOLE = words("""everything database db stack project app application codebase code backend frontend editor repo
+    infrastructure site team company ci hosting laptop note ticket service""")
 _PARTS_OF_CODE = words("table list array column class method dataset query form field component page endpoint string")
 
 
@@ -105,6 +108,7 @@ def _type_of_use(s: Statement) -> FactType:
 def in_use(s: Statement, tool: Phrase, changed: bool = False) -> Meaning:
     """Tools of one kind share a slot, where a change to one ends the others that served the same purpose."""
     value, purpose = key(tool), key(after(s.body, "for"))
+    purpose = "" if purpose in ("good", "real", "life") else purpose
     kind = tool_kind(value)
     exclusive = bool(kind) and changed and not s.negated
     used = Meaning(_type_of_use(s), 0.6, about("uses", kind) if kind else about("does", value), value)
@@ -129,13 +133,24 @@ def _switch(s: Statement) -> Meaning | None:
 
 def given_up(s: Statement) -> Meaning | None:
     """What "I switched from A to B" and "I replaced A with B" also say: that A is no longer in use."""
-    if not s.own or not _switch(s):
+    if not s.own or s.is_passing or not _switch(s):
         return None
     old = s.thing if s.verb in ("replace", "swap") else after(s.body, "from")
     if not substance(old) or not (tool_kind(key(old)) or is_specific(old)):
         return None
     said = "".join(word.text + " " * word.spaced for word in old if word.lower not in ("my", "our"))
-    return replace(in_use(s, old), negated=True, importance=0.3, text=f"no longer uses {said.strip()}")
+    ended = replace(in_use(s, old), negated=True, importance=0.3, text=f"no longer uses {said.strip()}")
+    # Moving billing off a database says nothing of its other uses.
+    part = after(s.body, "for") or _part_moved(s)
+    if not part:
+        return ended
+    purpose = " ".join({"my": "their", "our": "their"}.get(word.lower, word.text) for word in part)
+    return replace(ended, detail=key(part), facet=key(part), text=f"{ended.text} for {purpose}")
+
+
+def _part_moved(s: Statement) -> Phrase:
+    main = head(s.thing) if s.verb in _SWITCHING else None
+    return s.thing if main and is_concrete(main) and main.lemma not in _THE_WHOLE else []
 
 
 def _start_or_stop(s: Statement) -> Meaning | None:
@@ -145,6 +160,8 @@ def _start_or_stop(s: Statement) -> Meaning | None:
     what = _object(s.body[1:] if starts(s.body, "being", "on") else s.body)
     if not substance(what) or starts(s.body, "by", "at") or (s.verb == "drop" and not is_specific(what)):
         return None
+    if stops and _is_a_moment(s, what):
+        return None
     if s.among_people and not (s.when or s.specific or stops or s.substance > 1):
         return None
     if not stops and s.verb != "take up" and not s.body[0].lower.endswith("ing"):
@@ -152,6 +169,16 @@ def _start_or_stop(s: Statement) -> Meaning | None:
     if key(what) in lexicon.DIETS:
         return Meaning("profile", STANDING, "diet", key(what), exclusive=not stops, negated=stops)
     return replace(in_use(s, what), negated=stops)
+
+
+def _is_a_moment(s: Statement, what: Phrase) -> bool:
+    """One also stops a server, quits an editor and drops a phone, and goes on using all three."""
+    if s.names_an_hour or s.says("accidentally") or (s.verb == "drop" and starts(what, "my", "our")):
+        return True
+    if s.verb == "cancel" and s.when and (main := head(what)) and main.lemma in _SITTINGS:
+        return True
+    program = bool(tool_kind(key(what))) and not s.body[0].lower.endswith("ing")
+    return program and (s.verb == "stop" or (s.verb == "quit" and s.says("by", "with", "without")))
 
 
 def _parting(s: Statement) -> Meaning | None:
@@ -195,11 +222,16 @@ def _possession(s: Statement) -> Meaning | None:
         STANDING if ill and not s.negated else 0.6 if kin else 0.5,
         about("has", keyed(main)),
         value,
-        exclusive=counted and not s.negated and not s.adds and not s.says("more", "other"),
+        exclusive=counted and not s.negated and not s.adds and not s.says("more", "other") and not _counts_some(s),
         negated=s.negated,
         detail=beyond(body, thing),
         facet=f"counted {kind}" if counted or value == "1" else kind,
     )
+
+
+def _counts_some(s: Statement) -> bool:
+    """ "One cat on my lap" and "two sisters in Rome" are not all that there are."""
+    return not s.changed and key(after(s.body, "on", "in", "at", "with")) not in ("", "home", "total")
 
 
 def _is_worth_having(s: Statement, thing: Phrase) -> bool:
@@ -225,10 +257,12 @@ def _practice(s: Statement) -> Meaning | None:
     if s.verb == "use" or (s.verb in ("run", "code", "program", "write", "deploy", "host") and tool_kind(key(tool))):
         return in_use(s, tool, s.changed) if substance(tool) else None
     if s.verb in _ONE_AT_A_TIME and not s.negated and s.specific:
-        return Meaning("profile", 0.5, s.verb, key(s.body), exclusive=not s.adds)
+        return Meaning("profile", 0.5, s.verb, key(s.body), exclusive=not s.adds, facet=key(after(s.body, "from")))
     type = _type_of_use(s) if s.plural else "profile"
     importance = STANDING if s.negated and s.verb == "eat" and s.tense != "perfect" else 0.5
-    detail = f"{s.verb} {beyond(s.body, thing)}".strip()
+    limits = [word for word in s.body if not (word.lower == "days" and s.says("these"))]
+    manner = "well" if s.negated and s.says("well", "fluently") else ""
+    detail = " ".join(filter(None, (s.verb, beyond(limits, thing), manner)))
     done = Meaning(type, importance, about("does", value), value, negated=s.negated, detail=detail)
     # "I now buy flour from Dunsley" revises where it is bought, and not when.
     facet = " ".join([s.verb, *(word.lower for word in s.body if word.tag == "IN")])

@@ -10,6 +10,7 @@ from stillroom_extraction.rules.lexicon import words
 from stillroom_extraction.rules.meaning import STANDING, Meaning
 from stillroom_extraction.rules.parser import Word
 from stillroom_extraction.rules.phrases import (
+    Phrase,
     after,
     beyond,
     head,
@@ -27,7 +28,9 @@ from stillroom_extraction.rules.statements import Statement
 _FONDNESS = words("fond_of keen_on obsessed_with passionate_about big_on crazy_about mad_about partial_to hooked_on")
 _LEANINGS = words("""afraid_of scared_of terrified_of interested_in addicted_to fluent_in good_at bad_at terrible_at
     hopeless_at new_to responsible_for prone_to trained_in experienced_in proficient_in""")
-_NOT_NAMES = words("ok okay sorry back done fine good here confused stuck sure not so ready tired lost in out home")
+_NOT_NAMES = words(
+    "ok okay sorry back done fine good here confused stuck sure not so team ready tired lost in out home"
+)
 _FIGURES = words("""believer sucker mess idiot fool genius wreck bit little lot tad dummy moron failure joke natural
     disaster fan proponent advocate goner""")
 _GROUPS = words(
@@ -82,12 +85,21 @@ def _marital_status(s: Statement) -> Meaning | None:
         return None
     if not (s.tense != "past" if s.verb == "be" else s.happened and not s.is_old_news):
         return None
+    if (whom := after(s.body, "to", "from")) and not _may_be_a_spouse(whom):
+        return None
     partner = key(after(s.body, "to"))
     return Meaning("profile", 0.7, "marital_status", status.lower, not s.negated, s.negated, detail=partner)
 
 
+def _may_be_a_spouse(phrase: Phrase) -> bool:
+    people = lexicon.RELATIONS | lexicon.TRADES | words("man woman sweetheart love")
+    return not starts(phrase, "my", "our", "the") or any(word.is_name or word.lower in people for word in phrase)
+
+
 def _name(s: Statement) -> Meaning | None:
     if s.negated or s.tense != "present" or not s.body:
+        return None
+    if starts(s.body, "called", "named") and any(w.tag in ("IN", "TO", "RP") and not w.is_name for w in s.body[1:2]):
         return None
     if starts(s.body, "called", "named") and (name := leading(s.body[1:]) or s.body[1:2]):
         return Meaning("profile", STANDING, "name", " ".join(word.lower for word in name), exclusive=True)

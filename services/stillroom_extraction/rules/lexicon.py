@@ -47,6 +47,16 @@ TRAITS = words("""deaf blind colourblind colorblind pregnant retired unemployed 
     nearsighted farsighted shortsighted male female remote homeless licensed certified qualified enrolled expecting
     breastfeeding intolerant lefthanded irish british english scottish welsh french german
     dutch spanish italian polish american canadian australian indian chinese japanese brazilian mexican swedish""")
+LANGUAGES = words("""english french german spanish italian portuguese dutch polish swedish danish norwegian finnish
+    czech greek hungarian romanian russian ukrainian turkish arabic hebrew persian hindi urdu bengali tamil chinese
+    mandarin cantonese japanese korean vietnamese thai indonesian swahili catalan welsh""")
+SERVICES = words("""strava duolingo tinder bumble hinge reddit twitter mastodon bluesky threads instagram tiktok
+    facebook linkedin whatsapp telegram signal discord goodreads letterboxd pinterest snapchat twitch youtube gmail
+    outlook excel photoshop figma zoom minecraft crossfit toastmasters parkrun mensa""")
+"""What one joins, or spends the day in, without working or living there."""
+DEPARTMENTS = words("""marketing sales engineering finance accounting accounts hr legal operations ops support product
+    design research security management procurement logistics compliance qa devops team department division room
+    floor building desk chapter step level plan tier""")
 DIETS = words("vegan vegetarian veggie pescatarian pescetarian flexitarian omnivore carnivore keto paleo plant-based")
 MARITAL = words("single engaged married divorced widowed separated")
 COLOURS = words("""red orange yellow green blue purple violet pink brown black white grey gray silver gold beige teal

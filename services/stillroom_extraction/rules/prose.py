@@ -75,6 +75,9 @@ _SUPPOSING = re.compile(
       | \b(?:hypothetical(?:ly)?|for\ the\ sake\ of\ argument|thought\ experiment|in\ character|two\ truths
         |in\ (?:this|my|our|the)\ (?:story|novel|game|scenario|scene|dream|campaign|fantasy|screenplay)\b(?=,
       |\ (?:i|my|we)\b)
+        |in\ (?:this|my|our|the)\ (?:[\w&'-]+\ ){1,2}(?:story|novel|game|campaign|fanfic|save|playthrough),?
+          \ i(?:'m|\ am|\ live|\ play|\ work|\ have|\ own)\b
+        |^as\ an?\ (?:[\w-]+\ )?(?:user|admin|administrator|customer|visitor),?\ i\ (?:want|can|should)\b
         |for\ this\ (?:exercise|scenario|game|story|role|simulation)|in\ an(?:other|\ alternate|\ ideal
       |\ perfect)\ (?:life|world|universe)|i\ (?:dreamt|dreamed|had\ a\ dream)
         |(?:write|speak|answer|respond)\b[^.]{0,40}\b(?:as\ if|first\ person|point\ of\ view|perspective\ of))""",

@@ -1,5 +1,6 @@
 """A parsed clause as subject, verb, tense, negation and the rest."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,14 @@ BE = words("am is are was were be been being")
 ADVERBS = words("not never also just really still now currently always no longer both all absolutely recently")
 _CHANGE = words("now nowadays anymore longer instead")
 _PARTICLES = words("give_up take_up pick_up cut_out grow_up set_up sign_up wake_up get_up work_out pass_away give_away")
+_FOR_A_SPELL = re.compile(
+    r"\bfor (?:\w+ ){1,3}(?:hour|day|night|week|weekend|fortnight|month|summer|winter|semester|while|bit)s?\b(?! now)"
+    r"|\bfor (?:lent|ramadan)\b"
+)
+_AN_HOUR = re.compile(
+    r"\b(?:at|around|before|after) (?:\d\d?(?::\d\d| ?[ap]\.?m\b)|noon|lunch)|\bat \d\b|\bfor lunch\b"
+    r"|\b(?:early|late)(?:$| (?:today|yesterday|again))"
+)
 
 
 @dataclass(frozen=True)
@@ -100,6 +109,22 @@ class Statement:
         """A move of years ago is history: it says nothing of where someone is now."""
         day = self.when.day if self.when else None
         return self.says("when", "once") or (day is not None and self.source.turn.created_at.year - day.year > 2)
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether it is said of a limited time, and so leaves alone what holds as a rule."""
+        if self.says("until", "till", "temporarily", "briefly") or _FOR_A_SPELL.search(self._words):
+            return not (self.negated and self.tense == "perfect") and not self.says("been", "lived", "worked")
+        lasting = self.changed or self.says("since", "from", "starting", "as")
+        return self.when is not None and not self.happened and self.tense != "former" and not lasting
+
+    @property
+    def names_an_hour(self) -> bool:
+        return bool(_AN_HOUR.search(self._words))
+
+    @property
+    def _words(self) -> str:
+        return " ".join(word.lower for word in self.rest)
 
     @property
     def negated(self) -> bool:

@@ -9,7 +9,7 @@ from stillroom.model.memories import MemoryRecord, Source
 from stillroom.model.messages import StoredMessage
 from stillroom.recall.words import is_small_talk
 from stillroom.remember.echo import echo_spans
-from stillroom.remember.secrets import secret_spans
+from stillroom.remember.secrets import answered_secrets, secret_spans
 
 PASSAGE_CHARACTERS = 1000
 """About as much English as a small embedder reads."""
@@ -21,12 +21,18 @@ _CUTS = (("\n\n",), ("\n",), (". ", "! ", "? ", "。", "！", "？"), ("; ", ", 
 _SECRET_MARGIN = 200
 
 
-def episodes_of(message: StoredMessage, follows: Sequence[str]) -> list[MemoryRecord]:
-    """`follows` holds the keys of the turns before this one, nearest first. Filler gives no episode."""
+def episodes_of(message: StoredMessage, follows: Sequence[str], asked: str = "") -> list[MemoryRecord]:
+    """`follows` holds the keys of the turns before this one, nearest first, and `asked` the nearest one's text.
+
+    Filler gives no episode.
+    """
     if not message.memorable:
         return []
     passages = [
-        passage for part in _keepable(message.text) for passage in split_passages(part) if not is_small_talk(passage)
+        passage
+        for part in _keepable(message.text, asked)
+        for passage in split_passages(part)
+        if not is_small_talk(passage)
     ]
     return [
         MemoryRecord(
@@ -82,10 +88,10 @@ def _cut(text: str, start: int) -> int:
     return latest
 
 
-def _keepable(text: str) -> Iterator[str]:
+def _keepable(text: str, asked: str) -> Iterator[str]:
     """The text around echoed context blocks and around sentences that hold a secret."""
     spans = echo_spans(text)
-    if secrets := secret_spans(text):
+    if secrets := secret_spans(text) + answered_secrets(asked, text):
         ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
         spans = spans + [
             (

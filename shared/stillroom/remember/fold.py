@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import groupby
 from typing import Literal
 
@@ -14,6 +15,9 @@ from stillroom.remember.predicates import normalised
 
 MAX_SOURCES = 20
 """A fact shows its first source and the latest ones. All its assertions are kept."""
+
+_VAGUENESS_OF_DATES = timedelta(days=31)
+"""A month is dated by its first day, so a deed may seem this much older than the to-do that it closes."""
 
 _NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][^\W_]+|\d+")
 _RUN = re.compile(r"[^\W_]+|\d+")
@@ -96,7 +100,7 @@ def _timeline(assertions: list[Assertion]) -> list[_Fact]:
         for new in begun:
             for old in _meant(new.claim, current):
                 # What one message says is true together, so it closes nothing that it also repeats.
-                if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old.claim):
+                if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old.said[0]):
                     old.closer, old.successor, new.qualifier = new.said[0], new.id, old.about
         current = [fact for fact in current if not fact.closer] + begun
         facts += begun
@@ -158,8 +162,8 @@ def _is_intention(claim: Claim) -> bool:
     return claim.type in ("todo", "goal")
 
 
-def _closes(assertion: Assertion, old: Claim) -> bool:
-    new = assertion.claim
+def _closes(assertion: Assertion, earlier: Assertion) -> bool:
+    new, old = assertion.claim, earlier.claim
     if assertion.undated:
         return False
     if new.negated:
@@ -169,7 +173,8 @@ def _closes(assertion: Assertion, old: Claim) -> bool:
         return old.value in ("", new.value) and _within(old.detail, new.detail)
     if new.value == old.value:
         revised = new.exclusive and new.changed and new.facet == old.facet and new.detail != old.detail
-        return revised or (new.type == "event" and old.type == "todo")
+        long_before = new.event_date is not None and new.event_date < earlier.said_at.date() - _VAGUENESS_OF_DATES
+        return revised or (new.type == "event" and old.type == "todo" and not long_before)
     return new.exclusive and (new.changed or new.facet == old.facet)
 
 

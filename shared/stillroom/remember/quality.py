@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import get_args
 
 from stillroom.model.claims import Claim, Window
 from stillroom.model.memories import FactType
 from stillroom.model.messages import StoredMessage
 from stillroom.remember.echo import echo_spans
-from stillroom.remember.secrets import secret_spans
+from stillroom.remember.secrets import answered_secrets, secret_spans
 
 MIN_CHARACTERS = 4
 MAX_CHARACTERS = 400
@@ -50,9 +51,11 @@ def _holds_secret(claim: Claim, message: StoredMessage, window: Window) -> bool:
         return True
     # A model may repeat a secret from any turn that it read, without the words that gave it away.
     everything = "\n".join((claim.quote, claim.subject, claim.predicate, claim.value, claim.detail, *written)).lower()
-    secrets = (
+    secrets = [
         turn.text[start:end] for turn in (message, *window.turns) for start, end in window.spans(secret_spans, turn)
-    )
+    ]
+    for asking, turn in pairwise(window.turns):
+        secrets += (turn.text[start:end] for start, end in answered_secrets(asking.text, turn.text))
     return any(len(secret) >= _SHORTEST_SECRET and secret.lower() in everything for secret in secrets)
 
 

@@ -63,6 +63,12 @@ _LINK = re.compile(
           |:\s{1,3})""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LONGEST_ASKING = 200
+_ASKING = re.compile(
+    r"\b(?:what|enter|type|send|give|tell|share|provide|confirm|paste|need|have)\b[^.?!\n]{0,24}"
+    r"\b(?:your|the) (?:[\w-]{1,20} ){0,2}$",
+    re.IGNORECASE,
+)
 _VALUE = re.compile(r"""["“]([^"”\n]{1,200})["”]|['‘]([^'’\n]{1,200})['’]|`([^`\n]{1,200})`|(\S{1,4000})""")
 _WORD = re.compile(r"\S{1,4000}")
 _BEFORE = re.compile(r"(\S{4,200}) (?:is|as|was) (?:my|our|the) (?:[\w-]{1,20} ){0,2}$", re.IGNORECASE)
@@ -104,6 +110,19 @@ def secret_spans(text: str) -> list[Span]:
         for label in _LABEL.finditer(text):
             found += _labelled(text, label)
     return _merged(found)
+
+
+def answered_secrets(question: str, reply: str) -> list[Span]:
+    """The secrets in a short reply that only the question before it gives away: "What is your PIN?" "4821"."""
+    if len(reply) > _LONGEST_ASKING:
+        return []
+    ending = question[-_LONGEST_ASKING:]
+    kinds = {label.lastgroup or "" for label in _LABEL.finditer(ending) if _ASKING.search(ending, 0, label.start())}
+    return [
+        _trimmed(word)
+        for word in _WORD.finditer(reply)
+        if any(_looks_secret(word[0], kind, stated=True) for kind in kinds - {"weak"})
+    ]
 
 
 def _merged(spans: list[Span]) -> list[Span]:

@@ -1,0 +1,109 @@
+"""Sentences that look like a change and are none, beside those that are."""
+
+import pytest
+
+from stillroom.remember.episodes import episodes_of
+from stillroom.remember.secrets import answered_secrets
+from tests.support.fact_cases import facts_of, turns_of
+
+NO_CHANGE = {
+    "I live in Ghent.": [
+        "I moved to Marketing last month.",
+        "I basically live in Excel.",
+        "I'm based in Berlin this week.",
+        "I'm living in Lisbon for the summer.",
+        "In Skyrim I live in Whiterun.",
+        "I live near the Aldi.",
+    ],
+    "I work at Siemens.": [
+        "I work at home on Fridays.",
+        "I work at Starbucks on Saturdays.",
+        "I don't work at Siemens on Fridays.",
+        "I joined Strava yesterday.",
+        "I joined Anna yesterday at the pub.",
+        "I left Siemens at 6pm today.",
+        "I started at the gym yesterday.",
+        "I got fired up about Rust.",
+        "I retired the old server.",
+        "I resigned myself to using Java.",
+    ],
+    "My name is Ines.": [
+        "My name is misspelled on the ticket.",
+        "My name is Portuguese.",
+        "I'm called into meetings all day.",
+        "I'm Team Android.",
+    ],
+    "I play tennis.": ["I can't play tennis this week.", "I don't play tennis until June."],
+    "I use Vim.": ["I quit Vim by typing :q.", "I switched to Emacs for a bit."],
+    "I use Postgres for analytics.": ["I stopped Postgres.", "I migrated billing from Postgres to CockroachDB."],
+    "I need to pay the rent.": ["I paid the rent last March."],
+    "I'm married.": ["I'm separated from my luggage."],
+    "I'm from Leeds.": ["I come from Java, so Rust feels odd."],
+    "I earn 50k.": ["I earn 200 a month from Etsy."],
+    "I speak German.": ["I don't speak German well."],
+    "I take yoga classes.": ["I cancelled my yoga class tomorrow."],
+    "I have two cats.": ["I have one cat on my lap."],
+    "My office is in Leeds.": ["My office is on fire."],
+    "Always answer in French.": ["Always write commit messages in English."],
+}
+CHANGE = {
+    "I live in Ghent.": ["I have lived in York for six months.", "In March I moved to York."],
+    "I work at Siemens.": ["I joined Stripe yesterday.", "I left Siemens last week.", "I retired last month."],
+    "My name is Ines.": ["my name is mark"],
+    "I drink coffee.": ["I gave up coffee for good.", "I don't drink coffee these days."],
+    "I work at Acme.": [
+        "I left Acme after 10 years.",
+        "I left Acme late last year.",
+        "I joined Globex on the web team.",
+    ],
+    "I smoke.": ["I quit smoking after 12 years.", "I quit smoking at 40."],
+    "I have two cats.": ["I have three cats at home."],
+    "I use Postgres for billing.": ["I migrated billing from Postgres to CockroachDB."],
+    "Always answer in French.": [
+        "Actually, answer in English from now on.",
+        "Stop answering in French, use English from now on.",
+        "Never answer in French again.",
+    ],
+}
+
+
+def pairs(table):
+    return [(earlier, later) for earlier, laters in table.items() for later in laters]
+
+
+def stands(earlier, later):
+    (fact,) = facts_of(earlier)
+    return fact.id in {each.id for each in facts_of(earlier, later)}
+
+
+@pytest.mark.parametrize(("earlier", "later"), pairs(NO_CHANGE))
+def test_what_only_looks_like_a_change_retires_nothing(earlier, later):
+    assert stands(earlier, later)
+
+
+@pytest.mark.parametrize(("earlier", "later"), pairs(CHANGE))
+def test_a_change_retires_the_old_fact(earlier, later):
+    assert not stands(earlier, later)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "In my D&D campaign I'm an elf ranger and I live in Neverwinter.",
+        "As a user, I want to reset my password so that I can log in.",
+    ],
+)
+def test_a_character_or_a_user_story_gives_no_fact(said):
+    assert not facts_of(said)
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply"), [("What's your password?", "Sunflower99"), ("Please enter your 4-digit PIN.", "It is 4821")]
+)
+def test_a_secret_given_as_an_answer_makes_no_episode(asked, reply):
+    assert not episodes_of(turns_of([reply])[0], [], asked)
+
+
+def test_an_answer_to_another_question_is_no_secret():
+    assert not answered_secrets("What's your username?", "Sunflower99")
+    assert not answered_secrets("What's your password?", "I would rather not say")
