@@ -96,6 +96,20 @@ def test_erasing_a_message_leaves_its_neighbours_and_frees_its_id(stack, ana):
     assert texts(ana.memories(kind="episode")) == ["I keep bees.", "I play the oboe."]
 
 
+def test_an_erase_with_an_argument_that_it_would_ignore_erases_nothing(ana):
+    ana.say({"role": "user", "content": "I keep bees.", "id": "m1"})
+    refused(ana.api.delete(ana.path, params={"session_id": "other"}), 422, "session_id", "DELETE /v1/sessions")
+    refused(ana.api.delete(ana.path, params={"tenant": "shop"}), 422, "tenant", "key")
+    refused(ana.api.delete(ana.path, params={"user_id": "ben"}), 422, "user_id")
+    refused(ana.api.request("DELETE", ana.path, json={"session_id": "other"}), 422, "body")
+    refused(ana.call("DELETE", "/v1/sessions", session_id="s1", message_id="m2"), 422, "DELETE /v1/messages")
+    refused(ana.call("DELETE", "/v1/messages", session_id="s1", message_id=["m2", "m1"]), 422, "several")
+    refused(ana.api.delete("/v1/tenants/nobody", params={"user_id": ana.id}), 422, "user_id")
+    refused(ana.api.get(f"{ana.path}/export", params={"tenant": "shop"}), 422, "tenant")
+    refused(ana.api.get("/v1/users", params={"tenant": "shop"}), 422, "tenant")
+    assert ok(ana.call("DELETE", ana.path))["messages"] == 1
+
+
 def test_erasing_a_tenant_takes_all_its_users_and_no_others(keyed_stack, with_key):
     word, ours, theirs = rare_word(), with_key(), with_key()
     for name in ("ana", "ben"):
@@ -145,10 +159,18 @@ def test_an_import_under_another_user_touches_nothing_of_the_first(ana):
     assert ana.memories() == before
 
 
-def test_an_import_with_an_invented_quote_is_refused_whole(ana):
+@pytest.mark.parametrize(
+    ("true", "false", "cause"),
+    [
+        ('"content":"I play the oboe."', '"content":"Hello."', "quote"),
+        ('"quote":"I play the oboe."', '"quote":""', "quote"),
+        ('"visibility":"shared"', '"visibility":"private"', "agent_id"),
+    ],
+)
+def test_an_import_with_a_false_line_is_refused_whole(ana, true, false, cause):
     ana.say("I play the oboe.")
-    ben, forged = Person(ana.api), ana.export().replace('"content":"I play the oboe."', '"content":"Hello."')
-    refused(ana.api.post(f"{ben.path}/import", content=forged), 422, "Line 2", "quote")
+    ben, forged = Person(ana.api), ana.export().replace(true, false)
+    refused(ana.api.post(f"{ben.path}/import", content=forged), 422, "Line 2", cause)
     assert ben.listing("sessions") == []
 
 

@@ -4,6 +4,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from stillroom.model.admin import StackStatus, UserPage
 from stillroom_gateway.access import Reader, TenantAdmin
 from stillroom_gateway.admin import dead, keys, probes
+from stillroom_gateway.exact import only
 from stillroom_gateway.paging import Cursor, Limit, page, position
 from stillroom_gateway.parts import Gateway
 from stillroom_gateway.problems import Refusal, retry_after
@@ -40,7 +41,7 @@ async def stack_status(caller: Reader, parts: Gateway) -> StackStatus:
     return await probes.status(parts, caller)
 
 
-@router.get("/v1/users", tags=["users"])
+@router.get("/v1/users", tags=["users"], dependencies=only("limit", "cursor"))
 async def list_users(caller: TenantAdmin, parts: Gateway, limit: Limit = 100, cursor: Cursor = None) -> UserPage:
     """The tenant's users, by id."""
     found = await parts.record.users.page(caller.tenant, position(cursor) or "", limit + 1)

@@ -21,7 +21,6 @@ from stillroom_gateway.memories.explicit import explicit_record, settle_passages
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.problems import Refusal
 from stillroom_gateway.transfer.lines import EXPORT_FORMAT, LINE, Line, MessageLine, SessionLine, WrittenLine
-from stillroom_gateway.visibility import visibility_of
 from stillroom_gateway.waiting import being_erased, erased_since, until_ready
 
 Placed = tuple[MessageLine, StoredMessage]
@@ -30,11 +29,14 @@ Placed = tuple[MessageLine, StoredMessage]
 def _fault(line: Line) -> str | None:
     if line.format != EXPORT_FORMAT:
         return f"it has format {line.format}, and this release reads {EXPORT_FORMAT}"
+    if isinstance(line, MessageLine | WrittenLine) and line.visibility == "private" and line.agent_id is None:
+        return "it is private, but no agent_id says to whom"
     if isinstance(line, MessageLine):
         if line.message.id is None or line.message.created_at is None:
             return "its message has no id or no created_at"
         text = text_of(line.message.content)
-        if any(kept.claim.quote not in text or kept.claim.message_id != line.message.id for kept in line.claims):
+        claims = (kept.claim for kept in line.claims)
+        if not all(c.quote.strip() and c.quote in text and c.message_id == line.message.id for c in claims):
             return "a claim does not quote its message"
     return None
 
@@ -54,7 +56,7 @@ def read_lines(body: bytes) -> list[Line]:
         except (ValueError, RecursionError):
             fault = "it is not JSON in UTF-8"
         if fault:
-            remedy = "Nothing was imported. Send the lines as `stillroom export` wrote them."
+            remedy = "Nothing of this request was imported. Send the lines as `stillroom export` wrote them."
             raise Refusal(422, f"Line {number} of the request cannot be imported: {fault}.", remedy)
     return lines
 
@@ -69,8 +71,6 @@ async def import_lines(parts: Parts, job: Job, lines: Sequence[Line]) -> Importe
     sessions = [Session.model_validate(vars(line)) for line in lines if isinstance(line, SessionLine)]
     placed = [_placed(parts, owner, line) for line in lines if isinstance(line, MessageLine)]
     written = [explicit_record(owner, line.seed, vars(line)) for line in lines if isinstance(line, WrittenLine)]
-    for memory in written:
-        visibility_of(memory.visibility, memory.agent_id, parts.settings)
     if await erased_since(parts, owner, None, began):
         raise being_erased()
     if not (sessions or placed or written):

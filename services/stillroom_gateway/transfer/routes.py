@@ -8,11 +8,12 @@ from stillroom.bus.wire import Job
 from stillroom.model.api import Imported
 from stillroom.model.fields import Id
 from stillroom_gateway.access import Reader, Writer
+from stillroom_gateway.exact import only
 from stillroom_gateway.parts import Gateway
 from stillroom_gateway.transfer.exporting import export
 from stillroom_gateway.transfer.importing import import_lines, read_lines
 
-router = APIRouter(tags=["users"])
+router = APIRouter(tags=["users"], dependencies=only())
 
 _JSON_LINES = "application/x-ndjson"
 _TEXT = {"schema": {"type": "string"}}
