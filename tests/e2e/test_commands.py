@@ -77,6 +77,17 @@ def test_an_export_of_nobody_replaces_no_file(run, tmp_path):
     assert (tmp_path / "all.jsonl").read_text() == "last week's export"
 
 
+def test_an_export_or_import_that_fails_says_where(run, ana, tmp_path):
+    ana.say("I keep bees.")
+    file = tmp_path / "export.jsonl"
+    assert f"Cannot write {file}/deeper:" in run("export", "--output", str(file / "deeper"), status=1).err
+    file.touch()
+    assert "is empty" in run("import", str(file), status=1).err
+    file.write_text(ana.export().splitlines(keepends=True)[0] * 1002 + '{"record": "mess')
+    error = run("import", str(file), status=1).err
+    assert "began at line 1,001: Line 3 " in error and "before it were imported" in error
+
+
 def test_a_memory_a_message_and_a_session_are_erased(run, ana):
     first, _ = ana.say("I keep bees.", "I live in Leeds.")["message_ids"]
     note = ana.write("The gate opens at nine.")["id"]
@@ -108,6 +119,10 @@ def test_a_dead_letter_is_read_retried_and_discarded(run, stack, user):
         bus.xadd("stillroom:messages", entry)
     (letter,) = eventually(lambda: run.json("dead", *tenant)["dead_letters"])
     assert "role" in run("dead", "list", *tenant).out
+    assert tenant[1] in run("dead", "list", "--limit", "0").out  # the operator need not guess the tenant
+    assert tenant[1] not in run("dead", "list", "--tenant", "default").out
+    assert tenant[1] in run("dead", "show", letter["id"]).out
+    assert "no dead letter 1-1" in run("dead", "retry", "1-1", status=1).err
     assert "content: Hi\n" in run("dead", "show", letter["id"], *tenant).out
     assert run.json("dead", "retry", letter["id"], *tenant) == {"retried": [letter["id"]]}
     eventually(lambda: run.json("dead", *tenant)["dead_letters"])

@@ -37,5 +37,7 @@ def check_gateway(url: str | None, key: str | None) -> Iterator[Finding]:
             detail = f"An entry of {stream.stream} has waited {(stream.oldest_seconds or 0) / 60:.0f} minutes."
             yield Finding("backlog", "warn", detail, "If no import is running, see the workers' logs, or add workers.")
     if status.dead_letters:
-        remedy = "`stillroom dead list` gives the causes. Repair them, then run `stillroom dead retry --all`."
+        remedy = (
+            "`stillroom dead list` gives the causes. Repair them and `retry`, or `discard` entries that are not valid."
+        )
         yield Finding("dead letters", "warn", f"{count(status.dead_letters, 'entry', 'entries')} failed.", remedy)

@@ -15,7 +15,9 @@ app = listing_group("List, read, retry and discard the entries that the workers 
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids from `stillroom dead list`.")]
 All = Annotated[bool, typer.Option("--all", help="Every dead letter.")]
-Tenant = Annotated[str | None, typer.Option(help="Another tenant's, for an admin of the default tenant.")]
+Tenant = Annotated[
+    str | None, typer.Option(help="Only this tenant's. An admin of the default tenant otherwise gets all.")
+]
 
 
 @app.command("list")
@@ -25,8 +27,8 @@ def list_letters(
     """List dead letters, and why each failed."""
     with connect(url, key) as memory:
         letters = first(memory.dead_letters(tenant=tenant), limit)
-    rows = [[each.id, each.failed_at, each.stream, each.user_id, each.attempts, each.reason] for each in letters]
-    text = table(["ID", "FAILED", "STREAM", "USER", "ATTEMPTS", "REASON"], rows)
+    rows = [[d.id, d.failed_at, d.stream, d.tenant, d.user_id, d.attempts, d.reason] for d in letters]
+    text = table(["ID", "FAILED", "STREAM", "TENANT", "USER", "ATTEMPTS", "REASON"], rows)
     show_list(format, "dead_letters", letters, text, "There are no dead letters.")
 
 
@@ -92,5 +94,8 @@ def _each(act: Callable[[str], object], ids: list[str], may_be_gone: bool) -> li
             done.append(letter_id)
         except NotFound:
             if not may_be_gone:
-                raise
+                before = f" The {count(len(done), 'id')} before it went through." if done else ""
+                raise StillroomError(
+                    f"There is no dead letter {letter_id}.{before} See `stillroom dead list`."
+                ) from None
     return done

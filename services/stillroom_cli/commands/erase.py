@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillroom_cli.common import Format, Key, Url, User, Yes, confirm, connect, connect_as, count, one_line, show
+from stillroom_cli.common import Format, Key, Url, User, Yes, confirm, connect, connect_as, count, note, one_line, show
 
 if TYPE_CHECKING:
     from stillroom.model.api import Erased
@@ -93,3 +93,5 @@ def erase_tenant(
 def _report(format: str, erased: "Erased") -> None:
     text = f"Erased {count(erased.messages, 'message')} and {count(erased.memories, 'memory', 'memories')}."
     show(format, erased, text)
+    if format == "text" and not (erased.messages or erased.memories):
+        note("If you expected more, check the ids, and that the key belongs to their tenant.")

@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Annotated
@@ -44,7 +45,12 @@ def export(
                 for line in lines:
                     file.write(line)
                     written += 1
+                file.flush()
+                os.fsync(file.fileno())
             partial.replace(output)
+        except OSError as error:
+            raise StillroomError(f"Cannot write {output}: {error.strerror}. Choose another with --output.") from None
         finally:
-            partial.unlink(missing_ok=True)
+            with suppress(OSError):
+                partial.unlink()
     show(format, {"file": output, "lines": written}, f"Wrote {count(written, 'line')} to {output}.")

@@ -1,10 +1,17 @@
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 import typer
 
+from stillroom.errors import StillroomError
 from stillroom_cli.common import Format, Key, Url, User, connect_as, count, show
 
 app = typer.Typer()
+
+# No more than the client puts in one request, so that a refused line can be traced to its place in the file.
+_PART_LINES = 1000
+_PART_BYTES = 4 << 20
 
 
 @app.command()
@@ -16,7 +23,35 @@ def load(
     format: Format = "text",
 ) -> None:
     """Load the file that `stillroom export` wrote into the memory of --user. Loading it twice doubles nothing."""
+    from stillroom.model.api import Imported
+
+    total: Counter[str] = Counter()
+    sent = 0
     with connect_as(user, url, key) as memory:
-        done = memory.import_user(file)
+        for part in _parts(file):
+            try:
+                total.update(memory.import_user(part).model_dump())
+            except StillroomError as error:
+                if not sent:
+                    raise
+                kept = "The lines before it were imported, and loading the file again doubles nothing."
+                raise StillroomError(f"In the request that began at line {sent + 1:,}: {error} {kept}") from None
+            sent += len(part)
+    if not sent:  # as when the export at the other end of a pipe has failed
+        raise StillroomError("The export is empty, so nothing was imported. Make it again with `stillroom export`.")
+    done = Imported(**total)
     counts = f"{count(done.sessions, 'session')}, {count(done.messages, 'message')}"
     show(format, done, f"Imported {counts} and {count(done.memories, 'memory', 'memories')} for {memory.user_id}.")
+
+
+def _parts(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
+    part: list[bytes] = []
+    size = 0
+    for line in lines:
+        if part and (len(part) == _PART_LINES or size + len(line) >= _PART_BYTES):
+            yield part
+            part, size = [], 0
+        part.append(line)
+        size += len(line)
+    if part:
+        yield part

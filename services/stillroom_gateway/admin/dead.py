@@ -4,6 +4,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query
 
 from stillroom.bus.dead import DeadLetters
+from stillroom.bus.wire import Entry
 from stillroom.model.admin import DeadLetter, DeadLetterPage
 from stillroom.model.fields import Id
 from stillroom_gateway.access import Admin
@@ -16,11 +17,22 @@ router = APIRouter(tags=["dead letters"])
 _ENTRY_ID = r"^[0-9]{1,15}-[0-9]{1,9}$"
 
 
+class _OfEveryTenant(DeadLetters):
+    """What the status and the alert count. A producer may have named a tenant that nobody knows of."""
+
+    def _ours(self, letter: Entry) -> bool:
+        return True
+
+
 async def _letters(
     caller: Admin,
     parts: Gateway,
-    tenant: Annotated[Id | None, Query(description="Another tenant, for an admin of the default one.")] = None,
+    tenant: Annotated[
+        Id | None, Query(description="One tenant's. An admin of the default tenant otherwise gets all.")
+    ] = None,
 ) -> DeadLetters:
+    if tenant is None and caller.is_operator:
+        return _OfEveryTenant(parts.bus, caller.tenant)
     return DeadLetters(parts.bus, caller.managing(tenant), caller.user_id)
 
 
