@@ -23,8 +23,9 @@ if TYPE_CHECKING:
         Unauthorized,
     )
     from stillroom.client.publishers import AsyncPublisher, Publisher
+    from stillroom.client.search import SearchResult
     from stillroom.errors import StillroomError
-    from stillroom.model.api import Published, Receipt, SearchResult, Session, Turn
+    from stillroom.model.api import Published, Receipt, Session, Turn
     from stillroom.model.memories import Memory
     from stillroom.model.messages import Message
 
@@ -63,8 +64,9 @@ _HOMES = {
     "client.errors": "APIError BadArgument Conflict ConnectionFailed Forbidden InvalidRequest NotFound RateLimited "
     "ServerError TimedOut Unauthorized",
     "client.publishers": "AsyncPublisher Publisher",
+    "client.search": "SearchResult",
     "errors": "StillroomError",
-    "model.api": "Published Receipt SearchResult Session Turn",
+    "model.api": "Published Receipt Session Turn",
     "model.memories": "Memory",
     "model.messages": "Message",
 }

@@ -1,6 +1,7 @@
 """Both clients against a real stack. Each test runs once with each."""
 
 import asyncio
+import gc
 import inspect
 from contextlib import ExitStack
 
@@ -175,3 +176,25 @@ def test_a_publisher_needs_no_gateway(either, stack, memory, user):
     with dead_address() as address, pytest.raises(stillroom.ConnectionFailed) as failed:
         either(Publisher, AsyncPublisher, f"redis://{address}").add("My secret.", user_id=user)
     assert "secret" not in str(failed.value)
+
+
+def test_a_search_reads_like_a_list_of_its_memories(memory):
+    assert not memory.search("bees")
+    kept = memory.remember("I keep bees.")
+    found = eventually(lambda: memory.search("bees"))
+    assert [each.id for each in found] == [found[0].id] == [kept.id]
+    assert (len(found), found[:5]) == (1, found.memories)
+    assert found.model_dump()["trace_id"] == found.trace_id
+
+
+def test_the_base_url_of_the_proxy_serves_as_the_address(connect, stack):
+    assert connect(f"{stack.url}/v1/").remember("I keep bees.").text == "I keep bees."
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_an_async_client_outlives_its_event_loop(stack, user):
+    memory = AsyncStillroom(stack.url, user_id=user)
+    kept = asyncio.run(memory.remember("I keep bees."))
+    assert asyncio.run(memory.get(kept.id)).text == kept.text
+    asyncio.run(memory.close())
+    gc.collect()

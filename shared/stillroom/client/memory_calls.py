@@ -8,6 +8,7 @@ from stillroom.client.calls import Call, Listing, Plan, ask, encode, pages, read
 from stillroom.client.context import Context
 from stillroom.client.methods import call, listing
 from stillroom.client.outgoing import DEFAULT_SESSION, MessageLike, new_id, with_ids
+from stillroom.client.search import SearchResult
 from stillroom.client.transports import Connection
 from stillroom.model.api import (
     MemoryPage,
@@ -15,7 +16,6 @@ from stillroom.model.api import (
     Opened,
     Published,
     Receipt,
-    SearchResult,
     Session,
     SessionPage,
     Turn,

@@ -30,7 +30,8 @@ class Connection:
         retries: int = 2,
     ) -> None:
         settings = ClientSettings.load()
-        self.url = (url or settings.url).rstrip("/")
+        # The proxy's base URL, which people have at hand, ends in /v1. Every route adds that itself.
+        self.url = (url or settings.url).rstrip("/").removesuffix("/v1")
         self.user_id = user_id
         self.timeout = timeout
         self.retries = retries
@@ -126,7 +127,18 @@ class Blocking(Connection):
 
 class Awaiting(Connection):
     def _open(self, **options: Any) -> None:
-        self._http = httpx.AsyncClient(**options)
+        self._options = options
+        self._pools: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
+
+    @property
+    def _http(self) -> httpx.AsyncClient:
+        """A connection belongs to the loop that opened it, and a script may call `asyncio.run` more than once."""
+        loop = asyncio.get_running_loop()
+        if loop not in self._pools:
+            for ended in filter(lambda other: other.is_closed(), list(self._pools)):
+                self._pools.pop(ended, None)
+            self._pools[loop] = httpx.AsyncClient(**self._options)
+        return self._pools[loop]
 
     async def close(self) -> None:
         await self._http.aclose()
