@@ -121,6 +121,10 @@ class Scanner:
                 value, end = DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 cut = error.msg.startswith("Unterminated") or len(self._text) - error.pos < _LONGEST_TOKEN
+                # A line that breaks off is only noticed within the next, which is not the one to repair.
+                if not (grow or cut) and (end := self._text.find("\n{", self._at, error.pos + 2)) >= 0:
+                    cause = f"not valid JSON (the record breaks off here, or is wrong at {self._place(error.pos)})"
+                    raise _Broken(self._place(end), cause) from None
                 if cut and self._ended:
                     torn = is_torn(error, self._at)
                     cause = cause_of(error) + (", or the file is cut short" if torn or not held else "")

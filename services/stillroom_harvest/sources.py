@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import zstandard
 
-from stillroom_harvest.findings import Unreadable
+from stillroom_harvest.findings import NotATranscript, Unreadable
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -27,6 +27,15 @@ _COMPANION = re.compile(
     r"|(users?|user_settings|projects|memories|message_feedback|model_comparisons|shared_conversations|group_chats"
     r"|shopping|sora|export_manifest|sessions-index)\.json",
     re.IGNORECASE,
+)
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_UNREAD_ARCHIVES = (
+    ("a zip inside another archive", 0, _ZIP),
+    ("a tar archive", 257, (b"ustar\x00", b"ustar  \x00")),
+    ("packed with xz", 0, (b"\xfd7zXZ\x00",)),
+    ("packed with bzip2", 4, (b"1AY&SY",)),
+    ("a 7z archive", 0, (b"7z\xbc\xaf\x27\x1c",)),
+    ("a RAR archive", 0, (b"Rar!\x1a\x07",)),
 )
 _EXPORT_SIGNS = ("chat.html", "user.json", "users.json")
 _MARKED_ENCODINGS = (
@@ -49,8 +58,8 @@ class Source:
 
 def sources(file: io.BufferedReader, limit: int) -> Iterator[Source]:
     """The file itself, or each member of a zip that may be text. Nothing unpacks beyond `limit` bytes."""
-    if not file.peek(4).startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        yield Source(None, lambda: _as_utf8(_unpacked(file, limit)))
+    if not file.peek(4).startswith(_ZIP):
+        yield Source(None, lambda: _text(file, limit))
         return
     try:
         archive = zipfile.ZipFile(file)
@@ -90,9 +99,19 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> So
             stream = archive.open(member)
         except (RuntimeError, zipfile.BadZipFile):
             raise Unreadable("is encrypted, damaged or packed in an unknown way; unpack the zip first") from None
-        return _as_utf8(_unpacked(_buffered(_blocks(stream.read, limit)), limit))
+        return _text(_buffered(_blocks(stream.read, limit)), limit)
 
     return Source(member.filename, open_member)
+
+
+def _text(stream: io.BufferedReader, limit: int) -> io.BufferedReader:
+    """An archive may hold lines of JSON as they are, so it is refused before they can be read as one broken log."""
+    stream = _unpacked(stream, limit)
+    head = stream.peek(BLOCK)
+    for kind, offset, marks in _UNREAD_ARCHIVES:
+        if head.startswith(marks, offset):
+            raise NotATranscript(f"is {kind}; unpack it first")
+    return _as_utf8(stream)
 
 
 def _unpacked(stream: io.BufferedReader, limit: int) -> io.BufferedReader:

@@ -1,9 +1,12 @@
 """Files as people save, pack and break them, and the folders that they lie in."""
 
+import bz2
 import copy
 import gzip
 import io
 import json
+import lzma
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -41,6 +44,14 @@ def zipped(members):
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def tarred(content):
+    buffer, member = io.BytesIO(), tarfile.TarInfo("log.jsonl")
+    member.size = len(content)
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(content))
     return buffer.getvalue()
 
 
@@ -116,6 +127,16 @@ def test_a_last_line_may_be_torn_anywhere_but_one_that_is_whole_and_wrong_is_nam
         assert "line 3" in str(read(file, start + wrong).problems)
 
 
+def test_a_line_that_breaks_off_anywhere_is_the_one_that_is_named(file):
+    first, last = t.claude_log(["one", "two"])
+    torn = '{"a": [true, -1.5e3, "b"], "c": {"d": "e"}}'
+    for cut in range(1, len(torn)):
+        got = read(file, t.lines(first) + torn[:cut] + "\n" + t.lines(last, last))
+        assert got.said == ["u: one", "a: two"], cut
+        [problem] = got.problems
+        assert problem.startswith(f"{file}: line 2, "), cut
+
+
 def test_an_export_that_is_cut_short_gives_its_whole_conversations_and_says_so(file):
     got = read(file, json.dumps([t.chatgpt("a", ["one"]), t.chatgpt("b", ["two"])])[:-50])
     assert got.said == ["u: one"]
@@ -132,6 +153,10 @@ def test_an_export_that_is_cut_short_gives_its_whole_conversations_and_says_so(f
         ("[" * 100_000, "nested too deeply"),
         (gzip.compress(t.lines(*RECORDS["pi"]).encode())[:-30], "damaged or cut short"),
         (zipped({"conversations.json": "[]"})[:-30], "zip is damaged"),
+        (tarred(t.lines(*RECORDS["pi"]).encode()), "is a tar archive; unpack it first"),
+        (lzma.compress(b"[]"), "packed with xz"),
+        (bz2.compress(b"[]"), "packed with bzip2"),
+        (zipped({"conversations.zip": zipped({"a.json": "[]"})}), "a zip inside another archive"),
         (zipped({"notes.txt": "Dear diary"}), "holds no transcript"),
         (zipped({"conversations.json": "<html>"}), "chats.doc!conversations.json: line 1"),
     ],
