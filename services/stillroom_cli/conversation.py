@@ -1,6 +1,7 @@
 """The live conversation behind `stillroom chat`."""
 
 import asyncio
+import re
 import sys
 import uuid
 from collections.abc import Callable, Iterator
@@ -13,10 +14,12 @@ from stillroom.errors import StillroomError
 from stillroom.model.messages import text_of
 from stillroom.providers.chat import Chat, ChatTurn, Prompt, load_chat
 from stillroom_cli.common import count, note, one_line, print_json, say
-from stillroom_cli.views import incomplete, label
+from stillroom_cli.views import day, incomplete, label
 
 _SYSTEM = "You are a helpful assistant. Use the memories below where they bear on the question, and invent none."
 _QUOTED = 3
+_COMMAND = re.compile(r"/(\w+|\?)")
+_HELP = "Type /new for a fresh session, /quit to leave."
 
 
 @dataclass
@@ -51,13 +54,16 @@ def talk(conversation: Conversation, provider: str, model: str | None, format: s
     chat = None if provider == "offline" else load_chat(provider, model=model)
     conversation.open()
     note(f"{chat.name} answers." if chat else "No model is in use: the answers are quotes from memory.")
-    note("Type /new for a fresh session, /quit to leave.")
+    note(_HELP)
     with asyncio.Runner() as runner:
         try:
             for line in _typed_lines():
                 if line == "/new":
                     conversation.session_id = None
                     conversation.open()
+                    continue
+                if _COMMAND.fullmatch(line):  # /help or a slip, which is nothing to remember
+                    note(_HELP)
                     continue
                 try:
                     _turn(conversation, line, chat, runner, format)
@@ -111,7 +117,7 @@ def _quotes(context: Context) -> str:
     for memory in context.memories:
         said = one_line(memory.sources[0].quote if memory.sources and memory.kind == "fact" else memory.text, 300)
         if not any(said in earlier or earlier in said for earlier in quotes):
-            quotes[said] = f'  "{said}" ({memory.valid_from.date()}{", since outdated" if memory.outdated else ""})'
+            quotes[said] = f'  "{said}" ({day(memory)}{", since outdated" if memory.outdated else ""})'
     if not quotes:
         return "(offline) Noted. No earlier memory bears on that."
     return "\n".join(["(offline) Noted. Quoting from memory:", *list(quotes.values())[:_QUOTED]])

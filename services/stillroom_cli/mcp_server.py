@@ -29,13 +29,14 @@ _LONGEST_TEXT = 2000
 class Recalled(BaseModel):
     id: str
     type: str
-    date: date
+    date: date | None
     text: str
 
     @classmethod
     def of(cls, memory: Memory) -> "Recalled":
         text = memory.text if len(memory.text) <= _LONGEST_TEXT else memory.text[:_LONGEST_TEXT] + "…"
-        return cls(id=memory.id, type=label(memory), date=memory.valid_from.date(), text=text)
+        said = None if memory.undated else memory.valid_from.date()
+        return cls(id=memory.id, type=label(memory), date=said, text=text)
 
 
 class Found(BaseModel):

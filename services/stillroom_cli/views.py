@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from stillroom_cli.common import note, one_line, table
 
 if TYPE_CHECKING:
-    from stillroom import Memory, SearchResult
+    from stillroom import Memory
+    from stillroom.model.api import SearchResult
 
 _LINE = 160
 
@@ -17,8 +18,13 @@ def label(memory: "Memory") -> str:
     return name if state == "active" else f"{name} ({state})"
 
 
+def day(memory: "Memory") -> str:
+    """An undated memory carries the time of its import, which is not when it was said."""
+    return "undated" if memory.undated else str(memory.valid_from.date())
+
+
 def memory_table(memories: Sequence["Memory"]) -> str:
-    rows = [[memory.id, memory.valid_from.date(), label(memory), one_line(memory.text, _LINE)] for memory in memories]
+    rows = [[memory.id, day(memory), label(memory), one_line(memory.text, _LINE)] for memory in memories]
     if any(memory.score is not None for memory in memories):
         scores = [f"{memory.score or 0:.2f}" for memory in memories]
         return table(["SCORE", "ID", "DATE", "TYPE", "TEXT"], [[s, *row] for s, row in zip(scores, rows, strict=True)])
@@ -26,10 +32,11 @@ def memory_table(memories: Sequence["Memory"]) -> str:
 
 
 def memory_sheet(memory: "Memory") -> str:
+    start = day(memory) if memory.undated else f"from {day(memory)}"
     facts = {
         "id": memory.id,
         "type": label(memory),
-        "valid": f"from {memory.valid_from.date()}" + (f" to {memory.valid_to.date()}" if memory.valid_to else ""),
+        "valid": start + (f" to {memory.valid_to.date()}" if memory.valid_to else ""),
         "importance": memory.importance,
         "project": memory.project,
         "agent": memory.agent_id and f"{memory.agent_id} ({memory.visibility})",
@@ -38,7 +45,9 @@ def memory_sheet(memory: "Memory") -> str:
     }
     rows = [(name, value) for name, value in facts.items() if value is not None]
     rows += [("quote", f'"{source.quote}" in session {source.session_id}') for source in memory.sources]
-    rows += [("history", f"{past.valid_from.date()} {past.status}: {past.text}") for past in memory.history or []]
+    for past in memory.history or []:
+        since = day(memory) if past.valid_from == memory.valid_from else past.valid_from.date()
+        rows.append(("history", f"{since} {past.status}: {past.text}"))
     return "\n".join([memory.text, *(f"  {name:<11}{one_line(value, 2 * _LINE)}" for name, value in rows)])
 
 

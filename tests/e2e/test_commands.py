@@ -6,6 +6,8 @@ import re
 import pytest
 import redis
 
+from stillroom import Stillroom
+from stillroom_cli.mcp_server import Recalled
 from tests.e2e.conftest import ADMIN_KEY
 from tests.support.person import texts
 from tests.support.scripted_llm import Reply, ScriptedLLM
@@ -34,7 +36,7 @@ def llm(monkeypatch):
 
 
 def test_what_is_added_can_be_found_listed_and_edited(run):
-    assert "preference: Prefers React" in run("add", "I prefer React for dashboards.", "-s", "monday").out
+    assert "preference: Prefers React" in run("add", "I prefer", "React for dashboards.", "-s", "monday").out
     assert run.json("add", "-", typed="thanks\n")["status"] == "ready"
     assert "React" in run("search", "dashboards", "--explain").out
     (fact,) = run.json("search", "dashboards", "--kind", "fact")["memories"]
@@ -173,9 +175,20 @@ def test_escapes_in_stored_text_never_reach_the_terminal(run, ana, llm):
     assert run.json("memories", note)["text"] == text
 
 
+def test_what_has_no_date_is_shown_with_none(run, tmp_path, user):
+    (tmp_path / "chat.json").write_text(json.dumps([{"role": "user", "content": "My dog is called Biscuit."}]))
+    run("harvest", "chat.json", "--user", user)
+    with Stillroom(user_id=user) as client:
+        memory = next(client.memories(kind="fact"))
+    assert Recalled.of(memory).date is None
+    for words in (["memories"], ["memories", memory.id], ["search", "dog"], ["sessions", memory.session_id], ["chat"]):
+        out = run(*words, typed="What is my dog called?\n").out
+        assert "undated" in out and str(memory.valid_from.date()) not in out, words
+
+
 def test_the_offline_chat_quotes_memory_and_says_so(run, ana):
     ana.say("My dog is called Biscuit.")
-    out = run("chat", typed="What is my dog called?\n/quit\nNever read.\n").out
+    out = run("chat", typed="/help\nWhat is my dog called?\n/qiut\n/quit\nNever read.\n").out
     assert out.count("(offline)") == 1 and '"My dog is called Biscuit."' in out
     assert re.search(r"route warm \(.+\); \d+ memor.*; \d+ tokens", out)
     turns = run("chat", "-s", "talk", "--format", "json", typed="thanks\n/new\nthanks\n").out.splitlines()

@@ -14,7 +14,7 @@ app = typer.Typer()
 
 @app.command()
 def add(
-    text: Annotated[str, typer.Argument(help="What was said, or `-` for standard input.")],
+    words: Annotated[list[str], typer.Argument(help="What was said, or `-` for standard input.")],
     user: User = None,
     session: Annotated[str, typer.Option("--session", "-s", help="The conversation that it belongs to.")] = "default",
     role: Annotated[Literal["user", "assistant"], typer.Option(help="Who said it.")] = "user",
@@ -30,7 +30,7 @@ def add(
     format: Format = "text",
 ) -> None:
     """Publish a chat message and show the facts drawn from it, or with --note write a memory yourself."""
-    text, project, tags = text_or_stdin(text), project_named(project), metadata_of(metadata)
+    text, project, tags = text_or_stdin(" ".join(words)), project_named(project), metadata_of(metadata)
     with connect_as(user, url, key) as memory:
         if note or note_key:
             if at:

@@ -36,5 +36,6 @@ def sessions(
 def _turn(turn: "Turn") -> str:
     from stillroom.model.messages import text_of
 
-    heading = one_line(f"{turn.name or turn.role} at {turn.created_at:%Y-%m-%d %H:%M} [{turn.id}]")
+    when = "(undated)" if turn.undated else f"at {turn.created_at:%Y-%m-%d %H:%M}"
+    heading = one_line(f"{turn.name or turn.role} {when} [{turn.id}]")
     return f"{heading}\n{textwrap.indent(safe(text_of(turn.content)) or '(no text)', '  ')}"
