@@ -18,12 +18,14 @@ _TURNS_AT_ONCE = 100
 
 class Summarising:
     def __init__(self, record: Record, summariser: Summariser, settings: Settings) -> None:
-        self._messages, self._summaries = record.messages, record.summaries
+        self._messages, self._sessions, self._summaries = record.messages, record.sessions, record.summaries
         self._summariser, self._window = summariser, settings.recent_turns
         self._look_again: dict[Scope, bool] = {}
 
     async def update(self, scopes: Collection[Scope]) -> set[Scope]:
-        """Returns those whose summary changed."""
+        """Returns those whose summary changed. Shared turns also push each agent's private ones out of its window."""
+        agents = await self._sessions.private_agents({owner.session_key(name): owner for owner, name, _ in scopes})
+        scopes = {*scopes, *((o, name, a) for o, name, _ in scopes for a in agents.get(o.session_key(name), ()))}
         return set(compress(scopes, await asyncio.gather(*map(self._update, scopes))))
 
     async def _update(self, scope: Scope) -> bool:

@@ -120,3 +120,29 @@ def test_with_review_on_a_fact_does_nothing_until_it_is_approved():
         ana.say(oboe, "I'm allergic to peanuts.")
         assert ana.memories(status="staged") == [] and not with_word("oboe", ana.found("oboe"))
         assert with_word("peanuts", ana.facts())
+
+
+def test_a_corrected_fact_is_recalled_in_place_of_the_passage_that_it_came_from(ana):
+    ana.say("I drive a Corolla.")
+    [fact] = ana.facts()
+    ok(ana.api.patch(f"/v1/memories/{fact['id']}", json={"user_id": ana.id, "text": "Drives a Yaris."}))
+    assert texts(ana.context("What car do I drive? Is it a Corolla?")["memories"]) == ["Drives a Yaris."]
+    assert [episode["outdated"] for episode in ana.memories(kind="episode")] == [True]
+
+
+def test_a_password_given_as_an_answer_becomes_no_memory(ana):
+    ana.say({"role": "assistant", "content": "What's your password?"})
+    ana.say("Sunflower99")
+    assert not with_word("Sunflower99", ana.memories())
+
+
+def test_a_todo_is_found_by_its_type(ana):
+    ana.say("I need to renew my passport by June.", "I keep bees on the roof.")
+    assert "passport" in ana.context("What's on my todo list?")["prompt"]
+
+
+def test_a_private_turn_that_shared_turns_push_out_is_in_its_agents_summary(ana):
+    ana.say("My budget is 91234 euros for the Falcon project.", agent_id="a", visibility="private")
+    ana.say(*(f"Filler line {n}" for n in range(14)))
+    assert "91234" in ana.context("ok", session_id="s1", agent_id="a")["summary"]
+    assert "91234" not in str(ana.context("ok", session_id="s1"))

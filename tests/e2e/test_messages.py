@@ -180,3 +180,36 @@ def test_one_request_id_follows_a_message_through_logs_that_hold_no_text(stack, 
     for part in ("gateway", "extraction", "embedding", "warmup"):
         eventually(lambda part=part: request_id in stack.logs(part))
     assert word not in stack.logs() + ana.api.get("/metrics").text
+
+
+def test_null_stands_for_a_field_that_is_left_out(ana):
+    ana.say({"role": "user", "content": "I keep bees.", "remember": None, "id": None}, lane=None)
+    assert ana.search("bees", limit=None, route=None)["memories"]
+    assert "bees" in ana.context("bees", max_tokens=None)["prompt"]
+    refused(ana.post("/v1/search", query=None), 422, "query")
+
+
+def test_the_last_turns_of_a_large_batch_are_recent_while_it_is_on_the_bus(stack, ana):
+    lines = [f"ok {number}" for number in range(200)]
+    with paused(stack, "extraction"):
+        ana.say(*({"role": "tool", "id": uuid.uuid4().hex, "content": line} for line in lines[:100]), wait=None)
+        ana.say(*({"role": "user", "id": uuid.uuid4().hex, "content": line} for line in lines[100:]), wait=None)
+        context = ana.context("ok", session_id="s1")
+    assert [turn["content"] for turn in context["recent"]] == lines[-12:]
+
+
+def test_turns_that_the_gateway_holds_follow_writes_that_pass_it_by_and_erases(stack, ana):
+    def recent():
+        return [turn["content"] for turn in ana.context("ok", session_id="s1")["recent"]]
+
+    ana.say({"role": "user", "id": "m1", "content": "One."})
+    assert recent() == recent() == recent() == ["One."]
+    with bus_of(stack) as bus:
+        bus.xadd("stillroom:messages", {"user_id": ana.id, "session_id": "s1", "role": "user", "content": "Two."})
+    eventually(lambda: recent() == ["One.", "Two."])
+    ana.say({"role": "user", "id": "m1", "content": "Another one."}, "Three.")
+    assert recent() == ["One.", "Two.", "Three."]
+    ok(ana.call("DELETE", "/v1/messages", session_id="s1", message_id="m1"))
+    assert recent() == recent() == recent() == ["Two.", "Three."]
+    ana.erase()
+    assert recent() == []

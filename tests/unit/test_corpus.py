@@ -69,7 +69,7 @@ def test_a_part_with_the_statistics_of_the_whole_scores_its_best_hit_alike():
     stats = Stats.unpack(Stats.of(items).pack())
     nearest = sorted(items, key=lambda item: -item.vector @ vector_of("d3n2 kiln"))[:10]
     whole, part = ask(Corpus(items), "d3n2 kiln"), ask(Corpus(items[14:35] + nearest, stats), "d3n2 kiln")
-    assert part.hits[0].item is whole.hits[0].item
+    assert part.hits[0].item.record is whole.hits[0].item.record
     assert part.explain(part.hits[0]) | {"recency": 0} == whole.explain(whole.hits[0]) | {"recency": 0}
 
 

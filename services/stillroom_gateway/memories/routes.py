@@ -11,6 +11,7 @@ from stillroom.model.fields import Id, Metadata
 from stillroom.model.memories import Kind, Memory, Status
 from stillroom.stores.memories import Listing, cursor_of
 from stillroom_gateway.access import Reader, Writer
+from stillroom_gateway.exact import only
 from stillroom_gateway.memories import changes, explicit
 from stillroom_gateway.paging import Cursor, Limit, page, position
 from stillroom_gateway.parts import Gateway
@@ -85,7 +86,12 @@ async def edit_memory(
     return (await changes.edit(parts, await _job(str(named.pop()), caller, request), memory_id, body)).public()
 
 
-@router.delete("/v1/memories/{memory_id}", response_model=Memory, responses={204: {"description": "It was gone."}})
+@router.delete(
+    "/v1/memories/{memory_id}",
+    response_model=Memory,
+    responses={204: {"description": "It was gone."}},
+    dependencies=only("user_id", "episodes"),
+)
 async def delete_memory(
     memory_id: Id,
     job: Change,

@@ -43,9 +43,9 @@ async def _merged(reading: Reading, session_id: str, seen: Glance, limit: int) -
     for entry in seen.pending:
         if (message := read_message(entry, parts.settings)).key not in turns:
             turns[message.key] = message
-            if len(stored.turns) >= parts.settings.recent_turns and not has_fresh_id(entry):
+            if not has_fresh_id(entry):
                 doubtful[message.key] = reading.owner
-    if doubtful:  # an id that was sent again keeps its first text and place, which may lie before the window
+    if doubtful:  # an id that was sent again keeps its first text and place, which this reader may not have at hand
         older = await reading.attempts.at("mongo", lambda: parts.record.messages.load(doubtful)) or {}
         turns |= {key: message for key, (message, _) in older.items()}
     visible = (turn for turn in turns.values() if turn.visible_to(reader))

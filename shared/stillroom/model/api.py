@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator
 
 from stillroom.model.fields import (
     MAX_MESSAGE_BYTES,
@@ -15,6 +15,7 @@ from stillroom.model.fields import (
     Time,
     Title,
     Visibility,
+    null_as_default,
 )
 from stillroom.model.memories import Kind, Memory
 from stillroom.model.messages import Content, Message, Role, StoredMessage
@@ -28,6 +29,11 @@ class Request(BaseModel):
     """A misspelt field is refused by name rather than ignored."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _nulls(cls, value: object, info: ValidationInfo) -> object:
+        return null_as_default(cls, value, info)
 
 
 class Reply(BaseModel):

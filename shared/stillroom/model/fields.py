@@ -6,7 +6,8 @@ import re
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints, ValidationInfo
+from pydantic_core import PydanticUseDefault
 
 MAX_MESSAGE_BYTES = 1 << 20
 MAX_REQUEST_BYTES = 16 << 20
@@ -79,6 +80,15 @@ def _checked_metadata(value: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"is nested deeper than the limit of {MAX_METADATA_LEVELS} levels; flatten it")
     if value and len(to_json(value)) > MAX_METADATA_BYTES:
         raise ValueError(f"is larger than the limit of 16 KiB ({MAX_METADATA_BYTES} bytes); send less")
+    return value
+
+
+def null_as_default(model: type[BaseModel], value: object, info: ValidationInfo) -> object:
+    """Clients in many languages send null for what they leave out."""
+    if value is None:
+        field = model.model_fields[str(info.field_name)]
+        if field.default is not None and not field.is_required():
+            raise PydanticUseDefault
     return value
 
 

@@ -4,9 +4,18 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from stillroom.model.fields import MAX_MESSAGE_BYTES, Id, Metadata, Time, Visibility, deeper_than, to_json
+from stillroom.model.fields import (
+    MAX_MESSAGE_BYTES,
+    Id,
+    Metadata,
+    Time,
+    Visibility,
+    deeper_than,
+    null_as_default,
+    to_json,
+)
 from stillroom.model.owner import Owner
 
 Role = Literal["system", "developer", "user", "assistant", "tool"]
@@ -48,6 +57,11 @@ class Message(BaseModel):
     """False keeps the message in its session and makes no memory of it."""
     undated: bool = False
     """True for an import with no real date: it resolves no relative date and retires no fact."""
+
+    @field_validator("remember", "undated", mode="before")
+    @classmethod
+    def _nulls(cls, value: object, info: ValidationInfo) -> object:
+        return null_as_default(cls, value, info)
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:

@@ -17,18 +17,17 @@ def heirs(corpus: Corpus, visible: Mask, match: NDArray[np.float64]) -> list[tup
     """The rows of a current fact and of the well-matching episode that it replaced, and the share that it inherits."""
     ended = corpus.traits[Trait.OUTDATED_AT][: len(visible)]
     matching = sorted(((ended < np.inf) & visible & (match > _LEAST_MATCH)).nonzero()[0].tolist(), key=match.item)
-    return [
-        (heir, row, min(ONE_STATEMENT / corpus.traits[Trait.CHARACTERS, row], 1.0))
-        for row in matching[-_MOST_EPISODES:]
-        if not _asks_for_what_holds(corpus, visible, match, row) and (heir := _heir(corpus, visible, row)) is not None
-    ]
-
-
-def _asks_for_what_holds(corpus: Corpus, visible: Mask, match: NDArray[np.float64], row: int) -> bool:
-    """Whether the episode owes its match to another of its facts, which is still true."""
-    turns = corpus.links[Link.TURN, : len(visible)]
-    of_its_turn = (turns == turns[row]).nonzero()[0].tolist()
-    return any(visible[at] and corpus.traits[Trait.FACT, at] and match[at] > match[row] / 2 for at in of_its_turn)
+    found = []
+    for row in matching[-_MOST_EPISODES:]:
+        turn = corpus.turns.get(corpus.rows[row].record.messages[0], 0)
+        of_its_turn = (corpus.links[Link.TURN, : len(visible)] == turn).nonzero()[0].tolist()
+        facts = [at for at in of_its_turn if visible[at] and corpus.traits[Trait.FACT, at]]
+        # The episode may owe its match to another of its facts, which is still true.
+        holds = any(match[at] > match[row] / 2 for at in facts)
+        heir = next((at for at in facts if corpus.rows[at].record.earlier), None)  # one that its owner corrected
+        if heir is not None or (not holds and (heir := _heir(corpus, visible, row)) is not None):
+            found.append((heir, row, min(ONE_STATEMENT / corpus.traits[Trait.CHARACTERS, row], 1.0)))
+    return found
 
 
 def _heir(corpus: Corpus, visible: Mask, row: int) -> int | None:

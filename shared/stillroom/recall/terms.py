@@ -27,6 +27,8 @@ _BARE_QUESTION = re.compile(
     re.IGNORECASE,
 )
 """In quick chat, people leave the question mark out."""
+_ASKED_FOR_AS = {"todo": ("todo", "task"), "goal": ("goal",), "decision": ("decision",)}
+"""People ask for these facts by their type, which their texts seldom name."""
 _DIGIT = re.compile(r"\d")
 _CLOCK_OR_DATE = re.compile(r"\d(?: ?[ap]m\b|:\d\d|(?:st|nd|rd|th)? (?:of )?May\b|\d\d\d-\d\d-)|May \d")
 _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+(?![a-z]*[!,])|\"\w")
@@ -66,6 +68,8 @@ def terms_of(record: MemoryRecord) -> Terms:
         terms += {found for word in distinct for found in word_terms(word, language)}.difference(terms)
         terms.append(LANGUAGE_MARKS[language])
     bare_question = _BARE_QUESTION.match(text) is not None
+    if record.kind == "fact":
+        terms += [found for word in _ASKED_FOR_AS.get(record.type, ()) for found in word_terms(word)]
     marks = {
         Mark.ASKS: bare_question or _QUESTION_MARK.search(text) is not None,
         Mark.ENDS_ASKING: bare_question or _LAST_QUESTION_MARK.search(text) is not None,

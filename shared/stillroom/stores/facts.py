@@ -8,6 +8,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from pymongo import IndexModel, UpdateOne
 
@@ -41,6 +42,11 @@ def holds_quote(episode: MemoryRecord, fact: MemoryRecord) -> bool:
     passage = episode.sources[0].quote
     quotes = [s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == episode.messages[0]]
     return any(quote in passage or passage in quote for quote in quotes)
+
+
+def _ends(fact: MemoryRecord) -> list[datetime]:
+    """When what was first said stopped holding: by a later statement, or by the owner's edit."""
+    return [end for end in (fact.valid_to, *(state.valid_to for state in fact.earlier[:1])) if end]
 
 
 class Facts:
@@ -113,7 +119,7 @@ class Facts:
             for fact in [*writes, *removals, *(stored if everything else ())]:
                 settled.changed[str(fact.slot)].add(fact.id)
                 for version in (fact, present.get(fact.id, fact)):
-                    for key in version.messages if everything or version.status == "superseded" else ():
+                    for key in version.messages if everything or version.valid_to or version.earlier else ():
                         moved[key].add(str(fact.slot))
             for stub_id, slot in stubs.items() if everything else ():
                 settled.changed[slot].add(stub_id)
@@ -127,17 +133,17 @@ class Facts:
         return settled
 
     async def _date_episodes(self, message_keys: Mapping[str, Owner], everything: bool) -> list[MemoryRecord]:
-        """Mark an episode outdated exactly while a fact from it is superseded. Returns those to index again."""
+        """Mark an episode outdated exactly while a fact from it is superseded or reworded. Returns those to index."""
         changed: list[MemoryRecord] = []
         while message_keys:
             records, _ = await self._memories.citing(message_keys)
             closed = defaultdict(list)
-            for fact in (record for record in records if record.status == "superseded"):
+            for fact in (record for record in records if record.status == "superseded" or record.earlier):
                 for key in fact.messages:
                     closed[key].append(fact)
             episodes, swaps = [record for record in records if record.kind == "episode"], []
             for episode in episodes:
-                ends = [f.valid_to for f in closed[episode.messages[0]] if f.valid_to and holds_quote(episode, f)]
+                ends = [end for f in closed[episode.messages[0]] if holds_quote(episode, f) for end in _ends(f)]
                 if (outdated_at := min(ends, default=None)) != episode.outdated_at:
                     swaps.append((episode, episode.model_copy(update={"outdated_at": outdated_at})))
             changed += episodes if everything else [old for old, _ in swaps]

@@ -42,11 +42,16 @@ class Record:
 
     async def episodes_in(self, messages: Sequence[StoredMessage]) -> list[MemoryRecord]:
         """The episodes of these stored messages of one session, each linked to the turns before it."""
-        memorable, follows = [message for message in messages if message.memorable], {}
+        memorable, before = [message for message in messages if message.memorable], {}
         for run in await self.messages.runs(memorable, _TURNS_FOLLOWED):
             for at, turn in enumerate(run):  # a later run reaches further back
-                follows[turn.key] = [earlier.key for earlier in reversed(run[max(at - _TURNS_FOLLOWED, 0) : at])]
-        episodes = (episode for m in memorable for episode in episodes_of(m, follows.get(m.key, ())))
+                before[turn.key] = run[max(at - _TURNS_FOLLOWED, 0) : at][::-1]
+
+        def made_of(message: StoredMessage) -> list[MemoryRecord]:
+            earlier = before.get(message.key, [])
+            return episodes_of(message, [turn.key for turn in earlier], earlier[0].text if earlier else "")
+
+        episodes = (episode for message in memorable for episode in made_of(message))
         # Very long turns would otherwise hold up the worker's heartbeat, and their entries be taken from it.
         if sum(len(message.text) for message in memorable) > _CHARACTERS_WORTH_A_THREAD:
             return await asyncio.to_thread(list, episodes)

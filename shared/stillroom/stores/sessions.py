@@ -1,7 +1,7 @@
 """Users, their sessions and the sessions' summaries, in MongoDB."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -12,7 +12,8 @@ from stillroom.model.api import Session
 from stillroom.model.fields import digest, now
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
-from stillroom.stores.mongo import Document, Mongo, owned
+from stillroom.stores.messages import private_to
+from stillroom.stores.mongo import Document, Mongo, among, owned
 
 
 class Users:
@@ -45,10 +46,20 @@ class Sessions:
         self._collection = mongo.collection("sessions", IndexModel([("owner", 1), ("updated_at", -1), ("_id", -1)]))
         self._users = users
 
-    def _upsert(self, owner: Owner, session_id: str, first: datetime, last: datetime, title: str | None) -> UpdateOne:
+    def _upsert(
+        self,
+        owner: Owner,
+        session_id: str,
+        first: datetime,
+        last: datetime,
+        title: str | None,
+        agents: Sequence[str] = (),
+    ) -> UpdateOne:
         key = owner.session_key(session_id)
         fields = owned(owner, session=key, session_id=session_id) | ({"title": title} if title else {})
-        change = {"$set": fields, "$min": {"created_at": first}, "$max": {"updated_at": last}}
+        change: Document = {"$set": fields, "$min": {"created_at": first}, "$max": {"updated_at": last}}
+        if agents:
+            change["$addToSet"] = {"private_to": {"$each": list(agents)}}
         return UpdateOne({"_id": key, "owner": owner.key}, change, upsert=True)
 
     async def note(self, sessions: Iterable[Sequence[StoredMessage]], titles: dict[str, str]) -> None:
@@ -58,12 +69,18 @@ class Sessions:
             one, times = messages[0], [message.created_at for message in messages]
             owners.add(one.owner)
             title = titles.get(one.session_key)
-            operations.append(self._upsert(one.owner, one.session_id, min(times), max(times), title))
+            agents = sorted({agent for message in messages if (agent := private_to(message))})
+            operations.append(self._upsert(one.owner, one.session_id, min(times), max(times), title, agents))
         await asyncio.gather(self._collection.write(operations), self._users.touch(owners))
 
     async def save(self, owner: Owner, sessions: Sequence[Session]) -> None:
         operations = [self._upsert(owner, s.session_id, s.created_at, s.updated_at, s.title) for s in sessions]
         await asyncio.gather(self._collection.write(operations), self._users.touch([owner]))
+
+    async def private_agents(self, session_keys: Mapping[str, Owner]) -> dict[str, list[str]]:
+        """For each session that has any, the agents that have private turns in it."""
+        query = among(session_keys) | {"private_to": {"$exists": True}}
+        return {document["_id"]: document["private_to"] for document in await self._collection.find(query)}
 
     async def get(self, owner: Owner, session_id: str) -> Session | None:
         document = await self._collection.find_one({"_id": owner.session_key(session_id), "owner": owner.key})

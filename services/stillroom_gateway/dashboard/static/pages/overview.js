@@ -72,7 +72,7 @@ function deadLetters() {
     });
     return [
       h("span.text", clip(letter.reason, 400)),
-      letter.user_id ? h("a", { href: link("people", { user: letter.user_id }) }, letter.user_id) : "–",
+      whose(letter),
       h("code", letter.stream.replace("stillroom:", "")),
       h("span", when(letter.failed_at), " ", h("span.muted", `(${count(letter.attempts, "attempt")})`)),
       h(".tools", h("button", { onclick: retry }, "Retry"), h("button.danger", { onclick: discard }, "Discard")),
@@ -86,6 +86,12 @@ function deadLetters() {
     nothing: empty("review", "Nothing has failed", "An entry that the workers give up on waits here, with its reason."),
   });
   return list;
+}
+
+/** The operator also sees other tenants' letters, whose users the People page cannot show. */
+function whose({ tenant, user_id: user }) {
+  if (tenant !== caller.tenant) return `${user ?? "–"} (${tenant})`;
+  return user ? h("a", { href: link("people", { user }) }, user) : "–";
 }
 
 export function overview(params, signal) {
