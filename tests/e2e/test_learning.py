@@ -62,7 +62,7 @@ def test_a_read_leaves_a_trace_with_ids_and_features_but_no_memory_text(ana):
 
 def test_a_query_with_a_secret_is_not_kept(ana):
     ana.search("is my password: hunter2Xk9 any good?")
-    assert {trace["query"] for trace in ana.listing("traces")} == {None}
+    assert [trace["query"] for trace in ana.listing("traces")] == [None]
 
 
 def test_feedback_joins_at_once_and_merges(ana):
@@ -81,7 +81,8 @@ def test_erasing_takes_traces_feedback_and_queries(stack, ana):
     ok(feed(ana, ana.search(f"My boat is called {word}.")["trace_id"], reward=1), 202)
     ana.context(session_id="s1")
     ok(ana.call("DELETE", "/v1/messages", session_id="s1", message_id=message_id))
-    assert [trace["query"] for trace in ana.listing("traces")] == [None]
+    # The context call's trace is gone or blank, as it was written before the erase or after it.
+    assert [trace["query"] for trace in ana.listing("traces")] in ([None], [None, None])
     assert not stores_holding(stack, word)
     ana.search(word)
     ana.erase()
