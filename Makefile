@@ -12,7 +12,7 @@ PINNED := --quiet --constraint constraints.txt
 PROJECT := $(PINNED) --editable '.[dev]'
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo run test test-long test-llm test-valkey test-redis lint format bench chaos constraints clean
+.PHONY: help install demo run test test-long test-llm test-valkey test-redis lint format bench heads chaos constraints clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -69,6 +69,9 @@ format: install ## Format the code and fix what ruff can
 
 bench: install ## Measure latency, throughput and memory
 	$(BIN)/python -m tests.bench $(ARGS)
+
+heads: install ## Fit the heads to the training sentences again, and score them
+	$(BIN)/stillroom heads --out shared/stillroom/heads/weights.npz $(ARGS)
 
 chaos: install ## Kill every part at random under load, and check that nothing is lost
 	$(BIN)/python -m tests.chaos $(ARGS)

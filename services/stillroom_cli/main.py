@@ -44,6 +44,7 @@ GROUPS = {
     "Tune": {
         "eval": "Measure recall on labelled conversations.",
         "fit": "Fit ranking weights.",
+        "heads": "Refit the heads that read sentences, and score them.",
         "learn": "Learn from feedback, and manage the versions.",
     },
 }

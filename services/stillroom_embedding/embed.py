@@ -6,9 +6,9 @@ from stillroom import metrics
 from stillroom.bus.consumer import Delivery
 from stillroom.bus.outcome import Outcome
 from stillroom.model.owner import Owner
+from stillroom.providers.classifier import Classifier
 from stillroom.providers.embedders import Embedder
-from stillroom.recall.item import Item
-from stillroom.recall.terms import index_text, terms_of
+from stillroom.providers.indexing import items_of
 from stillroom.stores.memories import Memories
 from stillroom.stores.vectors import VectorStore
 
@@ -16,8 +16,8 @@ _MEMORIES_AT_ONCE = 256
 
 
 class Embedding:
-    def __init__(self, memories: Memories, vectors: VectorStore, embedder: Embedder) -> None:
-        self._memories, self._vectors, self._embedder = memories, vectors, embedder
+    def __init__(self, memories: Memories, vectors: VectorStore, embedder: Embedder, classifier: Classifier) -> None:
+        self._memories, self._vectors, self._embedder, self._classifier = memories, vectors, embedder, classifier
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
         named = list({i: d.job.owner for d in deliveries for i in d.job.memory_ids}.items())
@@ -34,8 +34,7 @@ class Embedding:
         """Returns those that changed in MongoDB meanwhile."""
         records, revisions = await self._memories.load_with_revisions(ids)
         indexed = [record for record in records if record.indexed]
-        vectors = await self._embedder.embed([index_text(record) for record in indexed]) if indexed else ()
-        items = [Item(record, vector, terms_of(record)) for record, vector in zip(indexed, vectors, strict=True)]
+        items = await items_of(indexed, self._embedder, self._classifier)
         kept = {record.id for record in indexed}
         removed = [(owner, memory_id) for memory_id, owner in ids.items() if memory_id not in kept]
         await self._vectors.write(items, removed)

@@ -2,6 +2,7 @@
 
 from stillroom.bus.consumer import Step
 from stillroom.bus.worker import Worker
+from stillroom.providers.classifier import load_classifier
 from stillroom.providers.embedders import load_embedder
 from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
@@ -17,8 +18,9 @@ async def serve(settings: Settings) -> None:
     embedder = await when_available(load_embedder)
     await when_available(record.mongo.prepare)
     await when_available(lambda: open_index(vectors, record, embedder))
+    embedding = Embedding(record.memories, vectors, embedder, await load_classifier(embedder))
     # Two batches, so that the model works on one while the stores answer for the other.
-    step = Step("embed", "embed", Embedding(record.memories, vectors, embedder).handle, batch=128, batches=2)
+    step = Step("embed", "embed", embedding.handle, batch=128, batches=2)
     await Worker("embedding", settings, bus, [step], [record.mongo.ping, vectors.ping]).run()
 
 

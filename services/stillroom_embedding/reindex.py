@@ -14,9 +14,9 @@ from typing import TypeVar
 from stillroom.errors import Retryable, Unavailable
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
+from stillroom.providers.classifier import Classifier, load_classifier
 from stillroom.providers.embedders import Embedder
-from stillroom.recall.item import Item
-from stillroom.recall.terms import index_text, terms_of
+from stillroom.providers.indexing import items_of
 from stillroom.settings import Settings
 from stillroom.stores.index import note_index
 from stillroom.stores.qdrant.catalogue import Space
@@ -66,7 +66,7 @@ async def reindex(settings: Settings, embedder: Embedder, progress: Progress = l
         await catalogue.create(target, space)
         vectors.use(target, space)
         result = Reindexed(target, space.embedder, space.dimension, resumed)
-        rebuild = _Rebuild(record, vectors, embedder, progress, result)
+        rebuild = _Rebuild(record, vectors, embedder, await load_classifier(embedder), progress, result)
 
         await rebuild.agree("Building")
         for _ in range(_MOST_CATCH_UPS):
@@ -115,6 +115,7 @@ class _Rebuild:
     record: Record
     vectors: VectorStore
     embedder: Embedder
+    classifier: Classifier
     progress: Progress
     result: Reindexed
 
@@ -152,8 +153,7 @@ class _Rebuild:
         loaded = await self.record.memories.load(ids) if ids else {}
         while ids:
             wanted = {key: loaded[key] for key in ids if key in loaded and loaded[key].indexed}
-            rows = await self.embedder.embed([index_text(memory) for memory in wanted.values()])
-            items = [Item(memory, row, terms_of(memory)) for memory, row in zip(wanted.values(), rows, strict=True)]
+            items = await items_of(list(wanted.values()), self.embedder, self.classifier)
             await self.vectors.write(items, [(owner, key) for key, owner in ids.items() if key not in wanted])
             self.result.embedded += len(items)
             written, loaded = loaded, await self.record.memories.load(ids)

@@ -4,6 +4,7 @@ from functools import cache
 
 from stillroom.model.claims import Extractor, Summariser
 from stillroom.providers.chat import Chat, ChatSettings, configured_chat
+from stillroom.providers.classifier import Classifier
 from stillroom_extraction.llm.pacing import Slots
 from stillroom_extraction.llm.settings import LLMExtractionSettings
 from stillroom_extraction.summaries import ExtractiveSummariser, LLMSummariser
@@ -13,12 +14,16 @@ def uses_llm() -> bool:
     return bool(ChatSettings.load().models)
 
 
-def choose_extractor() -> Extractor:
+def choose_extractor(classifier: Classifier) -> Extractor:
     if chat := _chat():
         from stillroom_extraction.llm.extractor import LLMExtractor
 
         return LLMExtractor(chat, LLMExtractionSettings.load(), ChatSettings.load().llm_max_output_tokens, _slots())
+    return load_reader(classifier)
 
+
+def load_reader(classifier: Classifier) -> Extractor:
+    """The extractor that needs no LLM."""
     from stillroom.assets import spacy_model
     from stillroom_extraction.rules.extractor import RuleExtractor
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Literal
 
 from stillroom import metrics
 from stillroom.bus.consumer import Delivery
@@ -12,11 +11,10 @@ from stillroom.bus.publishing import Publisher
 from stillroom.bus.wire import time_of
 from stillroom.forgetting import SUMMARISE
 from stillroom.grouping import grouped
-from stillroom.model.claims import Assertion, Claim, Extractor, Window
+from stillroom.model.claims import Assertion, Claim, Extractor, Verdict, Window
 from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.fold import assertion_of
-from stillroom.remember.quality import refusal
+from stillroom.remember.pipeline import extract
 from stillroom.settings import Settings
 from stillroom.stores.facts import Settled
 from stillroom.stores.messages import private_to
@@ -97,22 +95,15 @@ class Extracting:
         return [assertion for assertions in read for assertion in assertions]
 
     async def _read_window(self, window: Window, failed: dict[str, Exception]) -> list[Assertion]:
-        extraction = await self._extractor.extract(window)
-        new = {turn.id: turn for turn in window.turns if turn.id in window.new}
-        failed |= {new[message_id].key: error for message_id, error in extraction.failed.items()}
-        assertions = []
-        for claim in extraction.claims:
-            message = new.get(claim.message_id)
-            if message is None:
-                metrics.FACTS_DROPPED.labels("source").inc()
-            elif reason := refusal(claim, message, window):
-                metrics.FACTS_DROPPED.labels(reason).inc()
-            else:
-                metrics.FACTS_KEPT.labels(claim.type).inc()
-                assertions.append(assertion_of(claim, message, self._verdict(claim)))
-        return assertions
+        extracted = await extract(window, self._extractor, self._verdict)
+        failed |= extracted.failed
+        for reason in extracted.refused:
+            metrics.FACTS_DROPPED.labels(reason).inc()
+        for assertion in extracted.assertions:
+            metrics.FACTS_KEPT.labels(assertion.claim.type).inc()
+        return extracted.assertions
 
-    def _verdict(self, claim: Claim) -> Literal["accepted", "staged"]:
+    def _verdict(self, claim: Claim) -> Verdict:
         bar = self._settings.review_pass_importance
         return "staged" if self._settings.review and (bar is None or claim.importance < bar) else "accepted"
 

@@ -1,12 +1,15 @@
 """The extraction worker: records messages, and makes episodes, facts and summaries of them."""
 
 from stillroom.bus.consumer import Step
+from stillroom.bus.publishing import Publisher
 from stillroom.bus.worker import Worker
+from stillroom.providers.classifier import load_classifier
 from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
 from stillroom.stores.record import Record
 from stillroom.stores.redis import RedisLink
 from stillroom_extraction.choose import choose_extractor, choose_summariser, uses_llm
+from stillroom_extraction.due import DueFacts
 from stillroom_extraction.extract import Extracting
 from stillroom_extraction.record import Recording
 from stillroom_extraction.retention import Retention
@@ -15,7 +18,9 @@ from stillroom_extraction.windows import Windows
 
 
 async def serve(settings: Settings) -> None:
-    bus, record, extractor = RedisLink(settings.redis_url, "bus"), Record(settings), choose_extractor()
+    bus, record = RedisLink(settings.redis_url, "bus"), Record(settings)
+    classifier = await load_classifier()
+    extractor = choose_extractor(classifier)
     summarising = Summarising(record, choose_summariser(), settings)
     extracting = Extracting(record, bus, extractor, Windows(record, extractor), summarising, settings)
     await when_available(record.mongo.prepare)
@@ -25,7 +30,9 @@ async def serve(settings: Settings) -> None:
         Step("record", "messages", Recording(record, bus, settings).handle, batch=128),
         Step("extract", "extract", extracting.handle, batch, batches),
     ]
-    chores = [Retention(record, bus, settings, settings.message_ttl_days).sweep] if settings.message_ttl_days else []
+    chores = [DueFacts(record, Publisher(bus, settings)).sweep]
+    if settings.message_ttl_days:
+        chores.append(Retention(record, bus, settings, settings.message_ttl_days).sweep)
     await Worker("extraction", settings, bus, steps, [record.mongo.ping]).run(chores)
 
 

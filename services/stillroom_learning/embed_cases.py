@@ -10,11 +10,9 @@ from stillroom.errors import SetupError, StillroomError
 from stillroom.learn.ranker_trial import Probe
 from stillroom.learn.router import Lesson, options_of, question_of
 from stillroom.learn.tasks import TaskSet
-from stillroom.model.fields import now
-from stillroom.model.labelled import Conversation, read_conversations
+from stillroom.model.labelled import read_conversations
 from stillroom.model.learning import Model
-from stillroom.model.memories import MemoryRecord, View
-from stillroom.model.messages import StoredMessage
+from stillroom.model.memories import View
 from stillroom.providers.embedders import Embedder, load_embedder
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.item import Item
@@ -22,7 +20,7 @@ from stillroom.recall.query import parse_query
 from stillroom.recall.ranking import rank
 from stillroom.recall.terms import index_text, terms_of
 from stillroom.recall.weights import Weights
-from stillroom.remember.episodes import episodes_of
+from stillroom.remember.pipeline import remember
 
 File = tuple[str, bytes]
 
@@ -41,7 +39,7 @@ async def _lessons(file: File, embedder: Embedder) -> list[Lesson]:
 async def _probes(file: File, embedder: Embedder) -> list[Probe]:
     probes = []
     for conversation in read_conversations(file[1], file[0]):
-        if not (records := _episodes(conversation)):
+        if not (records := await remember(conversation.stored(), None)):
             continue
         vectors = await embedder.embed([index_text(record) for record in records])
         corpus = Corpus(Item(record, vector, terms_of(record)) for record, vector in zip(records, vectors, strict=True))
@@ -57,19 +55,6 @@ async def _probes(file: File, embedder: Embedder) -> list[Probe]:
     if not probes:
         raise SetupError(f"{file[0]} has no question with evidence. Add some, or take it out of the benchmark.")
     return probes
-
-
-def _episodes(conversation: Conversation) -> list[MemoryRecord]:
-    episodes: list[MemoryRecord] = []
-    earlier: dict[str, list[str]] = {}
-    for place, message in enumerate(conversation.messages):
-        said = message.model_dump(include={"id", "session_id", "role", "content", "name", "remember", "undated"})
-        placed = {"tenant": "benchmark", "user_id": conversation.user_id, "entry_id": f"0-{place}"}
-        turn = StoredMessage.model_validate(said | placed | {"created_at": message.created_at or now()})
-        follows = earlier.get(turn.session_id, [])
-        episodes += episodes_of(turn, follows)
-        earlier[turn.session_id] = [turn.key, *follows[:1]]
-    return episodes
 
 
 async def _made(model: Model, read: Sequence[File]) -> tuple[str, list[object]]:

@@ -1,5 +1,6 @@
 """Downloads all that a stack needs before any part starts: `python -m stillroom_local.fetch [STORE ...]`."""
 
+import asyncio
 import sys
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from stillroom import assets
 from stillroom.errors import SetupError
 from stillroom.providers import embedders, tokens
 from stillroom.providers.chat import ChatSettings
+from stillroom.providers.embedder_settings import EmbedderSettings
 from stillroom_local.settings import LocalSettings
 from stillroom_local.stores import mongo_program, redis_program
 
@@ -19,12 +21,22 @@ def fetch(stores: list[str]) -> None:
         mongo_program(settings)
     embedders.prefetch()
     tokens.prefetch()
+    if EmbedderSettings.load() != EmbedderSettings.model_construct():
+        asyncio.run(_prepare_heads())
     if not ChatSettings.load().models:
         assets.spacy_model()
 
 
+async def _prepare_heads() -> None:
+    """Another local embedder needs heads of its own, and a remote one needs the default model beside it."""
+    from stillroom.providers.classifier import load_classifier
+
+    await (await load_classifier()).embedder.close()
+
+
 def announce(what: str, target: Path) -> None:
-    print(f"Downloading {what}, once, to {target}", file=sys.stderr, flush=True)
+    doing = f"Fitting {what} to this embedder, once, in" if what == assets.HEADS else f"Downloading {what}, once, to"
+    print(f"{doing} {target}", file=sys.stderr, flush=True)
 
 
 def main() -> None:

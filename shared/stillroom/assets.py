@@ -15,6 +15,7 @@ from stillroom.settings import Settings
 MONGODB = "mongodb=8.0"
 REDIS = "redis-server>=7,<9"
 SPACY_MODEL = "spacy-model-en_core_web_sm=3.8"
+HEADS = "the heads that read sentences"
 
 Fetch = Callable[[Path, int], Path]
 """Given an empty scratch folder and the held lock's descriptor, downloads and returns what is to be kept."""
@@ -55,6 +56,16 @@ def spacy_model() -> Path:
         return next(scratch.glob("files/site-packages/*/*/config.cfg")).parent
 
     return _kept("the English parser", _cache() / "models" / _folder_name(SPACY_MODEL), fetch)
+
+
+def fitted_file(name: str, write: Callable[[Path], None]) -> Path:
+    """A file that takes long to compute, and so is made once and kept beside the models."""
+
+    def make(scratch: Path, _lock: int) -> Path:
+        write(scratch / name)
+        return scratch / name
+
+    return _kept(HEADS, _cache() / "models" / name, make)
 
 
 def conda_program(spec: str, binary: str) -> Path:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
 from stillroom.model.fields import now
 from stillroom.model.labelled import Question
 from stillroom.model.memories import View
+from stillroom.providers.embedders import Embedder
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.features import FEATURES
 from stillroom.recall.fit import Example
@@ -16,7 +16,6 @@ from stillroom.recall.item import Item, Vector
 from stillroom.recall.query import Query, parse_query
 from stillroom.recall.ranking import Ranking, rank
 from stillroom.recall.weights import Weights
-from stillroom_cli.fitting.vectors import KeptVectors
 
 TOP = 10
 _FURTHER = FEATURES.index("further")
@@ -52,17 +51,13 @@ class Lesson:
         return len(cited & self.evidence) / max(len(cited), 1) / len(self.evidence)
 
 
-async def lessons_of(items: Sequence[Item], questions: Iterable[Question], vectors: KeptVectors) -> list[Lesson]:
+async def lessons_of(items: Sequence[Item], questions: Iterable[Question], vectors: Embedder) -> list[Lesson]:
     corpus, lessons = Corpus(items), []
     for question in questions:
         query = parse_query(question.question, corpus.stats, now())
-        lessons.append(Lesson(corpus, query, await vectors.of_query(query.embed_text), frozenset(question.evidence)))
+        lessons.append(Lesson(corpus, query, await vectors.embed_query(query.embed_text), frozenset(question.evidence)))
     return lessons
 
 
 def recalls(lessons: Iterable[Lesson], weights: Weights) -> list[float]:
     return [lesson.recall(hit.item for hit in lesson.ranked(weights).hits) for lesson in lessons]
-
-
-def mean_recall(lessons: Iterable[Lesson], weights: Weights) -> float:
-    return fmean(recalls(lessons, weights))

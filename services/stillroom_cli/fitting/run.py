@@ -1,22 +1,18 @@
 """A whole fit: files in, weights and their recall out."""
 
 from collections.abc import Callable, Collection, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
 from pydantic import BaseModel, ConfigDict
 
-from stillroom.assets import spacy_model
 from stillroom.errors import StillroomError
 from stillroom.model.labelled import Conversation, Question
-from stillroom.providers.embedders import load_embedder
 from stillroom.recall.fit import Example, fit_afresh
 from stillroom.recall.weights import Weights
 from stillroom_cli.fitting.lessons import Lesson, lessons_of, recalls
-from stillroom_cli.fitting.remembering import items_of, memories_of
-from stillroom_cli.fitting.vectors import KeptVectors
+from stillroom_cli.fitting.remembering import remembering
 
 
 class FileResult(BaseModel):
@@ -56,28 +52,19 @@ async def fit_files(
     for name, conversations in files:
         if not any(_asked(conversation, skipped) for conversation in conversations):
             raise StillroomError(f"{name} has no question with evidence to fit on. Add some, or leave the file out.")
-    extractor = None
-    if facts:
-        from stillroom_extraction.rules.extractor import RuleExtractor
-
-        extractor = RuleExtractor(spacy_model())
-    embedder, courses = await load_embedder(), []
-    try:
-        with closing(KeptVectors(embedder, cache)) as vectors:
-            for file, (name, conversations) in enumerate(files):
-                for number, conversation in enumerate(conversations, start=1):
-                    if questions := _asked(conversation, skipped):
-                        progress(f"Reading {name}, conversation {number} of {len(conversations)}")
-                        items = await items_of(await memories_of(conversation, extractor), vectors)
-                        lessons = await lessons_of(items, questions, vectors)
-                        courses.append(Course(file, lessons, [lesson.example(served) for lesson in lessons]))
-    finally:
-        await embedder.close()
+    courses = []
+    async with remembering(cache, facts=facts) as memory:
+        for file, (name, conversations) in enumerate(files):
+            for number, conversation in enumerate(conversations, start=1):
+                if questions := _asked(conversation, skipped):
+                    progress(f"Reading {name}, conversation {number} of {len(conversations)}")
+                    lessons = await lessons_of(await memory.items(conversation.stored()), questions, memory.embedder)
+                    courses.append(Course(file, lessons, [lesson.example(served) for lesson in lessons]))
     if not any(example.gains.any() for course in courses for example in course.examples):
         raise StillroomError("No question's evidence became a memory. Cite user or assistant turns that say something.")
     weights, results = judged(courses, [name for name, _ in files], served, folds)
     fitted_on = {
-        "embedder": embedder.name,
+        "embedder": memory.embedder.name,
         "facts": facts,
         "skipped_categories": sorted(skipped),
         "files": [result.model_dump(exclude={"served"}) for result in results],

@@ -10,7 +10,7 @@ from stillroom.model.fields import now
 from stillroom.model.memories import Memory, MemoryRecord, Revision
 from stillroom.model.owner import Owner
 from stillroom.remember.episodes import PASSAGE_CHARACTERS
-from stillroom.stores.facts import holds_quote
+from stillroom.remember.pipeline import holds_quote
 from stillroom_gateway.memories import explicit
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.problems import Refusal

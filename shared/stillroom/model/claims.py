@@ -11,6 +11,8 @@ from stillroom.model.fields import Visibility
 from stillroom.model.memories import Entity, FactType, MemoryRecord
 from stillroom.model.messages import StoredMessage
 
+Verdict = Literal["accepted", "staged", "rejected"]
+
 
 class Claim(BaseModel):
     """One statement that a message makes. Claims with one subject and predicate share a slot."""
@@ -43,6 +45,19 @@ class Claim(BaseModel):
     context: str | None = None
     reaction: str | None = None
     entities: list[Entity] = []
+    topics: list[str] = []
+    constraint: bool = False
+    """Any answer may need to respect it."""
+    revises: bool = False
+    """It changes or denies something said before, whether or not a slot shows what."""
+    verbatim: bool = False
+    """`text` is the speaker's own words, and no statement in the third person."""
+    takes_effect: date | None = None
+    """For a change dated in the future, the day until which the facts that it closes still hold."""
+    expires: date | None = None
+    """The last day on which it holds, if it holds only for a time."""
+    by_llm: bool | None = None
+    """Which extractor made it. Format 1 did not note that."""
 
 
 class Edit(BaseModel):
@@ -75,7 +90,7 @@ class Assertion(BaseModel):
     agent_id: str | None = None
     visibility: Visibility = "shared"
     metadata: dict[str, Any] = {}
-    verdict: Literal["accepted", "staged", "rejected"] = "accepted"
+    verdict: Verdict = "accepted"
     edits: list[Edit] = []
 
 

@@ -3,13 +3,15 @@
 import gzip
 import json
 import zlib
+from datetime import timedelta
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from stillroom.errors import StillroomError
-from stillroom.model.fields import Id
-from stillroom.model.messages import Message
+from stillroom.model.fields import Id, now
+from stillroom.model.messages import Message, StoredMessage
+from stillroom.model.owner import DEFAULT_TENANT
 
 _SHAPE = 'Each line is one JSON object with "messages" and "questions"; see docs/evaluation.md.'
 
@@ -54,6 +56,20 @@ class Conversation(BaseModel):
             if question.evidence and known.isdisjoint(question.evidence):
                 raise ValueError(f"questions.{number} cites {question.evidence[0]!r}, which is no message's id")
         return self
+
+    def stored(self) -> list[StoredMessage]:
+        """Its messages as the running system would keep them. Those with no time are a second apart, up to now."""
+        start = now() - timedelta(seconds=len(self.messages))
+        return [
+            StoredMessage(
+                **message.model_dump(include={"id", "session_id", "role", "content", "name", "remember", "undated"}),
+                tenant=DEFAULT_TENANT,
+                user_id=self.user_id,
+                created_at=message.created_at or start + timedelta(seconds=at),
+                entry_id=f"0-{at}",
+            )
+            for at, message in enumerate(self.messages)
+        ]
 
 
 def read_conversations(data: bytes, name: str) -> list[Conversation]:

@@ -13,6 +13,11 @@ Kind = Literal["fact", "episode"]
 Status = Literal["active", "staged", "superseded", "rejected"]
 Origin = Literal["extracted", "explicit"]
 FactType = Literal["profile", "preference", "relationship", "project", "goal", "todo", "event", "decision", "procedure"]
+Topic = Literal[
+    "identity", "home", "work", "study", "diet", "health", "mind", "mobility", "family", "pets", "money", "devices",
+    "code", "travel", "transport", "fitness", "hobby", "screen", "books", "music", "shopping", "schedule", "account",
+    "beliefs", "style", "writing",
+]  # fmt: skip
 
 PERSONAL_TYPES = frozenset({"profile", "preference", "relationship"})
 """Facts about the person, which belong to no project."""
@@ -64,6 +69,12 @@ class MemoryFields(BaseModel):
     context: str | None = None
     reaction: str | None = None
     entities: list[Entity] = Field(default_factory=list)
+    topics: list[str] = Field(default_factory=list)
+    """What an extracted fact is about, such as `diet` or `work`."""
+    constraint: bool = False
+    """Whether any answer may need to respect it, as with an allergy or a team's rule."""
+    verbatim: bool = False
+    """Whether a fact's text is its speaker's own words, in which "I" is the speaker."""
 
 
 class Revision(BaseModel):
@@ -105,6 +116,10 @@ class MemoryRecord(MemoryFields):
     predicate: str | None = None
     assertions: list[str] = Field(default_factory=list)
     outdated_at: datetime | None = None
+    revises: bool = False
+    """For a fact, whether its extractor found that it changes something said before."""
+    due_at: datetime | None = None
+    """When a fact's slot must be folded again, because a change dated in the future takes effect or it expires."""
     parent_id: str | None = None
     """For a passage of a long explicit memory, the id of the whole."""
     passages: int = 0

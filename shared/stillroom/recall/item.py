@@ -12,7 +12,8 @@ from stillroom.model.memories import MemoryRecord
 Vector = NDArray[np.float32]
 Terms = NDArray[np.uint32]
 
-_HEADER = struct.Struct("<IIf")
+_HEADER = struct.Struct("<HHIf")
+"""Dimensions, labels, terms and the vector's scale. Format 1 had 4 bytes of dimensions, so it reads as no labels."""
 _NOT_NOTED: set[str] = set()
 
 
@@ -35,13 +36,15 @@ class Item:
     """Of unit length."""
     terms: Terms
     """The hashes of its words, repeats included."""
+    labels: bytes = b""
+    """See `labelling`. Empty if the heads have not read it."""
 
     def pack_arrays(self) -> bytes:
-        """The vector at one byte a dimension, which moves a cosine by about 0.001, then the terms."""
+        """The vector at one byte a dimension, which moves a cosine by about 0.001, the terms and the labels."""
         scale = float(np.abs(self.vector).max()) / 127 or 1.0
         vector = np.rint(self.vector / scale).astype(np.int8)
-        header = _HEADER.pack(len(vector), len(self.terms), scale)
-        return b"".join([header, vector.tobytes(), self.terms.astype("<u4").tobytes()])
+        header = _HEADER.pack(len(vector), len(self.labels), len(self.terms), scale)
+        return b"".join([header, vector.tobytes(), self.terms.astype("<u4").tobytes(), self.labels])
 
     def pack(self) -> bytes:
         return self.pack_arrays() + self.record.model_dump_json(exclude_defaults=True).encode()
@@ -49,8 +52,9 @@ class Item:
     @classmethod
     def unpack(cls, data: bytes, record: str | None = None) -> Self:
         """Undo `pack`, or `pack_arrays` when given the record's JSON."""
-        dimensions, count, scale = _HEADER.unpack_from(data)
+        dimensions, labels, count, scale = _HEADER.unpack_from(data)
         vector = np.frombuffer(data, np.int8, dimensions, _HEADER.size) * np.float32(scale)
         start = _HEADER.size + dimensions
-        terms = np.frombuffer(data[start : start + 4 * count], "<u4")
-        return cls(_lean(MemoryRecord.model_validate_json(record or data[start + 4 * count :])), vector, terms)
+        end = start + 4 * count
+        parsed = _lean(MemoryRecord.model_validate_json(record or data[end + labels :]))
+        return cls(parsed, vector, np.frombuffer(data[start:end], "<u4"), data[end : end + labels])

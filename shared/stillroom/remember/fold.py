@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, datetime, time, timedelta
 from itertools import groupby
-from typing import Literal
 
-from stillroom.model.claims import Assertion, Claim
-from stillroom.model.fields import digest
+from stillroom.model.claims import Assertion, Claim, Verdict
+from stillroom.model.fields import digest, now
 from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
 from stillroom.model.messages import StoredMessage
 from stillroom.remember.predicates import normalised
@@ -23,9 +22,7 @@ _NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][^\W_]+|\d+")
 _RUN = re.compile(r"[^\W_]+|\d+")
 
 
-def assertion_of(
-    claim: Claim, message: StoredMessage, verdict: Literal["accepted", "staged", "rejected"] = "accepted"
-) -> Assertion:
+def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accepted") -> Assertion:
     """Place a claim. Its id and slot are the same on every delivery of the message."""
     project = None if claim.type in PERSONAL_TYPES else message.project
     private_to = message.agent_id if message.visibility == "private" else None
@@ -75,15 +72,31 @@ class _Fact:
     def claim(self) -> Claim:
         return self.said[0].claim
 
+    @property
+    def end(self) -> datetime | None:
+        """When it stops holding, which may be in the future: by a later statement, or by its own expiry."""
+        ends = []
+        if self.closer:
+            ends.append(_not_before_said(self.closer, self.closer.claim.takes_effect))
+        if (expires := self.said[-1].claim.expires) and expires < date.max:
+            ends.append(_not_before_said(self.said[-1], expires + timedelta(days=1)))
+        return min(ends, default=None)
 
-def fold(assertions: Iterable[Assertion]) -> list[MemoryRecord]:
-    """Every fact of a slot, oldest first. The order and repetition of the input do not matter."""
+
+def _not_before_said(assertion: Assertion, day: date | None) -> datetime:
+    """The start of a day in the speaker's own zone, or the moment of speaking if that is later."""
+    said_at = assertion.said_at
+    return datetime.combine(day, time.min, said_at.tzinfo) if day and day > said_at.date() else said_at
+
+
+def fold(assertions: Iterable[Assertion], at: datetime | None = None) -> list[MemoryRecord]:
+    """Every fact of a slot at a moment (now), oldest first. The order and repetition of the input do not matter."""
     unique = {a.id: a for a in sorted(assertions, key=lambda a: (len(a.edits), a.verdict, a.order))}
     ordered = sorted(unique.values(), key=lambda a: (a.order, a.message_key, a.id))
     accepted = _timeline([a for a in ordered if a.verdict == "accepted"])
     staged = [a for a in ordered if a.verdict == "staged" and not _absorbed(a, accepted)]
     rejected = [a for a in ordered if a.verdict == "rejected"]
-    records = [_record(fact, "superseded" if fact.closer else "active") for fact in accepted]
+    records = [_as_of(fact, at or now()) for fact in accepted]
     records += [_record(fact, "staged") for fact in _grouped(staged)]
     records += [_record(fact, "rejected") for fact in _grouped(rejected)]
     return sorted(records, key=lambda record: (record.order, record.id))
@@ -178,6 +191,14 @@ def _closes(assertion: Assertion, earlier: Assertion) -> bool:
     return new.exclusive and (new.changed or new.facet == old.facet)
 
 
+def _as_of(fact: _Fact, moment: datetime) -> MemoryRecord:
+    end = fact.end
+    # A sender's clock may run ahead of ours, so what has been said counts as having happened.
+    if end and end <= max(moment, (fact.closer or fact.said[-1]).said_at):
+        return _record(fact, "superseded").model_copy(update={"valid_to": end, "superseded_by": fact.successor})
+    return _record(fact, "active").model_copy(update={"valid_to": end, "due_at": end})
+
+
 def _record(fact: _Fact, status: Status) -> MemoryRecord:
     first, claim = fact.said[0], fact.claim
     cited = list({(a.message_key, a.claim.quote): a for a in fact.said}.values())
@@ -190,8 +211,6 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
         importance=max(a.claim.importance for a in fact.said),
         status=status,
         valid_from=first.said_at,
-        valid_to=fact.closer.said_at if fact.closer else None,
-        superseded_by=fact.successor,
         event_date=claim.event_date,
         subject=claim.subject,
         project=first.project,
@@ -207,6 +226,10 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
         context=claim.context,
         reaction=claim.reaction,
         entities=claim.entities,
+        topics=claim.topics,
+        constraint=any(a.claim.constraint for a in fact.said),
+        verbatim=claim.verbatim,
+        revises=claim.revises,
         tenant=first.tenant,
         user_id=first.user_id,
         entry_id=first.entry_id,
@@ -227,5 +250,6 @@ def _edited(record: MemoryRecord, fact: _Fact) -> MemoryRecord:
         if edit.text not in (None, record.text):
             before = Revision(id=record.id, text=record.text, status="superseded", valid_from=since, valid_to=edit.at)
             changes["earlier"], since = [*record.earlier, before], edit.at
+            changes["verbatim"] = False
         record = record.model_copy(update=changes)
     return record

@@ -8,7 +8,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from pymongo import IndexModel, UpdateOne
 
@@ -16,6 +15,7 @@ from stillroom.model.claims import Assertion
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
 from stillroom.remember.fold import fold
+from stillroom.remember.pipeline import outdated_at
 from stillroom.stores.memories import Memories
 from stillroom.stores.mongo import Document, Mongo, among, owned
 
@@ -35,18 +35,6 @@ class Settled:
 
 def _assertions(documents: Sequence[Document]) -> list[Assertion]:
     return [Assertion.model_validate_json(document["body"]) for document in documents if "body" in document]
-
-
-def holds_quote(episode: MemoryRecord, fact: MemoryRecord) -> bool:
-    """Whether an episode is a passage that the fact was drawn from."""
-    passage = episode.sources[0].quote
-    quotes = [s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == episode.messages[0]]
-    return any(quote in passage or passage in quote for quote in quotes)
-
-
-def _ends(fact: MemoryRecord) -> list[datetime]:
-    """When what was first said stopped holding: by a later statement, or by the owner's edit."""
-    return [end for end in (fact.valid_to, *(state.valid_to for state in fact.earlier[:1])) if end]
 
 
 class Facts:
@@ -143,9 +131,8 @@ class Facts:
                     closed[key].append(fact)
             episodes, swaps = [record for record in records if record.kind == "episode"], []
             for episode in episodes:
-                ends = [end for f in closed[episode.messages[0]] if holds_quote(episode, f) for end in _ends(f)]
-                if (outdated_at := min(ends, default=None)) != episode.outdated_at:
-                    swaps.append((episode, episode.model_copy(update={"outdated_at": outdated_at})))
+                if (moment := outdated_at(episode, closed[episode.messages[0]])) != episode.outdated_at:
+                    swaps.append((episode, episode.model_copy(update={"outdated_at": moment})))
             changed += episodes if everything else [old for old, _ in swaps]
             if not swaps:
                 break

@@ -6,6 +6,7 @@ worker that crashed find out what it had removed.
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, get_args
 
 from pymongo import IndexModel, ReplaceOne
@@ -53,6 +54,8 @@ def _document(record: MemoryRecord) -> Document:
     )
     if record.parent_id:  # the passages of a document are found through it, and not listed
         return document
+    if record.due_at:
+        document["due_at"] = record.due_at
     sessions = {source.session_id for source in record.sources} | ({record.session_id} if record.session_id else set())
     return document | {
         "at": cursor_of(record),
@@ -78,6 +81,7 @@ class Memories:
             IndexModel([("owner", 1), ("slot", 1)]),
             IndexModel([("owner", 1), ("messages", 1)]),
             IndexModel([("tenant", 1), ("at", 1)], partialFilterExpression={"status": "staged"}),
+            IndexModel("due_at", sparse=True),
         )
 
     async def add(self, records: Sequence[MemoryRecord]) -> int:
@@ -151,6 +155,10 @@ class Memories:
     async def staged(self, tenant: str, after: str | None, limit: int) -> list[MemoryRecord]:
         query = {"tenant": tenant, "status": "staged", "at": {"$gt": after or ""}}
         return _records(await self._collection.find(query, ["body"], sort=[("at", 1)], limit=limit))
+
+    async def due(self, moment: datetime, limit: int) -> list[MemoryRecord]:
+        """Across all owners, the facts whose end has come."""
+        return _records(await self._collection.find({"due_at": {"$lte": moment}}, ["body"], limit=limit))
 
     async def count(self, owner: Owner) -> int:
         return await self._collection.count({"owner": owner.key, "status": {"$in": _EVERY_STATUS}})

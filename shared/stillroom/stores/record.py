@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
-from stillroom.remember.episodes import episodes_of
+from stillroom.remember.pipeline import TURNS_FOLLOWED, episodes_in
 from stillroom.settings import Settings
 from stillroom.stores.facts import Facts
 from stillroom.stores.memories import Memories
@@ -18,7 +18,6 @@ from stillroom.stores.sessions import Sessions, Summaries, Users
 # In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions", "users")
 _SPARED = ("meta", "keys", "harvest_marks")
-_TURNS_FOLLOWED = 2
 _CHARACTERS_WORTH_A_THREAD = 100_000
 
 
@@ -42,16 +41,11 @@ class Record:
 
     async def episodes_in(self, messages: Sequence[StoredMessage]) -> list[MemoryRecord]:
         """The episodes of these stored messages of one session, each linked to the turns before it."""
-        memorable, before = [message for message in messages if message.memorable], {}
-        for run in await self.messages.runs(memorable, _TURNS_FOLLOWED):
-            for at, turn in enumerate(run):  # a later run reaches further back
-                before[turn.key] = run[max(at - _TURNS_FOLLOWED, 0) : at][::-1]
-
-        def made_of(message: StoredMessage) -> list[MemoryRecord]:
-            earlier = before.get(message.key, [])
-            return episodes_of(message, [turn.key for turn in earlier], earlier[0].text if earlier else "")
-
-        episodes = (episode for message in memorable for episode in made_of(message))
+        memorable = [message for message in messages if message.memorable]
+        runs = await self.messages.runs(memorable, TURNS_FOLLOWED)
+        # Where runs overlap, the later one reaches further back.
+        places = {turn.key: (run, at) for run in runs for at, turn in enumerate(run)}
+        episodes = (episode for m in memorable for episode in episodes_in(*places.get(m.key, ([m], 0))))
         # Very long turns would otherwise hold up the worker's heartbeat, and their entries be taken from it.
         if sum(len(message.text) for message in memorable) > _CHARACTERS_WORTH_A_THREAD:
             return await asyncio.to_thread(list, episodes)

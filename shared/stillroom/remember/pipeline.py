@@ -1,0 +1,87 @@
+"""From turns to memories: extract, gate and fold. The worker takes these steps with MongoDB between them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from stillroom.grouping import grouped
+from stillroom.model.claims import Assertion, Claim, Extractor, Verdict, Window
+from stillroom.model.memories import MemoryRecord
+from stillroom.model.messages import StoredMessage
+from stillroom.remember.episodes import episodes_of
+from stillroom.remember.fold import assertion_of, fold
+from stillroom.remember.quality import refusal
+
+TURNS_FOLLOWED = 2
+"""An episode names this many turns before it."""
+
+
+@dataclass(frozen=True)
+class Extracted:
+    assertions: list[Assertion]
+    refused: list[str]
+    """The gate's reason for each claim that it refused."""
+    failed: dict[str, Exception]
+    """By message key, those that could not be read this time."""
+
+
+async def extract(
+    window: Window, extractor: Extractor, verdict: Callable[[Claim], Verdict] = lambda _: "accepted"
+) -> Extracted:
+    """What a window's new turns assert, once each claim has passed the gate."""
+    extraction = await extractor.extract(window)
+    new = {turn.id: turn for turn in window.turns if turn.id in window.new}
+    assertions, refused = [], []
+    for claim in extraction.claims:
+        message = new.get(claim.message_id)
+        if message is None:
+            refused.append("source")
+        elif reason := refusal(claim, message, window):
+            refused.append(reason)
+        else:
+            assertions.append(assertion_of(claim, message, verdict(claim)))
+    failed = {new[message_id].key: error for message_id, error in extraction.failed.items()}
+    return Extracted(assertions, refused, failed)
+
+
+def episodes_in(run: Sequence[StoredMessage], at: int) -> list[MemoryRecord]:
+    """The episodes of one of a session's unbroken run of turns, linked to the turns before it."""
+    earlier = run[max(at - TURNS_FOLLOWED, 0) : at][::-1]
+    return episodes_of(run[at], [turn.key for turn in earlier], earlier[0].text if earlier else "")
+
+
+def holds_quote(episode: MemoryRecord, fact: MemoryRecord) -> bool:
+    """Whether an episode is a passage that the fact was drawn from."""
+    passage = episode.sources[0].quote
+    quotes = [s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == episode.messages[0]]
+    return any(quote in passage or passage in quote for quote in quotes)
+
+
+def outdated_at(episode: MemoryRecord, facts: Iterable[MemoryRecord]) -> datetime | None:
+    """When the first of its facts stopped holding: by a later statement, or by the owner's edit."""
+    ends = [
+        end
+        for fact in facts
+        if (fact.status == "superseded" or fact.earlier) and holds_quote(episode, fact)
+        for end in (fact.valid_to if fact.status == "superseded" else None, *(s.valid_to for s in fact.earlier[:1]))
+    ]
+    return min(filter(None, ends), default=None)
+
+
+async def remember(messages: Iterable[StoredMessage], extractor: Extractor | None) -> list[MemoryRecord]:
+    """Every memory that the running system would make of these messages. With no extractor, only episodes."""
+    spoken = [m for m in messages if m.role in ("user", "assistant") and m.text.strip()]
+    episodes: list[MemoryRecord] = []
+    assertions: list[Assertion] = []
+    for turns in grouped(sorted(spoken, key=lambda m: m.order), lambda m: m.session_key).values():
+        episodes += (episode for at in range(len(turns)) for episode in episodes_in(turns, at))
+        if extractor:
+            extracted = await extract(Window(turns, frozenset(t.id for t in turns if t.memorable)), extractor)
+            for error in extracted.failed.values():
+                raise error
+            assertions += extracted.assertions
+    facts = [fact for slot in grouped(assertions, lambda a: a.slot).values() for fact in fold(slot)]
+    ended = [fact for fact in facts if fact.status == "superseded"]
+    for episode in episodes:
+        episode.outdated_at = outdated_at(episode, ended)
+    return episodes + sorted(facts, key=lambda fact: (fact.order, fact.id))
