@@ -1,8 +1,9 @@
-"""Scores the rule extractor, the quality gate and the fold on a file of cases, with no stack.
+"""Scores the reader, the quality gate and the fold on a file of cases, with no stack.
 
 Run `python -m tests.support.fact_cases FILE…`. docs/facts.md describes the format.
 """
 
+import asyncio
 import json
 import re
 import sys
@@ -11,13 +12,13 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 
-from stillroom.assets import spacy_model
 from stillroom.model.claims import Window
 from stillroom.model.memories import View
 from stillroom.model.messages import StoredMessage
+from stillroom.providers.classifier import load_classifier
 from stillroom.remember.fold import assertion_of, fold
 from stillroom.remember.quality import refusal
-from stillroom_extraction.rules.extractor import RuleExtractor
+from stillroom_extraction.choose import load_reader
 
 CASES = Path(__file__).parents[1] / "cases"
 START = datetime.fromisoformat("2026-01-05T09:00:00+00:00")
@@ -25,7 +26,13 @@ START = datetime.fromisoformat("2026-01-05T09:00:00+00:00")
 
 @cache
 def extractor():
-    return RuleExtractor(spacy_model())
+    return load_reader(asyncio.run(load_classifier()))
+
+
+def claims_of(turns):
+    extraction = asyncio.run(extractor().extract(Window(turns, frozenset(turn.id for turn in turns))))
+    assert not extraction.failed, extraction.failed
+    return extraction.claims
 
 
 def turns_of(messages):
@@ -47,9 +54,7 @@ def assertions_of(messages):
     found = []
     for turns in sessions.values():
         window = Window(sorted(turns.values(), key=lambda turn: turn.order), frozenset(turns))
-        extraction = extractor().read(window)
-        assert not extraction.failed, extraction.failed
-        for claim in extraction.claims:
+        for claim in claims_of(window.turns):
             if not refusal(claim, turns[claim.message_id], window):
                 found.append(assertion_of(claim, turns[claim.message_id]))
     return found

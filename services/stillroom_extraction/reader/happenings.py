@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from stillroom.model.memories import FactType
 from stillroom.remember.predicates import about
-from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.habits import in_use
-from stillroom_extraction.rules.lexicon import words
-from stillroom_extraction.rules.meaning import Meaning
-from stillroom_extraction.rules.phrases import (
+from stillroom_extraction.reader import lexicon
+from stillroom_extraction.reader.habits import in_use
+from stillroom_extraction.reader.lexicon import words
+from stillroom_extraction.reader.meaning import Meaning
+from stillroom_extraction.reader.phrases import (
     Phrase,
     after,
     beyond,
@@ -21,8 +21,8 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.rivals import tool_kind
-from stillroom_extraction.rules.statements import Statement
+from stillroom_extraction.reader.rivals import tool_kind
+from stillroom_extraction.reader.statements import Statement
 
 _PREPARING = words("train save prepare study revise apply aim")
 _MAKING = words("""work build write develop make create design hack renovate restore launch start organise organize plan

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stillroom_extraction.rules.openings import Clause
+from stillroom_extraction.reader.openings import Clause
 
 _VALUE = r"(?-i:[A-Z]\w+(?: [A-Z]\w+)*|\d+(?:[.,:]\d+)*)"
 _CORRECTION = re.compile(

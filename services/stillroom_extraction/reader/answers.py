@@ -2,9 +2,9 @@
 
 import re
 
-from stillroom_extraction.rules.lexicon import NUMBERS, words
-from stillroom_extraction.rules.openings import Clause, without_chatter
-from stillroom_extraction.rules.spelling import written_out
+from stillroom_extraction.reader.lexicon import NUMBERS, words
+from stillroom_extraction.reader.openings import Clause, without_chatter
+from stillroom_extraction.reader.spelling import written_out
 
 LONGEST_ANSWER = 80
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 
 from stillroom.remember.predicates import about
-from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.habits import in_use
-from stillroom_extraction.rules.lexicon import words
-from stillroom_extraction.rules.meaning import STANDING, Meaning
-from stillroom_extraction.rules.parser import Word
-from stillroom_extraction.rules.phrases import (
+from stillroom_extraction.reader import lexicon
+from stillroom_extraction.reader.habits import in_use
+from stillroom_extraction.reader.lexicon import words
+from stillroom_extraction.reader.meaning import STANDING, Meaning
+from stillroom_extraction.reader.parser import Word
+from stillroom_extraction.reader.phrases import (
     Phrase,
     after,
     beyond,
@@ -22,8 +22,8 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.rivals import tool_kind
-from stillroom_extraction.rules.statements import Statement
+from stillroom_extraction.reader.rivals import tool_kind
+from stillroom_extraction.reader.statements import Statement
 
 _FONDNESS = words("fond_of keen_on obsessed_with passionate_about big_on crazy_about mad_about partial_to hooked_on")
 _LEANINGS = words("""afraid_of scared_of terrified_of interested_in addicted_to fluent_in good_at bad_at terrible_at

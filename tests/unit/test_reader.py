@@ -3,9 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
-from stillroom.model.claims import Window
-from stillroom_extraction.rules.candidates import MAX_CLAUSES
-from tests.support.fact_cases import CASES, extractor, facts_of, faults, load, turns_of
+from stillroom_extraction.reader.candidates import MAX_CLAUSES
+from tests.support.fact_cases import CASES, claims_of, facts_of, faults, load, turns_of
 
 ALL_CASES = [case for path in sorted(CASES.glob("facts-*.jsonl")) for case in load(path)]
 WORDS = sorted(
@@ -102,6 +101,6 @@ def test_no_jumble_of_words_trips_a_rule_or_alters_a_quote(jumbles):
     openings = ["I", "My", "We", "I am", "Remember that"]
     turns = turns_of([" ".join([openings[at % 5], *words]) for at, words in enumerate(jumbles)])
     with capture_logs() as logged:
-        claims = extractor().read(Window(turns, frozenset(turn.id for turn in turns))).claims
+        claims = claims_of(turns)
     assert logged == []
     assert all(claim.quote in turns[int(claim.message_id[1:])].text for claim in claims)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stillroom_extraction.rules.prose import Sentence
+from stillroom_extraction.reader.prose import Sentence
 
 _SUBJECT = r"(?:i|i'?m|i'?ve|i'(?:ll|d)|we|we'?(?:re|ve|ll)|(?:he|she|it|they|that|there)(?:'\w+)?|hes|shes|its)\b"
 _OWNED = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from stillroom_extraction.rules.lexicon import RELATIONS, TALKING, TIMES, words
-from stillroom_extraction.rules.parser import Word
+from stillroom_extraction.reader.lexicon import RELATIONS, TALKING, TIMES, words
+from stillroom_extraction.reader.parser import Word
 
 _COMFORTABLE = 24
 _LONGEST = 40

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from stillroom.model.memories import FactType
 from stillroom.remember.predicates import about
-from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.lexicon import words
-from stillroom_extraction.rules.meaning import STANDING, Meaning
-from stillroom_extraction.rules.phrases import (
+from stillroom_extraction.reader import lexicon
+from stillroom_extraction.reader.lexicon import words
+from stillroom_extraction.reader.meaning import STANDING, Meaning
+from stillroom_extraction.reader.phrases import (
     Phrase,
     after,
     beyond,
@@ -22,8 +22,8 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.rivals import kind_of, tool_kind
-from stillroom_extraction.rules.statements import Statement
+from stillroom_extraction.reader.rivals import kind_of, tool_kind
+from stillroom_extraction.reader.statements import Statement
 
 _PLAIN_DOING = words("play go do eat drink listen watch use have")
 _ONE_AT_A_TIME = words("bank weigh earn wake_up get_up commute")

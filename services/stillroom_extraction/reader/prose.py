@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stillroom.remember.echo import echo_spans
-from stillroom_extraction.rules.lexicon import words
+from stillroom_extraction.reader.lexicon import words
 
 HIDDEN = "\x01"
 """Stands for each character of a title, a link or inline code, which is read as one name."""

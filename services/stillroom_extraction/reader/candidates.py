@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from stillroom.model.messages import StoredMessage
-from stillroom_extraction.rules.answers import LONGEST_ANSWER, answered
-from stillroom_extraction.rules.clauses import Part, is_conditional, parts_of
-from stillroom_extraction.rules.corrections import corrected, is_correction
-from stillroom_extraction.rules.directives import directed
-from stillroom_extraction.rules.lexicon import FEMALE, MALE, RELATIONS, SETTINGS, TALKING, any_of, words
-from stillroom_extraction.rules.openings import RELATION, Clause, plain_clauses, without_chatter
-from stillroom_extraction.rules.parser import placeholder
-from stillroom_extraction.rules.prose import HIDDEN, PERSONAL, QUOTED, leaves_a_game, own_sentences, starts_a_game
-from stillroom_extraction.rules.spelling import written_out
+from stillroom_extraction.reader.answers import LONGEST_ANSWER, answered
+from stillroom_extraction.reader.clauses import Part, is_conditional, parts_of
+from stillroom_extraction.reader.corrections import corrected, is_correction
+from stillroom_extraction.reader.directives import directed
+from stillroom_extraction.reader.lexicon import FEMALE, MALE, RELATIONS, SETTINGS, TALKING, any_of, words
+from stillroom_extraction.reader.openings import RELATION, Clause, plain_clauses, without_chatter
+from stillroom_extraction.reader.parser import placeholder
+from stillroom_extraction.reader.prose import HIDDEN, PERSONAL, QUOTED, leaves_a_game, own_sentences, starts_a_game
+from stillroom_extraction.reader.spelling import written_out
 
 MAX_CLAUSES = 60
 """Of a longer turn, the first and last halves of this many are read."""

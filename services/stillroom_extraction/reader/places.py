@@ -2,10 +2,10 @@
 
 import re
 
-from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.lexicon import words
-from stillroom_extraction.rules.meaning import Meaning
-from stillroom_extraction.rules.phrases import (
+from stillroom_extraction.reader import lexicon
+from stillroom_extraction.reader.lexicon import words
+from stillroom_extraction.reader.meaning import Meaning
+from stillroom_extraction.reader.phrases import (
     Phrase,
     after,
     beyond,
@@ -16,8 +16,8 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.rivals import REGIONS, tool_kind
-from stillroom_extraction.rules.statements import Statement
+from stillroom_extraction.reader.rivals import REGIONS, tool_kind
+from stillroom_extraction.reader.statements import Statement
 
 _MOVING = words("move relocate emigrate settle")
 _POSTS = words("job role position post gig work career")

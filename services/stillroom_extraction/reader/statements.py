@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import dropwhile, takewhile
 from typing import Literal
 
-from stillroom_extraction.rules.candidates import SHORT_MESSAGE, Candidate
-from stillroom_extraction.rules.dates import When
-from stillroom_extraction.rules.lexicon import RELATIONS, words
-from stillroom_extraction.rules.parser import Word
-from stillroom_extraction.rules.phrases import is_specific, leading, substance
+from stillroom_extraction.reader.candidates import SHORT_MESSAGE, Candidate
+from stillroom_extraction.reader.dates import When
+from stillroom_extraction.reader.lexicon import RELATIONS, words
+from stillroom_extraction.reader.parser import Word
+from stillroom_extraction.reader.phrases import is_specific, leading, substance
 
 Tense = Literal["present", "ongoing", "perfect", "past", "former", "future", "can", "would", "must"]
 

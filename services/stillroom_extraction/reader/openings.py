@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from stillroom_extraction.rules.lexicon import DIETS, RELATIONS, SETTINGS, TIMES, TRADES, VAGUE, WEEKDAYS, any_of
+from stillroom_extraction.reader.lexicon import DIETS, RELATIONS, SETTINGS, TIMES, TRADES, VAGUE, WEEKDAYS, any_of
 
 Mode = Literal["said", "guessed", "noted", "instruction"]
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from stillroom_extraction.rules.candidates import Candidate
-from stillroom_extraction.rules.parser import PLACEHOLDER, Word
-from stillroom_extraction.rules.statements import Statement
+from stillroom_extraction.reader.candidates import Candidate
+from stillroom_extraction.reader.parser import PLACEHOLDER, Word
+from stillroom_extraction.reader.statements import Statement
 
 _THEY = {"i": "they", "me": "them", "my": "their", "mine": "theirs", "myself": "themselves"}
 _THEY |= {"we": "they", "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves"}

@@ -2,7 +2,7 @@
 
 import re
 
-from stillroom_extraction.rules.openings import Clause, plain_clauses, without_chatter
+from stillroom_extraction.reader.openings import Clause, plain_clauses, without_chatter
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _POLITE = (

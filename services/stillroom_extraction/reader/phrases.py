@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from py_rust_stemmers import SnowballStemmer
 
-from stillroom_extraction.rules.lexicon import EMPTY_MODIFIERS, LIGHT, NUMBERS, TALKING, TIMES, VAGUE, words
-from stillroom_extraction.rules.parser import Word
+from stillroom_extraction.reader.lexicon import EMPTY_MODIFIERS, LIGHT, NUMBERS, TALKING, TIMES, VAGUE, words
+from stillroom_extraction.reader.parser import Word
 
 Phrase = Sequence[Word]
 

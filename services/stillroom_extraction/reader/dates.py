@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from stillroom_extraction.rules.lexicon import MONTHS, NUMBERS, WEEKDAYS
+from stillroom_extraction.reader.lexicon import MONTHS, NUMBERS, WEEKDAYS
 
 _MONTH = "(?P<month>" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + r"|sept)\b\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"

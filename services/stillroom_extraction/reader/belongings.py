@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from stillroom.remember.predicates import about
-from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.lexicon import words
-from stillroom_extraction.rules.meaning import STANDING, Meaning
-from stillroom_extraction.rules.phrases import (
+from stillroom_extraction.reader import lexicon
+from stillroom_extraction.reader.lexicon import words
+from stillroom_extraction.reader.meaning import STANDING, Meaning
+from stillroom_extraction.reader.phrases import (
     Phrase,
     after,
     head,
@@ -19,7 +19,7 @@ from stillroom_extraction.rules.phrases import (
     starts,
     substance,
 )
-from stillroom_extraction.rules.statements import Statement
+from stillroom_extraction.reader.statements import Statement
 
 _AIMS = words("goal aim dream plan ambition resolution objective target")
 _OWN_SLOTS = {"age": "age", "birthday": "birthday", "employer": "employer", "hometown": "origin", "home": "residence"}

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from stillroom_extraction.rules.candidates import Candidate
-from stillroom_extraction.rules.dates import find_date
-from stillroom_extraction.rules.lexicon import COMMON_VERBS, DISLIKING, LIKING, words
-from stillroom_extraction.rules.parser import Word
-from stillroom_extraction.rules.statements import ADVERBS, BE, Statement, Tense
-from stillroom_extraction.rules.trimming import trimmed
+from stillroom_extraction.reader.candidates import Candidate
+from stillroom_extraction.reader.dates import find_date
+from stillroom_extraction.reader.lexicon import COMMON_VERBS, DISLIKING, LIKING, words
+from stillroom_extraction.reader.parser import Word
+from stillroom_extraction.reader.statements import ADVERBS, BE, Statement, Tense
+from stillroom_extraction.reader.trimming import trimmed
 
 _HAVE = words("have has had")
 _DO = words("do does did")

@@ -1,6 +1,6 @@
 """Names that compete for one place, so that choosing one can end another."""
 
-from stillroom_extraction.rules.lexicon import words
+from stillroom_extraction.reader.lexicon import words
 
 _TOOLS = {
     "editor": "vim neovim emacs vscode vs_code sublime sublime_text zed helix intellij pycharm atom cursor nano",

@@ -8,20 +8,20 @@ from itertools import pairwise
 from stillroom.model.claims import Claim
 from stillroom.model.memories import Entity
 from stillroom.remember.predicates import USER, about, normalised
-from stillroom_extraction.rules import lexicon
-from stillroom_extraction.rules.belongings import adjustment, belonging
-from stillroom_extraction.rules.candidates import Candidate
-from stillroom_extraction.rules.grammar import statements_of
-from stillroom_extraction.rules.habits import given_up, habit
-from stillroom_extraction.rules.happenings import decision, event, intention, undertaking
-from stillroom_extraction.rules.identity import identity
-from stillroom_extraction.rules.meaning import STANDING, Meaning
-from stillroom_extraction.rules.parser import Word
-from stillroom_extraction.rules.phrases import is_definite, is_specific, key, keyed, starts
-from stillroom_extraction.rules.places import place
-from stillroom_extraction.rules.rivals import kind_of
-from stillroom_extraction.rules.statements import Statement
-from stillroom_extraction.rules.wording import restored, worded, worded_instruction
+from stillroom_extraction.reader import lexicon
+from stillroom_extraction.reader.belongings import adjustment, belonging
+from stillroom_extraction.reader.candidates import Candidate
+from stillroom_extraction.reader.grammar import statements_of
+from stillroom_extraction.reader.habits import given_up, habit
+from stillroom_extraction.reader.happenings import decision, event, intention, undertaking
+from stillroom_extraction.reader.identity import identity
+from stillroom_extraction.reader.meaning import STANDING, Meaning
+from stillroom_extraction.reader.parser import Word
+from stillroom_extraction.reader.phrases import is_definite, is_specific, key, keyed, starts
+from stillroom_extraction.reader.places import place
+from stillroom_extraction.reader.rivals import kind_of
+from stillroom_extraction.reader.statements import Statement
+from stillroom_extraction.reader.wording import restored, worded, worded_instruction
 
 _SECRETS = lexicon.words("password passcode passphrase pin token secret")
 _READERS = (place, identity, decision, adjustment, intention, undertaking, habit, event)
