@@ -38,6 +38,7 @@ class Reader:
             if turn.id in window.new and turn.memorable and (turn.role == "user" or _is_a_person(turn, window))
             for sentence in own_sentences(turn.text)[:30]
             if sentence.text.count(" ") > 1 and sentence.text[0].isalpha() and not sentence.text.endswith("?")
+            if not sentence.text.startswith("I'll ")
         ]
         texts = list(dict.fromkeys([*(text for _, text in said), *(claim.quote for claim in parsed.claims)]))
         labels = dict(zip(texts, (await self._classifier.read(texts))[0], strict=True)) if texts else {}
