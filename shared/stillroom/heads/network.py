@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
 Bags = Sequence[Sequence[int]]
-"""For each row, the buckets of its words."""
+"""For each row, the places of its words in the vocabulary."""
 
 _BATCH = 64
 
@@ -18,7 +18,7 @@ _BATCH = 64
 class Recipe:
     hidden: int
     epochs: int
-    buckets: int = 0
+    vocabulary: int = 0
     rate: float = 0.003
     decay: float = 0.05
     dropout: float = 0.0
@@ -31,7 +31,7 @@ class Network:
     dense: Matrix
     """Inputs by hidden units, with the biases as the last row."""
     words: Matrix
-    """Buckets by hidden units."""
+    """The vocabulary by hidden units."""
     output: Matrix
     """Hidden units by outputs, with the biases as the last row."""
     choices: int
@@ -48,13 +48,16 @@ class Network:
         return _chances(self.logits(inputs, bags), self.choices)
 
     def arrays(self, name: str) -> dict[str, NDArray[np.generic]]:
-        parts = {part: getattr(self, part).astype(np.float16) for part in ("dense", "words", "output")}
-        return {f"{name}.{part}": array for part, array in (parts | {"choices": np.array(self.choices)}).items()}
+        """The words' weights are most of a file, and one byte each is enough."""
+        step = np.abs(self.words).max(initial=1e-6) / 127
+        words = np.rint(self.words / step).astype(np.int8)
+        parts = {"dense": self.dense, "words": words, "step": step, "output": self.output, "choices": self.choices}
+        return {f"{name}.{part}": np.asarray(array) for part, array in parts.items()}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, NDArray[np.generic]], name: str) -> Self:
         dense, words, output = (arrays[f"{name}.{part}"].astype(np.float32) for part in ("dense", "words", "output"))
-        return cls(dense, words, output, int(arrays[f"{name}.choices"]))
+        return cls(dense, words * float(arrays[f"{name}.step"]), output, int(arrays[f"{name}.choices"]))
 
 
 def _chances(logits: Matrix, choices: int) -> Matrix:
@@ -75,7 +78,7 @@ def train(
     standard = np.column_stack([(inputs - mean) / spread, np.ones(len(inputs), np.float32)])
     dense = chance.normal(0, 0.5 / standard.shape[1] ** 0.5, (standard.shape[1], recipe.hidden)).astype(np.float32)
     output = chance.normal(0, recipe.hidden**-0.5, (recipe.hidden + 1, targets.shape[1])).astype(np.float32)
-    words = np.zeros((recipe.buckets, recipe.hidden), np.float32)
+    words = np.zeros((recipe.vocabulary, recipe.hidden), np.float32)
     optimisers = _Adam(dense, recipe.decay), _Adam(output, recipe.decay), _Adam(words, recipe.decay)
     batches = [
         batch
@@ -105,9 +108,9 @@ def _kept(chance: np.random.Generator, shape: tuple[int, ...], dropout: float) -
 
 
 def _bag_matrix(bags: Bags) -> tuple[NDArray[np.intp], Matrix]:
-    """The buckets that a batch uses, and each row's share of each."""
+    """The words that a batch uses, and each row's share of each."""
     sizes = np.array([len(bag) for bag in bags])
-    used, columns = np.unique(np.array([bucket for bag in bags for bucket in bag], np.intp), return_inverse=True)
+    used, columns = np.unique(np.array([word for bag in bags for word in bag], np.intp), return_inverse=True)
     counts = np.zeros((len(bags), len(used)), np.float32)
     counts[np.arange(len(bags)).repeat(sizes), columns] = sizes.repeat(sizes) ** -0.5
     return used, counts

@@ -1,19 +1,16 @@
 """The words that the heads see beside a text's vector, which says little of person, tense, negation or asking."""
 
 import re
-import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-BUCKETS = 8192
-
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[?!:$£€]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _READ_CHARACTERS = 600
-_FREQUENT, _COMMON = 25, 6
+_FREQUENT, _COMMON, _WEIGHED = 25, 6, 5
 """In how many training sentences a word stands at least."""
 
 
@@ -21,11 +18,11 @@ def _plain(text: str) -> str:
     return text[:_READ_CHARACTERS].casefold().replace("'", "").replace("’", "")
 
 
-def buckets_of(text: str) -> list[int]:
-    """Hashes of the words and of each pair of neighbours, the text's two ends included."""
+def _parts(text: str) -> set[str]:
+    """The words, the beginnings and endings of the longer ones, and each pair of neighbours, with the text's ends."""
     tokens = ["0" if token.isdigit() else token for token in _TOKEN.findall(_plain(text))]
-    parts = {*tokens, *map(" ".join, pairwise(["<", *tokens, ">"]))}
-    return sorted({zlib.crc32(part.encode(errors="replace")) % BUCKETS for part in parts})
+    affixes = (affix for token in tokens if len(token) > 4 for affix in (f"{token[:4]}-", f"-{token[-3:]}"))
+    return {*tokens, *affixes, *map(" ".join, pairwise(["<", *tokens, ">"]))}
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,18 @@ class Vocabulary:
     """Everyday English, as the training sentences show it."""
 
     counts: dict[str, int]
+    places: dict[str, int]
+    """The parts of text that the networks have a weight for, each with its row."""
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> Self:
-        return cls(dict(Counter(word for text in texts for word in set(_LETTERS.findall(_plain(text))))))
+    def of(cls, texts: Sequence[str]) -> Self:
+        counts = Counter(word for text in texts for word in set(_LETTERS.findall(_plain(text))))
+        parts = Counter(part for text in texts for part in _parts(text))
+        weighed = sorted(part for part, count in parts.items() if count >= _WEIGHED)
+        return cls(dict(counts), {part: place for place, part in enumerate(weighed)})
+
+    def bag(self, text: str) -> list[int]:
+        return sorted(self.places[part] for part in _parts(text) if part in self.places)
 
     def is_common(self, word: str) -> bool:
         return self.counts.get(_plain(word), 0) >= _COMMON

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.features import FEATURES, Features
-from stillroom.recall.matching import Numbers
 from stillroom.recall.ranking import Ranking
 
 _NAMES = " ".join(FEATURES)

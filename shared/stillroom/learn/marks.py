@@ -8,8 +8,8 @@ import numpy as np
 
 from stillroom.learn.candidates import Candidates
 from stillroom.model.learning import Feedback
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.features import FEATURES, Features
-from stillroom.recall.matching import Numbers
 
 Tally = dict[str, tuple[float, float]]
 """For each memory, the credit and the blame that feedback gave it."""

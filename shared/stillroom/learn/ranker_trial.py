@@ -8,9 +8,9 @@ import numpy as np
 from stillroom.learn.marks import PERSONAL, Judged
 from stillroom.learn.splits import folds, influence
 from stillroom.learn.trial import Replay, Trial, benchmark_loss, mean_over_users, milliseconds_a_call
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.features import FEATURES, Features
 from stillroom.recall.fit import Example, fit
-from stillroom.recall.matching import Numbers
 from stillroom.recall.weights import Weights
 
 _TOP = 10

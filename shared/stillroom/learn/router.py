@@ -8,9 +8,9 @@ import numpy as np
 
 from stillroom.learn.splits import influence
 from stillroom.model.routing import Action, Capabilities, Step
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.features import Features
 from stillroom.recall.item import Vector
-from stillroom.recall.matching import Numbers
 
 ROUTER_FEATURES = ("description", "nearest_case", "typical_case", "has_cases", "failed_case")
 BY_DESCRIPTION = np.array([14.0, 0, 0, 0, 0])

@@ -9,8 +9,8 @@ import numpy as np
 from stillroom.learn.router import CaseIndex, Lesson, Router
 from stillroom.learn.splits import folds, influence
 from stillroom.learn.trial import Replay, Trial, mean_over_users, milliseconds_a_call
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.fit import Example, fit
-from stillroom.recall.matching import Numbers
 
 _PULL = 0.02
 _PARTS = 5

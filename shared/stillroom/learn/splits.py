@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from stillroom.recall.matching import Numbers
+from stillroom.recall.corpus import Numbers
 
 ENOUGH_USERS = 3
 _FOLDS = 6

@@ -10,7 +10,7 @@ import numpy as np
 from stillroom.learn.settings import LearningSettings
 from stillroom.learn.splits import influence, lower_bound, without_best_user
 from stillroom.model.learning import Check, Differences, Scores
-from stillroom.recall.matching import Numbers
+from stillroom.recall.corpus import Numbers
 
 T = TypeVar("T")
 

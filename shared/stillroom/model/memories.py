@@ -139,6 +139,11 @@ class MemoryRecord(MemoryFields):
         return digest(self.model_dump_json())
 
     @property
+    def is_about_user(self) -> bool:
+        """For a fact. A user's turn may carry a name, and their facts then have that as their subject."""
+        return self.kind == "fact" and self.role == "user" and self.subject in ("user", self.speaker)
+
+    @property
     def indexed(self) -> bool:
         """Whether it belongs in Qdrant. Superseded facts do, for `as_of`."""
         return self.status in ("active", "superseded") and not self.passages

@@ -9,14 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from stillroom.heads.labels import LABELS
 from stillroom.model.memories import MemoryRecord, View
 from stillroom.recall.item import Item
+from stillroom.recall.labelling import packed_labels
 from stillroom.recall.postings import Postings
 from stillroom.recall.stats import Stats, on_grid
 from stillroom.recall.terms import Mark
 from stillroom.recall.words import RESERVED
 
 Mask = NDArray[np.bool_]
+Numbers = NDArray[np.float64]
 
 ROW_BITS = 22
 ROW_MASK = (1 << ROW_BITS) - 1
@@ -39,6 +42,10 @@ class Link(IntEnum):
     EVENT_DAY = 7
     VOICE = 8
     """Tells speakers apart by name and role."""
+    MESSAGE = 9
+    """The turn that it was first said in. TURN differs only for an outdated episode."""
+    ENTRY = 10
+    """Orders the messages that share a time."""
 
 
 class Trait(IntEnum):
@@ -56,6 +63,8 @@ class Trait(IntEnum):
     TIME = 8
     OUTDATED_AT = 9
     INSTRUCTION = 10
+    OWN_FACT = 11
+    """A fact whose subject is the user who said or wrote it."""
 
 
 class _Numbers(dict[str | None, int]):
@@ -97,7 +106,7 @@ class Corpus:
 
     @property
     def nbytes(self) -> int:
-        arrays = self.vectors.nbytes + self.links.nbytes + self.traits.nbytes + self.marks.nbytes
+        arrays = sum(array.nbytes for array in (self._vectors, self._labels, self._links, self._traits, self._marks))
         return arrays + self.postings.nbytes + self.stats.nbytes + self._item_bytes
 
     def apply(self, upserts: Iterable[Item], removed_ids: Iterable[str] = ()) -> None:
@@ -135,10 +144,10 @@ class Corpus:
         """By row. A passage of a document goes by the document's id."""
         self.turns, self.sessions, self.speakers = _Numbers(), _Numbers(), _Numbers()
         self.postings = Postings()
-        self.vectors = np.zeros((0, 0), np.float32)
-        self.links = np.zeros((len(Link), 0), np.intp)
-        self.traits = np.zeros((len(Trait), 0))
-        self.marks = np.zeros((len(Mark), 0), bool)
+        self._vectors, self._labels = np.zeros((0, 0), np.float32), np.zeros((0, len(LABELS)), np.float32)
+        self._links, self._traits = np.zeros((len(Link), 0), np.intp), np.zeros((len(Trait), 0))
+        self._marks = np.zeros((len(Mark), 0), bool)
+        self._show_used(0)
         self._row_of: dict[str, int] = {}
         self._dead: set[int] = set()
         self._masks: dict[tuple[Any, ...], bytearray] = {}
@@ -149,13 +158,14 @@ class Corpus:
     def _append(self, items: Sequence[Item]) -> None:
         start, end = len(self.rows), len(self.rows) + len(items)
         vectors = on_grid(np.array([item.vector for item in items], np.float32))
-        if end > len(self.vectors):
+        if end > len(self._vectors):
             self._grow(end + end // 8 + 8 if start else end, vectors.shape[1])
-        self.vectors[start:end] = vectors
-        self.links[:, start:end] = np.array(
-            [self._links(item.record, row) for row, item in enumerate(items, start)], np.intp
-        ).T
-        self.traits[:, start:end] = np.array([_traits(item) for item in items], np.float64).T
+        self._show_used(end)
+        self.vectors[start:] = vectors
+        labels = b"".join(item.labels or packed_labels(item.record) for item in items)
+        self.labels[start:] = np.frombuffer(labels, np.uint8).reshape(len(items), -1) / np.float32(255)
+        self.links[:, start:] = np.array([self._links_of(item.record, row) for row, item in enumerate(items, start)]).T
+        self.traits[:, start:] = np.array([_traits(item) for item in items], np.float64).T
         terms = np.concatenate([item.terms for item in items])
         rows = np.arange(start, end).repeat([len(item.terms) for item in items])
         marks, words = terms < len(Mark), terms >= RESERVED
@@ -166,20 +176,26 @@ class Corpus:
         self.public_ids += [item.record.parent_id or item.record.id for item in items]
         self._item_bytes += terms.nbytes + sum(_record_bytes(item.record) for item in items)
 
+    def _show_used(self, count: int) -> None:
+        """The public arrays are the used part of larger ones, which leave room to append."""
+        self.vectors, self.labels = self._vectors[:count], self._labels[:count]
+        self.links, self.traits, self.marks = self._links[:, :count], self._traits[:, :count], self._marks[:, :count]
+
     def _sharing_vectors(self, items: Sequence[Item], start: int) -> list[Item]:
         """With rows of the matrix as their vectors, so that none is held twice."""
-        return [Item(item.record, row, item.terms) for item, row in zip(items, self.vectors[start:], strict=False)]
+        rows = zip(items, self._vectors[start:], strict=False)
+        return [Item(item.record, row, item.terms, item.labels) for item, row in rows]
 
     def _grow(self, capacity: int, dimension: int) -> None:
         used = len(self.rows)
-        vectors = np.empty((capacity, dimension), np.float32)
+        self._vectors = np.empty((capacity, dimension), np.float32)
+        self._labels = np.empty((capacity, len(LABELS)), np.float32)
         if used:
-            vectors[:used] = self.vectors[:used]
-        self.vectors = vectors
+            self._vectors[:used], self._labels[:used] = self.vectors, self.labels
         self.rows = self._sharing_vectors(self.rows, 0)
-        self.links, self.traits, self.marks = (_wider(part, capacity) for part in (self.links, self.traits, self.marks))
+        self._links, self._traits, self._marks = (_wider(a, capacity) for a in (self.links, self.traits, self.marks))
 
-    def _links(self, record: MemoryRecord, row: int) -> tuple[int, ...]:
+    def _links_of(self, record: MemoryRecord, row: int) -> tuple[int, ...]:
         turns, follows = self.turns, record.follows
         day = 0 if record.undated else record.valid_from.toordinal()
         # An outdated episode stands apart, so that it does not drag down the facts of its turn that still hold.
@@ -194,7 +210,14 @@ class Corpus:
             day,
             record.event_date.toordinal() if record.event_date else day,
             2 * self.speakers[record.speaker] + (record.role == "assistant"),
+            turns[record.messages[0] if record.messages else record.parent_id or record.id],
+            _entry(record),
         )
+
+
+def _entry(record: MemoryRecord) -> int:
+    milliseconds, _, sequence = (record.entry_id or "0-0").partition("-")
+    return int(milliseconds) % (1 << 42) << 20 | int(sequence) % (1 << 20)
 
 
 def _traits(item: Item) -> tuple[float, ...]:
@@ -211,6 +234,7 @@ def _traits(item: Item) -> tuple[float, ...]:
         record.valid_from.timestamp(),
         record.outdated_at.timestamp() if record.outdated_at else np.inf,
         record.type == "procedure",
+        record.is_about_user,
     )
 
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from stillroom.recall.corpus import Mask
-from stillroom.recall.matching import Match, Numbers
+from stillroom.recall.corpus import Mask, Numbers
+from stillroom.recall.matching import Match
 from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
 
@@ -29,18 +29,20 @@ def evidence_of(match: Match, rows: Rows) -> Numbers:
 
 
 def _direct(match: Match, rows: Rows) -> Numbers:
-    turn = match.turn[rows]
-    asking = match.near[0][turn]
-    bodies = match.body[np.array([turn, asking])]
+    turn = match.turns.of_row[rows]
+    asking = match.turns.near[0][turn]
+    bodies = match.turns.body[np.array([turn, asking])]
     cosines = match.corpus.vectors[np.array([rows, *bodies])] @ match.vector
     # Some embedders find all texts alike. Their scale is stretched, or everything would be relevant.
     usual = float(match.corpus.stats.centre(len(match.vector), _CENTRE_PRIOR) @ match.vector)
     if usual > _USUAL[0]:
         cosines = 1 - (1 - cosines) * ((1 - np.interp(usual, _USUAL, _STRETCHED_TO)) / max(1 - usual, 0.01))
-    own_words, asked_words = match.share(match.turn_holds[np.array([turn, asking])])
-    say = _WORDS_SAY_ALONE if match.words_alone else _WORDS_SAY
+    own_words, asked_words = match.words.share(match.turns.holds[np.array([turn, asking])])
+    say = _WORDS_SAY_ALONE if match.meaning.missing else _WORDS_SAY
     own = np.maximum(cosines[0], cosines[1]) + say * own_words
-    answered = (cosines[2] + say * asked_words) * (match.corpus.marks[Mark.ASKS][bodies[1]] & match.present[asking])
+    answered = (cosines[2] + say * asked_words) * (
+        match.corpus.marks[Mark.ASKS][bodies[1]] & match.turns.present[asking]
+    )
     evidence: Numbers = np.maximum(own, _ANSWER_SHARE * answered) + _PERIOD_SAY * match.period[rows]
     return np.minimum(np.maximum(evidence, 0.0), 1.0)
 
@@ -49,7 +51,7 @@ def relevant(match: Match, rows: Rows, evidence: Numbers) -> Mask:
     """Among more memories, chance gives better matches, so more is asked. So it is beside a far better one."""
     least = _LEAST + _LEAST_A_TENFOLD * math.log10(max(match.corpus.stats.count / 3, 1))
     others = evidence
-    if match.echo >= 0:
-        turn = match.turn[rows]
-        others = evidence[(turn != match.echo) & (match.near[0][turn] != match.echo)]
+    if match.meaning.echo >= 0:
+        turn = match.turns.of_row[rows]
+        others = evidence[(turn != match.meaning.echo) & (match.turns.near[0][turn] != match.meaning.echo)]
     return evidence >= max(least, _SHARE_OF_BEST * others.max(initial=0.0))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.features import FEATURES, Features
-from stillroom.recall.matching import Numbers
 from stillroom.recall.weights import Weights
 
 _HELD = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.item import Item, Vector
-from stillroom.recall.matching import Match
+from stillroom.recall.matching import candidates, match_of
 from stillroom.recall.query import Query
 from stillroom.recall.stats import Stats
 
@@ -21,6 +21,6 @@ def seeds(items: Sequence[Item], query: Query, vector: Vector, stats: Stats | No
     if not turns:
         return []
     corpus = Corpus(turns, stats)
-    match = Match(corpus, query, vector, np.ones(len(corpus), bool))
-    rows = match.candidates(len(corpus))
-    return [corpus.rows[row] for row in rows[match.leader[match.turn[rows]] == rows][:SEEDS].tolist()]
+    match = match_of(corpus, query, vector, np.ones(len(corpus), bool))
+    rows = candidates(match, len(corpus))
+    return [corpus.rows[row] for row in rows[match.turns.leader[match.turns.of_row[rows]] == rows][:SEEDS].tolist()]

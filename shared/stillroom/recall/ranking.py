@@ -13,7 +13,7 @@ from stillroom.recall.distinct import distinct
 from stillroom.recall.evidence import evidence_of, relevant
 from stillroom.recall.features import BASE_FEATURES, FEATURES, Features, features_of
 from stillroom.recall.item import Item, Vector
-from stillroom.recall.matching import Match
+from stillroom.recall.matching import candidates, match_of, share_seen
 from stillroom.recall.query import Query
 from stillroom.recall.weights import Weights
 
@@ -64,8 +64,8 @@ def rank(
     visible = corpus.visible(view)
     if limit < 1 or not visible.any():
         return Ranking([], [], np.zeros((0, len(FEATURES)), np.float32), 0.0, weights)
-    match = Match(corpus, query, vector, visible)
-    rows = match.candidates(max(CANDIDATES, 2 * limit))
+    match = match_of(corpus, query, vector, visible)
+    rows = candidates(match, max(CANDIDATES, 2 * limit))
     ids = [corpus.public_ids[row] for row in rows.tolist()]
     useful = [usefulness.get(memory_id, 0.0) for memory_id in ids] if usefulness else []
     features = features_of(match, rows, view, useful)
@@ -82,4 +82,4 @@ def rank(
     evidence = evidence_of(match, rows[chosen])
     strengths, kept = evidence.tolist(), relevant(match, rows[chosen], evidence).tolist()
     hits = list(map(Hit, [items[at] for at in places], scores.tolist(), kept, chosen.tolist(), strengths))
-    return Ranking(hits, ids, features, max(strengths), weights, match.seen())
+    return Ranking(hits, ids, features, max(strengths), weights, share_seen(match))

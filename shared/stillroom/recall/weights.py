@@ -13,8 +13,8 @@ import numpy as np
 
 from stillroom.errors import SetupError
 from stillroom.model.fields import digest
+from stillroom.recall.corpus import Numbers
 from stillroom.recall.features import FEATURES
-from stillroom.recall.matching import Numbers
 
 FILE_FORMAT = 1
 
