@@ -11,6 +11,7 @@ from stillroom.providers.chat import Chat, Prompt
 from stillroom.providers.chat.redact import REMOVED, redacted
 from stillroom.providers.chat.replies import without_reasoning
 from stillroom.providers.chat.support import Evidence
+from stillroom.remember.unspoken import without_unspoken
 from stillroom_extraction.llm.pacing import Slots
 
 MAX_SUMMARY_CHARACTERS = 1000
@@ -78,7 +79,7 @@ class LLMSummariser:
         if not spoken:
             return previous
         share = min(_READ_PER_TURN, _READ_PER_CALL // len(spoken))
-        said = "\n".join(f"{_speaker(turn)}: {redacted(turn.text)[:share]}" for turn in spoken)
+        said = "\n".join(f"{_speaker(turn)}: {redacted(turn.text, turn.role)[:share]}" for turn in spoken)
         material = f"Summary so far:\n{previous or '(none)'}\n\nNew turns:\n{said}"
         try:
             async with self._slots.one(urgent=False):
@@ -109,7 +110,8 @@ def _as_lines(summary: str) -> list[str]:
 def _lines_of(turn: StoredMessage) -> Iterator[str]:
     if not turn.memorable:
         return
-    prose = _CODE.sub("\n", redacted(turn.text))[:_READ_PER_TURN]
+    # An unspoken part ends a line, so that the sentence beside it is not lost with it.
+    prose = _CODE.sub("\n", redacted(without_unspoken(turn.text, turn.role)))[:_READ_PER_TURN]
     sentences = [text for text in _sentences(prose) if REMOVED not in text and len(_WORD.findall(text)) >= 3]
     best = sorted(sentences, key=_worth, reverse=True)[: _LINES_PER_TURN[turn.role]]
     for sentence in sentences:

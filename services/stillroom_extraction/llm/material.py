@@ -125,7 +125,7 @@ def _pieces(window: Window, limit: int) -> Iterator[tuple[tuple[str, str], list[
     sources = {turn.id for turn in sources_of(window)}
     earlier: list[Piece] = []
     for turn in (turn for turn in window.turns if turn.memorable):
-        text = redacted(turn.text)
+        text = redacted(turn.text, turn.role)
         if turn.id in sources:
             parts = [part for part in _cut(text, limit) if _LETTER.search(part.replace(REMOVED, "")) or earlier]
             before = tuple(earlier[-CONTEXT_TURNS:])

@@ -15,6 +15,7 @@ from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage, text_of
 from stillroom.model.owner import Owner
 from stillroom.remember.fold import assertion_of
+from stillroom.remember.unspoken import is_spoken, unspoken_spans
 from stillroom.stores.messages import private_to
 from stillroom.stores.record import Forgotten
 from stillroom_gateway.memories.explicit import explicit_record, settle_passages
@@ -111,9 +112,10 @@ async def _import_session(parts: Parts, placed: Sequence[Placed], total: Importe
     await record.sessions.note([messages], {})
     episodes, deleted = [], []
     for episode in await record.episodes_in(messages):
-        kept = next((k for k in ours[episode.messages[0]][0].episodes if k.text == episode.text), None)
-        if kept:
-            episodes.append(episode.model_copy(update=vars(kept)))
+        # An older export's episode may also hold reasoning or a secret, around the words that are kept today.
+        holding = [k for k in ours[episode.messages[0]][0].episodes if episode.text in k.text]
+        if kept := min(holding, key=lambda k: len(k.text), default=None):
+            episodes.append(episode.model_copy(update=vars(kept) | {"text": episode.text}))
         else:
             deleted.append(episode)
     total.memories += await record.memories.add(episodes)
@@ -121,7 +123,9 @@ async def _import_session(parts: Parts, placed: Sequence[Placed], total: Importe
     assertions = [
         assertion_of(kept.claim, message, kept.verdict).model_copy(update={"edits": kept.edits})
         for line, message in ours.values()
+        for unspoken in [unspoken_spans(message.text, message.role)]
         for kept in line.claims
+        if is_spoken(kept.claim.quote, message.text, unspoken)
     ]
     await record.facts.add(assertions)
     settled = await record.facts.settle({assertion.slot: owner for assertion in assertions}, everything=True)

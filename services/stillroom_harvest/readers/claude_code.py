@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from stillroom.model.fields import digest
+from stillroom.remember.unspoken import CLAUDE_CODE_TAGS
 from stillroom_harvest.conversation import Conversation, Speaker, Turn, merged
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
@@ -22,10 +23,7 @@ from stillroom_harvest.readers.text import (
 )
 from stillroom_harvest.records import Entry
 
-_INJECTED = Tags(
-    r"system[-_]reminder|(?:local-)?command-[a-z-]+|bash-(?:input|stdout|stderr)|task-notification|ide_[a-z_]+"
-    r"|[a-z-]+-hook|(?:teammate|agent|cross-session)-message"
-)
+_INJECTED = Tags(CLAUDE_CODE_TAGS)
 _NOTICE = re.compile(
     r"\[Request interrupted by user|This session is being continued from a previous conversation"
     r"|\w+ hook feedback:|Caveat: The messages below were generated|Base directory for this skill:"

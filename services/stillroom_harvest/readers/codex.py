@@ -7,6 +7,7 @@ from typing import Any
 from zlib import crc32
 
 from stillroom.model.fields import digest
+from stillroom.remember.unspoken import CODEX_TAGS
 from stillroom_harvest.conversation import Conversation, RawTime, Speaker, Turn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
@@ -19,10 +20,7 @@ _BLOCKS = ("text", "Text", "input_text", "output_text")
 _EVENTS: dict[str, Speaker] = {"user_message": "user", "agent_message": "assistant"}
 _ITEMS: dict[str, Speaker] = {"UserMessage": "user", "AgentMessage": "assistant"}
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
-_INJECTED = words.Tags(
-    "environment_context|user_instructions|skill|user_shell_command|turn_aborted|subagent_notification"
-    "|recommended_plugins|user_action|hook_prompt|goal_context"
-)
+_INJECTED = words.Tags(f"skill|{CODEX_TAGS}")
 _NOTICE = re.compile(r"#+ AGENTS\.md instructions|</?image\b[^<>]*>$|Warning: apply_patch was requested")
 _ONE_ELEMENT = re.compile(r"<([a-z]+(?:[_ ][a-z]+)+)>.*</\1>", re.DOTALL)
 _CITATIONS = words.Tags("oai-mem-citation")

@@ -8,8 +8,8 @@ from stillroom.model.fields import digest
 from stillroom.model.memories import MemoryRecord, Source
 from stillroom.model.messages import StoredMessage
 from stillroom.recall.words import is_small_talk
-from stillroom.remember.echo import echo_spans
 from stillroom.remember.secrets import answered_secrets, secret_spans
+from stillroom.remember.unspoken import unspoken_spans
 
 PASSAGE_CHARACTERS = 1000
 """About as much English as a small embedder reads."""
@@ -30,7 +30,7 @@ def episodes_of(message: StoredMessage, follows: Sequence[str], asked: str = "")
         return []
     passages = [
         passage
-        for part in _keepable(message.text, asked)
+        for part in _keepable(message.text, message.role, asked)
         for passage in split_passages(part)
         if not is_small_talk(passage)
     ]
@@ -88,9 +88,9 @@ def _cut(text: str, start: int) -> int:
     return latest
 
 
-def _keepable(text: str, asked: str) -> Iterator[str]:
-    """The text around echoed context blocks and around sentences that hold a secret."""
-    spans = echo_spans(text)
+def _keepable(text: str, role: str, asked: str) -> Iterator[str]:
+    """The text around what is unspoken and around sentences that hold a secret."""
+    spans = unspoken_spans(text, role)
     if secrets := secret_spans(text) + answered_secrets(asked, text):
         ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
         spans = spans + [

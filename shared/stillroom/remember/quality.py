@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import get_args
 
 from stillroom.model.claims import Claim, Window
 from stillroom.model.memories import FactType
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.echo import echo_spans
 from stillroom.remember.secrets import answered_secrets, secret_spans
+from stillroom.remember.unspoken import is_spoken, unspoken_spans
 
 MIN_CHARACTERS = 4
 MAX_CHARACTERS = 400
@@ -19,6 +20,7 @@ MIN_IMPORTANCE = 0.2
 _MAX_PLACES = 20
 _SHORTEST_SECRET = 4
 _TYPES = frozenset(get_args(FactType))
+_UNSPOKEN = {role: partial(unspoken_spans, role=role) for role in ("user", "assistant")}
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -38,7 +40,8 @@ def refusal(claim: Claim, message: StoredMessage, window: Window) -> str | None:
         return "importance"
     if _holds_secret(claim, message, window):
         return "secret"
-    if all(_overlaps(claim.quote, message.text, window.spans(echo_spans, message))) or echo_spans(claim.text):
+    unspoken = window.spans(_UNSPOKEN[message.role], message)
+    if not is_spoken(claim.quote, message.text, unspoken) or unspoken_spans(claim.text, "user"):
         return "echo"
     return None
 
