@@ -118,10 +118,24 @@ class Window:
 
 
 @dataclass(frozen=True)
+class AskedToForget:
+    """A user's request to forget something, or not to remember it, as an LLM read it."""
+
+    message_id: str
+    quote: str
+    """The request, character for character, with whatever its own turn asks to keep off the record."""
+    facts: Sequence[MemoryRecord] = ()
+    """The known facts that it means. None of them was written by a caller."""
+    passages: Sequence[tuple[str, str]] = ()
+    """The message id and exact words of what it means in the window's turns, which may be no known fact yet."""
+
+
+@dataclass(frozen=True)
 class Extraction:
     claims: Sequence[Claim]
     failed: dict[str, Exception]
     """Messages, by id, that could not be read this time. The others are done."""
+    forget: Sequence[AskedToForget] = ()
 
 
 class Extractor(Protocol):
