@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 import redis
@@ -48,7 +48,7 @@ class Bench:
         return await self.publisher.wait(receipt_id, ANA, "ready", 60)
 
     @asynccontextmanager
-    async def working(self, work, batch=8):
+    async def working(self, work, batch=8, chores=()):
         """`work` is called with each entry's id, and may raise."""
 
         async def handle(deliveries):
@@ -59,7 +59,7 @@ class Bench:
             return outcome
 
         worker = Worker("test", self.settings, self.link, [Step("step", "extract", handle, batch)])
-        running = asyncio.create_task(worker.run())
+        running = asyncio.create_task(worker.run(chores))
         try:
             yield
         finally:
@@ -155,6 +155,46 @@ async def test_a_worker_that_is_stopped_finishes_what_it_has_in_hand(bench):
     async with bench.working(slow):
         await started.wait()
     assert (await bench.publisher.receipt(receipt, "default")).status == "ready"
+
+
+class Stubborn:
+    """Work that never ends and misses its first cancellation, as a Redis call can on Python 3.11."""
+
+    def __init__(self):
+        self.started, self.ended = asyncio.Event(), False
+
+    async def __call__(self, *_):
+        self.started.set()
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            self.ended = True
+
+
+async def test_no_task_outlives_a_worker_though_a_chore_misses_its_cancellation(bench):
+    before, chore = asyncio.all_tasks(), Stubborn()
+    async with bench.working(failing(None, 0, Counter()), chores=[chore]):
+        await bench.outcome_of(await bench.submit("a"))
+    assert chore.ended and asyncio.all_tasks() == before
+
+
+async def test_work_that_a_stopped_worker_cannot_finish_has_ended_when_it_is_handed_back(bench):
+    work, receipt = Stubborn(), await bench.submit("endless")
+    async with bench.working(work):
+        await work.started.wait()
+    assert work.ended
+    async with bench.working(failing(None, 0, Counter())):
+        assert (await bench.outcome_of(receipt)).status == "ready"
+
+
+async def test_no_task_outlives_a_worker_that_is_cancelled(bench):
+    before = asyncio.all_tasks()
+    with pytest.raises(TimeoutError):
+        async with asyncio.timeout(0.5):
+            await Worker("test", bench.settings, bench.link, []).run()
+    assert asyncio.all_tasks() == before
 
 
 def test_an_entry_that_kills_every_worker_is_buried_alone_and_the_rest_finish_once(server, redis_url):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from stillroom import metrics
 from stillroom.bus import names, streams
 from stillroom.bus.outcome import NotYet, Outcome
+from stillroom.bus.tasks import cancel_and_wait
 from stillroom.bus.wire import Entry, Job
 from stillroom.errors import Unavailable, Unprocessable
 from stillroom.logs import describe, log
@@ -172,8 +173,7 @@ class Consumer:
         """Finish what is in work if that is quick, and hand the rest back at no cost in attempts."""
         if self.working:
             await asyncio.wait(self.working, timeout=seconds)
-        for task in list(self.working):
-            task.cancel()
+        await cancel_and_wait(self.working)
         mine = await self._redis.call("XPENDING", self.stream, names.GROUP, "-", "+", 10_000, self.name)
         for entry_id, _consumer, _idle, deliveries in mine:
             await self._put_back(entry_id.decode(), max(deliveries - 1, 0), 0)

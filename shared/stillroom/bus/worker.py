@@ -19,6 +19,7 @@ from redis.exceptions import RedisError
 
 from stillroom.bus import names, streams
 from stillroom.bus.consumer import Consumer, Step
+from stillroom.bus.tasks import cancel_and_wait
 from stillroom.bus.wire import Entry
 from stillroom.errors import SetupError, Unavailable
 from stillroom.logs import describe, log
@@ -99,10 +100,12 @@ class Worker:
             loops = [self._beat, self._watch, *(consumer.reclaim for consumer in self._consumers), *chores]
             tasks = [asyncio.create_task(self._repeat(chore)) for chore in loops]
             gc.freeze()  # the libraries' many objects would slow every full collection
-            await self._stopping.wait()
-            for task in tasks:
-                task.cancel()
-            await self._shut_down()
+            try:
+                await self._stopping.wait()
+            finally:
+                # First, or a loop could restart a subscriber or claim an entry behind the shutdown's back.
+                await cancel_and_wait(tasks)
+                await self._shut_down()
 
     async def _repeat(self, chore: Chore) -> None:
         while True:
@@ -144,7 +147,10 @@ class Worker:
 
     async def _shut_down(self) -> None:
         self._probes.fault = "shutting down"
+        # FastStream cancels its readers and forgets them, without waiting.
+        readers = [task for subscriber in self._subscribers for task in subscriber.tasks]
         await asyncio.gather(*(subscriber.stop() for subscriber in self._subscribers))
+        await cancel_and_wait(readers)
         # With the bus down, whatever is held is reclaimed later.
         await asyncio.gather(*(c.stop(_SHUTDOWN_SECONDS) for c in self._consumers), return_exceptions=True)
         with suppress(Unavailable):
