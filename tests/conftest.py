@@ -2,10 +2,12 @@
 
 import os
 import re
+import shutil
 import uuid
 
 import pytest
 
+from tests.support.programs import bare_path
 from tests.support.stack import start_stack, start_store
 
 # Where downloads live, which server builds to test on, and the tests' own STILLROOM_TEST_* switches.
@@ -25,6 +27,17 @@ def _away_from_dotenv(tmp_path_factory):
     """`.env` is read from the working folder, by tests and by the processes that they start."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("cwd"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _as_on_a_new_machine(tmp_path_factory):
+    """Hide the programs that happen to be installed, so that a test which assumes one fails everywhere, CI included."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in ("STILLROOM_REDIS_SERVER", "STILLROOM_MONGOD"):
+            if found := shutil.which(os.environ.get(variable, "")):
+                patch.setenv(variable, found)
+        patch.setenv("PATH", bare_path(tmp_path_factory.mktemp("bin")))
         yield
 
 

@@ -12,22 +12,22 @@ import pymongo
 import pytest
 import redis
 
-from tests.support.programs import system_program
+from tests.support.manual import ROOT, blocks
 from tests.support.stack import STILLROOM, eventually, start_stack
 
-PAGE = (Path(__file__).parents[2] / "docs" / "backup.md").read_text()
+PAGE = ROOT / "docs" / "backup.md"
 
 
 def as_documented(words, home):
     """Run the page's first example that holds these words, for a user with this home folder."""
-    script = next(block for block in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL) if words in block)
+    language, code = next(block for block in blocks(PAGE, "sh", "python") if words in block[1])
+    command = [sys.executable, "-c", code] if language == "python" else ["sh", "-ec", code]
     env = os.environ | {
         "HOME": str(home),
         "XDG_DATA_HOME": "",
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     }
-    result = subprocess.run(["sh", "-ec", script], cwd=home, env=env, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=home, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     return result.stdout
 
@@ -61,7 +61,6 @@ def everything_in_mongo(stack):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("with_index", [True, False])
 def test_a_restore_brings_back_everything_but_what_was_erased_since(tmp_path, with_index):
-    system_program("redis-cli")
     data = tmp_path / ".local" / "share" / "stillroom"
     with start_stack(data=data) as stack, stack.client() as api:
         say(api, "ana", "s1", "I keep bees.")
@@ -91,7 +90,7 @@ def test_a_restore_brings_back_everything_but_what_was_erased_since(tmp_path, wi
             return subprocess.run(["grep", "-rqs", "quokkas", data / "redis"]).returncode == 0
 
         assert in_the_bus_log()
-        as_documented("BGREWRITEAOF", tmp_path)
+        as_documented("bgrewriteaof", tmp_path)
         eventually(lambda: not in_the_bus_log())
 
     as_documented("tar -xzf", tmp_path)

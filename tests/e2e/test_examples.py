@@ -11,6 +11,7 @@ import pytest
 from stillroom.settings import Settings
 from tests.support.manual import PAGES, blocks
 from tests.support.person import Person
+from tests.support.programs import path_with
 from tests.support.scripted_llm import ScriptedLLM
 from tests.support.stack import start_stack
 
@@ -23,10 +24,9 @@ NOT_RUN = {
     r"\bmake (bench|chaos|test)|-m tests\.|\bpytest\b": "is a test suite or a benchmark itself",
 }
 SLOW = r"\bstillroom (eval|fit|reindex|demo|learn demo)\b|stillroom_local\.running"
-# These two exit with 0 when the server refuses.
+# curl exits with 0 when the server refuses.
 STRICT_SHELL = """set -euo pipefail
 curl() { command curl --fail-with-body "$@"; }
-redis-cli() { command redis-cli -e "$@"; }
 """
 
 
@@ -53,7 +53,7 @@ def reader(tmp_path_factory):
                 Person(api).say("I keep bees.")
             yield {name: value for name, value in os.environ.items() if name.startswith(("STILLROOM_", "PYTHON"))} | {
                 "HOME": str(home),
-                "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+                "PATH": os.environ["PATH"],
                 "STILLROOM_URL": stack.url,
                 "STILLROOM_CACHE_DIR": str(Settings.load().cache_dir),
                 "OPENAI_BASE_URL": f"{llm.url}/v1",
@@ -64,14 +64,16 @@ def reader(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("page", "language", "code"), list(examples()))
-def test_the_example_works_as_pasted(reader, page, language, code):
+def test_the_example_works_as_pasted(reader, page, language, code, tmp_path):
     ports = set(re.findall(r"(?:localhost|127\.0\.0\.1):(\d+)", code))
     assert ports <= {"8420"}, "It would call a server that the tests did not start. List it in NOT_RUN."
     code = code.replace(":8420", f":{reader['STILLROOM_URL'].rpartition(':')[2]}")
     folder = Path(reader["HOME"]) / page.stem
     folder.mkdir(exist_ok=True)
+    # The one program that an example may assume, beyond those of every machine.
+    env = reader | ({"PATH": path_with("curl", tmp_path)} if "curl " in code else {})
     command = [sys.executable, "-c", code] if language == "python" else ["bash", "-c", STRICT_SHELL + code]
-    done = subprocess.run(command, cwd=folder, env=reader, input="", capture_output=True, text=True, check=False)
+    done = subprocess.run(command, cwd=folder, env=env, input="", capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
     if page.name == "README.md":
         # Each of its examples ends by recalling what it, or the one before, has said.

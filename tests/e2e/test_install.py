@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.programs import path_with
+
 ROOT = Path(__file__).parents[2]
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
@@ -14,11 +16,12 @@ UV = [sys.executable, "-m", "uv", "--quiet"]
 @pytest.mark.long
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_demo_runs_from_a_fresh_install(source, tmp_path):
+def test_the_demo_runs_from_a_fresh_install(source, tmp_path, monkeypatch):
     if source == "wheel":
         subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
         (package,) = tmp_path.glob("*.whl")
     elif (ROOT / ".git").exists():
+        monkeypatch.setenv("PATH", path_with("git", tmp_path))
         package = f"git+{ROOT.as_uri()}"
     else:
         pytest.skip("this is not a git clone")

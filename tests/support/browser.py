@@ -1,9 +1,11 @@
 """A real Chromium for the dashboard's tests."""
 
-import shutil
+import os
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.programs import MACHINE_PATH, system_program
 
 _PATIENCE_MS = 60_000
 _QUIET = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
@@ -11,11 +13,11 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
 
 @contextmanager
 def start_browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    assert path, "The dashboard's tests need Chromium on PATH. On Debian: apt-get install chromium"
+    path = system_program("chromium", "chromium-browser", "google-chrome")
+    env = os.environ | {"PATH": MACHINE_PATH}  # its launcher is a shell script
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=_QUIET, env=env)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import pytest
 from stillroom_harvest.conversation import moment
 from stillroom_harvest.projects import project_of
 from tests.support import transcripts as t
+from tests.support.programs import system_program
 from tests.support.transcripts import claude_entry, codex_item, codex_line, codex_turn, pi_entry, pi_line, read, text
 
 
@@ -237,7 +238,8 @@ def test_a_log_too_long_to_hold_comes_whole_and_in_order(log):
 def test_every_worktree_and_subfolder_has_its_repositorys_project(tmp_path):
     main, other = tmp_path / "kiln", tmp_path / "elsewhere" / "fix-timer"
     (main / "src").mkdir(parents=True)
-    git = ["git", "-C", main, "-c", "user.name=a", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false"]
+    git = [system_program("git"), "-C", main]
+    git += ["-c", "user.name=a", "-c", "user.email=a@example.org", "-c", "commit.gpgsign=false"]
     for words in (["init"], ["commit", "--allow-empty", "-m", "a"], ["worktree", "add", other]):
         subprocess.run([*git, *words], check=True, capture_output=True)
     assert {project_of(str(folder)) for folder in (main, main / "src", other)} == {"kiln"}

@@ -3,24 +3,24 @@
 import json
 import os
 import plistlib
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from stillroom_harvest.schedule import install
+from tests.support.programs import path_with
 from tests.support.stack import STILLROOM
 
 
-@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs systemd")
 def test_the_units_pass_verification_and_repeat_the_command_without_showing_its_key(tmp_path):
     home = tmp_path / "my 100% home"
     (home / "logs $old").mkdir(parents=True)
     options = ["--install-timer", "--user", "ana", "--key", "sr-secret", "--url", "http://memory.invalid"]
     done = subprocess.run(
         [*STILLROOM, "harvest", "logs $old", *options, "--format", "json"],
-        env=os.environ | {"HOME": str(home), "XDG_CONFIG_HOME": ""},
+        env=os.environ | {"HOME": str(home), "XDG_CONFIG_HOME": "", "PATH": path_with("systemd-analyze", tmp_path)},
         cwd=home,
         capture_output=True,
         text=True,
