@@ -214,5 +214,6 @@ def test_new_words_and_changes_join_the_old_data_and_undo_nothing(before, ana):
     assert "Svelte" not in recalled(ana, "Which framework for dashboards?")
     ana.say("I moved to Bristol.", session_id="summer")
     assert with_word("Bristol", ana.facts()) and not with_word("York", ana.facts())
+    assert [episode["outdated"] for episode in with_word("York", ana.memories(kind="episode"))] == [True]
     ana.erase()
     assert ana.memories(status="all") == []

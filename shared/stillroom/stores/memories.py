@@ -99,8 +99,14 @@ class Memories:
 
     async def swap(self, old: MemoryRecord, new: MemoryRecord) -> bool:
         """False if it changed or went meanwhile."""
-        query = {"_id": old.id, "owner": old.owner.key, "revision": old.revision}
-        return await self._collection.replace(query, _document(new))
+        where = {"_id": old.id, "owner": old.owner.key}
+        if await self._collection.replace(where | {"revision": old.revision}, _document(new)):
+            return True
+        # An earlier release, whose records had fewer fields, gave the same content another revision.
+        stored = await self._collection.find_one(where)
+        if stored is None or [record.revision for record in _records([stored])] != [old.revision]:
+            return False
+        return await self._collection.replace(where | {"revision": stored["revision"]}, _document(new))
 
     async def stub(self, ids: Mapping[str, Owner]) -> None:
         if ids:
