@@ -15,6 +15,8 @@ from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.providers.chat import ChatSettings, configured_chat
 from stillroom.remember.fold import assertion_of, fold
+from stillroom.remember.importance import STANDING, VITAL
+from stillroom.remember.predicates import normalised
 from stillroom_extraction.llm.extractor import LLMExtractor
 from stillroom_extraction.llm.pacing import Slots
 from stillroom_extraction.llm.settings import LLMExtractionSettings
@@ -110,13 +112,9 @@ async def test_invented_details_are_left_off_a_true_fact(llm, extract):
     [
         (CANOE, fact("My canoe is red."), "no_quote"),
         (CANOE, fact("You own a sailboat."), "no_quote"),
-        (CANOE, fact(CANOE, "Has a green canoe named Otter."), "unsupported_name"),
-        (CANOE, fact(CANOE, "Has 2 green canoes."), "unsupported_number"),
-        (CANOE, fact(CANOE, "Enjoys long sailing trips."), "unsupported_overlap"),
-        (f"{CANOE} {OBOE}", fact(CANOE, "Plays the oboe."), "unsupported_overlap"),
-        ("I own a canoe.", fact("I own a canoe.", "Owns a sailboat.", value="sailboat"), "unsupported_value"),
-        (CANOE, fact(CANOE, subject="user's sister"), "unsupported_subject"),
-        ("I don't eat meat.", fact("eat meat", "Eats meat."), "unsupported_negation"),
+        ("What is a canoe?", fact("What is a canoe?", "Has 2 canoes."), "unsupported_number"),
+        ("ok thanks", fact("ok thanks", "Enjoys long sailing trips."), "unsupported_overlap"),
+        ("Use JSON here.", fact("Use JSON here.", type="procedure", lasting=False), "one_off"),
         (CANOE, fact(CANOE, type="gossip"), "type"),
     ],
 )
@@ -125,6 +123,38 @@ async def test_a_fact_that_its_turns_do_not_bear_out_is_dropped_and_counted(llm,
     llm.script(facts(item))
     extraction = await extract(window(said, before=[turn("You own a sailboat.", "assistant")]))
     assert (extraction.claims, extraction.failed, dropped(reason)) == ([], {}, before + 1)
+
+
+@pytest.mark.parametrize(
+    ("said", "item", "kept"),
+    [
+        (CANOE, fact(CANOE, "Has a green canoe named Otter."), CANOE),
+        (CANOE, fact(CANOE, "Has 2 green canoes."), CANOE),
+        (CANOE, fact(CANOE, "Enjoys long sailing trips."), CANOE),
+        (f"{CANOE} {OBOE}", fact(CANOE, "Plays the oboe."), CANOE),
+        ("I own a canoe.", fact("I own a canoe.", "Owns a sailboat.", value="sailboat"), "I own a canoe."),
+        (CANOE, fact(CANOE, subject="user's sister"), CANOE),
+        ("Well, I don't eat meat.", fact("eat meat", "Eats meat."), "I don't eat meat"),
+        ("been in Ghent 9 yrs", fact("been in Ghent 9 yrs", "Has lived in Ghent for 9 years."), "been in Ghent 9 yrs"),
+    ],
+)
+async def test_a_doubted_wording_gives_way_to_the_quote_and_leaves_no_invented_word(llm, extract, said, item, kept):
+    llm.script(facts(item))
+    [claim] = (await extract(window(said))).claims
+    assert (claim.text, claim.quote, claim.verbatim, claim.subject) == (kept, kept, True, "user")
+    assert set(claim.value.split()) <= set(normalised(said).split())
+
+
+@pytest.mark.parametrize(
+    ("properties", "importance"),
+    [({"vital": True}, VITAL), ({"constraint": True, "vital": False}, STANDING), ({"constraint": False}, 0.6)],
+)
+async def test_importance_comes_from_properties_and_not_from_a_number(llm, extract, properties, importance):
+    said = "Walnuts close my throat."
+    llm.script(facts(fact(said, importance=0.7, topics=["health", "nuts", "diet"], **properties)))
+    [claim] = (await extract(window(said))).claims
+    assert (claim.importance, claim.constraint) == (importance, importance >= STANDING)
+    assert (claim.topics, claim.by_llm) == (["health", "diet"], True)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +205,7 @@ async def test_a_new_value_closes_the_old_and_an_addition_does_not(llm, extract)
     assert [r.text for r in records if r.status == "superseded"] == ["I live in Leeds.", "I also play the banjo."]
     await extract(window(CANOE, known=records[2:3]))
     assert llm.requests[-1].material["known"] == [
-        {"text": OBOE, "subject": "user", "predicate": "does", "value": "oboe"}
+        {"fact": 1, "text": OBOE, "said_on": "2024-03-01", "subject": "user", "predicate": "does", "value": "oboe"}
     ]
 
 
@@ -184,7 +214,7 @@ async def test_of_many_known_facts_the_model_reads_the_related_ones(llm, extract
     texts = [*(f"Has read book {number}." for number in range(100)), "Has a red canoe."]
     await extract(window(CANOE, known=[MemoryRecord(id=text, text=text, **usual) for text in texts]))
     shown = [known["text"] for known in llm.requests[0].material["known"]]
-    assert (shown[0], len(shown)) == ("Has a red canoe.", 30)
+    assert (shown[0], len(shown)) == ("Has a red canoe.", 60)
 
 
 async def test_a_named_speaker_is_the_subject_of_their_own_facts(llm, extract):
@@ -201,9 +231,35 @@ async def test_the_model_reads_no_secret_no_echo_and_nothing_marked_not_to_remem
     assert not [word for word in ("sailboat", "Tr0ub4dor", "therapist", "pirate") if word in llm.requests[0].prompt]
 
 
-async def test_an_assistants_turn_costs_no_call(llm, extract):
-    extraction = await extract(window(turn("As I recall, you own a sailboat.", "assistant")))
-    assert (extraction.claims, extraction.failed, llm.requests) == ([], {}, [])
+async def test_an_assistants_pleasantry_costs_no_call_nor_does_any_turn_of_it_if_so_set(llm, make):
+    await make().extract(window(turn("<think>They seem glad of the kiln.</think>Thanks!", "assistant")))
+    await make(llm_assistant_facts=False).extract(window(turn("I moved the limits to rates.toml.", "assistant")))
+    assert llm.requests == []
+
+
+async def test_what_the_assistant_did_is_its_own_fact_and_binds_nobody(llm, extract):
+    said = turn("I moved the limits to rates.toml.", "assistant", name="Ada")
+    item = fact(said.text, "The assistant moved the limits to rates.toml.", subject="The assistant")
+    llm.script(facts(item | {"type": "procedure", "vital": True}))
+    [claim] = (await extract(window(said))).claims
+    [record] = fold([assertion_of(claim, said)])
+    assert (record.role, record.subject, record.is_about_user) == ("assistant", "assistant", False)
+    assert (record.type, record.constraint, record.importance) == ("event", False, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("said", "fields"),
+    [
+        ("That sailboat of yours needs paint.", {"subject": "user", "type": "event"}),
+        ("That sailboat of yours needs paint.", {"subject": "assistant", "type": "profile"}),
+        ("As I recall, you own a sailboat.", {"subject": "assistant", "type": "event"}),
+        ("You're a keen sailor.", {"subject": "assistant", "type": "event"}),
+        ("A sailboat owner!", {"subject": "assistant", "type": "event", "text": "The user is a sailboat owner."}),
+    ],
+)
+async def test_what_the_assistant_says_of_the_user_is_no_fact(llm, extract, said, fields):
+    llm.script(facts(fact(said, **fields)))
+    assert (await extract(window(turn(said, "assistant")))).claims == []
 
 
 async def test_notes_files_reach_the_model_and_a_missing_one_stops_the_start(llm, make, tmp_path):
@@ -298,7 +354,18 @@ async def test_only_the_real_json_is_read(llm, extract, wrapping):
 async def test_a_bad_reply_is_a_failure_and_never_no_facts(llm, extract, reply, kind):
     llm.script(reply)
     extraction = await extract(window(CANOE, OBOE))
-    assert (extraction.claims, [type(error) for error in extraction.failed.values()]) == ([], [kind] * 2)
+    assert (extraction.claims, [isinstance(error, kind) for error in extraction.failed.values()]) == ([], [True] * 2)
+
+
+@pytest.mark.parametrize("spent", ["", "<think>Let me see", "Let me see what the user"])
+async def test_a_reply_used_up_by_reasoning_is_asked_for_once_more_and_then_named(llm, extract, spent):
+    llm.script(Reply(spent, cut_off=True))
+    assert quotes(await extract(window(CANOE))) == [CANOE]
+    llm.reset()
+    llm.answer = lambda _: Reply(spent, cut_off=True)
+    errors = (await extract(window(CANOE, OBOE))).failed.values()
+    assert ([type(error) for error in errors], len(llm.requests)) == ([Unprocessable] * 2, 2)
+    assert all("reasoning" in str(error) and "STILLROOM_LLM_MAX_OUTPUT_TOKENS" in str(error) for error in errors)
 
 
 async def test_a_prompt_that_is_too_long_is_made_smaller(llm, extract):

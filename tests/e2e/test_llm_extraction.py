@@ -121,10 +121,29 @@ def test_the_model_sees_known_facts_and_a_new_value_retires_the_old(llm, api, us
     for session, town in enumerate(("Leeds", "York")):
         llm.script(facts(fact(said := f"I live in {town}.", f"Lives in {town}.", predicate="residence", value=town)))
         say(api, user, said, session=f"s{session}")
-    assert llm.requests[1].material["known"] == [
-        {"text": "Lives in Leeds.", "subject": "user", "predicate": "residence"}
-    ]
+    [known] = llm.requests[1].material["known"]
+    assert known.items() >= {"fact": 1, "text": "Lives in Leeds.", "subject": "user", "predicate": "residence"}.items()
     assert quotes(api, user) == ["I live in York."]
+
+
+def test_an_ending_by_number_survives_an_import_and_goes_with_its_statement(llm, api, user):
+    old, new, copy = "I cycle to work.", "Sold the bike, so I walk to work.", f"{user}-copy"
+    llm.script(facts(fact(old, predicate="commute")), facts(fact(new, predicate="sold", ends=[1])))
+    say(api, user, old)
+    say(api, user, new, session="s2")
+    assert quotes(api, user) == [new]
+    found = api.post("/v1/search", json={"user_id": user, "query": old, "kind": "fact"}).json()["memories"]
+    assert [memory["sources"][0]["quote"] for memory in found] == [new]
+
+    lines = api.get(f"/v1/users/{user}/export").raise_for_status().text.splitlines()
+    for line in reversed(lines):  # the ending arrives before what it ends
+        api.post(f"/v1/users/{copy}/import", content=line).raise_for_status()
+    assert quotes(api, copy) == [new]
+
+    api.delete(f"/v1/memories/{found[0]['id']}", params={"user_id": user}).raise_for_status()
+    assert (quotes(api, user), quotes(api, copy)) == ([old], [new])
+    api.delete("/v1/sessions", params={"user_id": copy, "session_id": "s2"}).raise_for_status()
+    assert quotes(api, copy) == [old]
 
 
 def test_what_has_left_the_recent_window_is_summarised_by_the_model(llm, api, user):

@@ -37,7 +37,7 @@ class LLMExtractor:
         self._gatherings: dict[_Audience, _Gathering] = {}
 
     async def extract(self, window: Window) -> Extraction:
-        if not (sources := sources_of(window)):
+        if not (sources := sources_of(window, self._settings.llm_assistant_facts)):
             return Extraction([], {})
         # Windows are read together only if each may see all that the others hold.
         readers = frozenset((turn.visibility, turn.agent_id, turn.project) for turn in sources)
@@ -49,6 +49,7 @@ class LLMExtractor:
         return Extraction(
             [claim for reading in readings for claim in reading.claims if claim.message_id in window.new],
             {key: error for reading in readings for key, error in reading.failed.items() if key in window.new},
+            [asked for reading in readings for asked in reading.forget if asked.message_id in window.new],
         )
 
     def _gathering(self, audience: _Audience) -> _Gathering:
@@ -64,7 +65,7 @@ class LLMExtractor:
         async with self._slots.one(gathering.live):
             del self._gatherings[audience]
             limit = self._settings.llm_max_input_characters
-            materials = materials_of(gathering.windows, limit, self._notes)
+            materials = materials_of(gathering.windows, limit, self._notes, self._settings.llm_assistant_facts)
             # The rest queue as a backlog would, so that one huge message does not hold up other chats.
             rest = asyncio.gather(*map(self._read_in_turn, materials[1:]))
             first = [await self._read(material) for material in materials[:1]]

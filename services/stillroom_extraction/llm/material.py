@@ -13,13 +13,18 @@ from stillroom.model.messages import StoredMessage
 from stillroom.providers.chat.redact import REMOVED, redacted
 from stillroom.providers.chat.support import content_words
 from stillroom.recall.quoting import shortened
+from stillroom.recall.words import is_small_talk
 from stillroom.remember.predicates import MANY_VALUED, SINGLE_VALUED
+from stillroom.remember.quality import MAX_CHARACTERS
+from stillroom.remember.unspoken import without_unspoken
 
 CONTEXT_TURNS = 4
 MAX_NOTE_CHARACTERS = 8000
+SAID = "said"
+"""The predicate of a statement that fits no slot."""
 
 _MAX_PIECES = 16
-_MAX_KNOWN = 30
+_MAX_KNOWN = 60
 _CONTEXT_CHARACTERS = 1200
 _SMALLEST_HALF = 200
 _BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
@@ -53,11 +58,15 @@ class Material:
             turns.append(piece)
         return turns
 
+    def facts_numbered(self, numbers: Sequence[int | None] | None) -> list[MemoryRecord]:
+        """The known facts that the model cites. A caller's own memory is never among them."""
+        return [fact for n, fact in enumerate(self.known, 1) if n in (numbers or ()) and fact.origin == "extracted"]
+
     def as_json(self, found: Sequence[str] = ()) -> str:
         """JSON, so that no turn can pass for another turn or for an instruction."""
         sections = {
             "notes": self.notes,
-            "known": [_known(record) for record in self.known],
+            "known": [_known(number, record) for number, record in enumerate(self.known, 1)],
             "turns": [_turn(number, turn) for number, turn in enumerate(self.turns(), 1)],
             "already_found": list(found),
         }
@@ -84,20 +93,26 @@ class Material:
         return Material([replace(piece, before=()) for piece in self.pieces])
 
 
-def sources_of(window: Window) -> list[StoredMessage]:
-    """The turns that facts may come from. An assistant's are context: it may have made up what it says of the user."""
-    return [turn for turn in window.turns if turn.id in window.new and turn.memorable and turn.role == "user"]
+def sources_of(window: Window, assistant: bool) -> list[StoredMessage]:
+    """The turns that facts may come from. A user's "ok" may settle a question, but an assistant's is worth no call."""
+    return [
+        turn
+        for turn in window.turns
+        if turn.id in window.new and turn.memorable
+        if turn.role == "user" or (assistant and not is_small_talk(without_unspoken(turn.text)))
+    ]
 
 
-def materials_of(windows: Sequence[Window], limit: int, notes: str) -> list[Material]:
+def materials_of(windows: Sequence[Window], limit: int, notes: str, assistant: bool) -> list[Material]:
     """The calls for some windows of one session, each with at most `limit` characters of new text."""
-    pieces = {source: pieces for window in windows for source, pieces in _pieces(window, limit)}
+    pieces = {source: pieces for window in windows for source, pieces in _pieces(window, limit, assistant)}
     known = list({record.id: record for window in windows for record in window.known}.values())
     groups: list[list[Piece]] = []
     room = 0
     for piece in (piece for source in sorted(pieces) for piece in pieces[source]):
         # Context counts too, or short questions between long answers would make a prompt of any size.
-        size = len(piece.text) + sum(len(turn.text) for turn in piece.before[-1:] if turn.message.role != "user")
+        answers = [turn for turn in piece.before[-1:] if (turn.message.order, turn.message.id) not in pieces]
+        size = len(piece.text) + sum(len(turn.text) for turn in answers if turn.message.role != "user")
         if size > room or len(groups[-1]) == _MAX_PIECES:
             groups.append([])
             room = limit
@@ -108,7 +123,10 @@ def materials_of(windows: Sequence[Window], limit: int, notes: str) -> list[Mate
 
 
 def _related(known: list[MemoryRecord], pieces: Sequence[Piece]) -> list[MemoryRecord]:
-    """Those that share the rarest words with the turns. "I moved" shares none, so single-valued ones come next."""
+    """Those that share the rarest words with the turns.
+
+    "I moved" and "had a steak" share none with what they end, so next come the facts that are worst to keep too long.
+    """
     if len(known) <= _MAX_KNOWN:
         return known
     said = content_words("\n".join(turn.text for piece in pieces for turn in (*piece.before[-1:], piece)))
@@ -116,13 +134,14 @@ def _related(known: list[MemoryRecord], pieces: Sequence[Piece]) -> list[MemoryR
     counts = Counter(word for words in shared.values() for word in words)
 
     def closeness(record: MemoryRecord) -> tuple[float, bool]:
-        return sum(1 / counts[word] for word in shared[record.id]), record.predicate in SINGLE_VALUED
+        pressing = record.predicate in SINGLE_VALUED or record.constraint or record.type == "todo"
+        return sum(1 / counts[word] for word in shared[record.id]), pressing
 
     return sorted(known, key=closeness, reverse=True)[:_MAX_KNOWN]
 
 
-def _pieces(window: Window, limit: int) -> Iterator[tuple[tuple[str, str], list[Piece]]]:
-    sources = {turn.id for turn in sources_of(window)}
+def _pieces(window: Window, limit: int, assistant: bool) -> Iterator[tuple[tuple[str, str], list[Piece]]]:
+    sources = {turn.id for turn in sources_of(window, assistant)}
     earlier: list[Piece] = []
     for turn in (turn for turn in window.turns if turn.memorable):
         text = redacted(turn.text, turn.role)
@@ -156,9 +175,11 @@ def _turn(number: int, turn: Piece) -> dict[str, Any]:
     return shown | {"text": turn.text}
 
 
-def _known(record: MemoryRecord) -> dict[str, str]:
-    shown = {"text": redacted(record.text), "subject": record.subject}
+def _known(number: int, record: MemoryRecord) -> dict[str, Any]:
+    shown = {"fact": number, "text": shortened(redacted(record.text), MAX_CHARACTERS), "subject": record.subject}
+    if not record.undated:
+        shown["said_on"] = record.valid_from.date().isoformat()
     predicate, _, value = (record.predicate or "").partition(":")
     if predicate in MANY_VALUED and value:
         return shown | {"predicate": predicate, "value": value}
-    return shown | ({"predicate": record.predicate} if record.predicate else {})
+    return shown | ({"predicate": record.predicate} if record.predicate and predicate != SAID else {})

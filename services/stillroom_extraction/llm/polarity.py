@@ -15,15 +15,20 @@ _NEGATIVE = re.compile(
 )
 
 
+def with_its_denial(quote: str, source: str) -> str:
+    """The quote, from the start of its clause if a denial stands there."""
+    start = source.find(quote)
+    opening = max((end.end() for end in _CLAUSE_END.finditer(source, 0, start)), default=0)
+    return (source[opening:start] + quote).lstrip() if _DENIAL.search(source, opening, start) else quote
+
+
 def loses_negation(statement: str, quote: str, source: str) -> bool:
     """Whether all that the statement takes from the quoted clauses stands after a denial, and it has none itself."""
     if _NEGATIVE.search(statement):
         return False
-    start = source.find(quote)
-    opening = max((end.end() for end in _CLAUSE_END.finditer(source, 0, start)), default=0)
     affirmed: set[str] = set()
     denied: set[str] = set()
-    for clause in _CLAUSE_END.split(source[opening : start + len(quote)]):
+    for clause in _CLAUSE_END.split(with_its_denial(quote, source)):
         before, *after = _DENIAL.split(clause, maxsplit=1)
         affirmed |= content_words(before)
         denied |= content_words(" ".join(after))

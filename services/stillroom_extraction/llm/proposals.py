@@ -1,13 +1,14 @@
-"""One item of a model's reply, before anything in it is believed."""
+"""The items of a model's reply, before anything in it is believed."""
 
 from datetime import date
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
-from stillroom.model.memories import Entity
+from stillroom.model.memories import Entity, Topic
 
 _T = TypeVar("_T")
+_Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 def _or_none(value: Any, handler: ValidatorFunctionWrapHandler) -> Any:
@@ -22,6 +23,7 @@ Lenient = Annotated[_T | None, WrapValidator(_or_none)]
 
 Statement = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Phrase = Annotated[Statement, StringConstraints(max_length=400)]
+Numbers = Lenient[list[Lenient[int]]]
 
 
 class Proposal(BaseModel, coerce_numbers_to_str=True):
@@ -30,7 +32,14 @@ class Proposal(BaseModel, coerce_numbers_to_str=True):
     turn: Lenient[int] = None
     also: Lenient[list[int]] = None
     type: Lenient[Phrase] = None
+    topics: Lenient[list[Lenient[Topic]]] = None
+    constraint: Lenient[bool] = None
+    vital: Lenient[bool] = None
+    lasting: Lenient[bool] = None
+    revises: Lenient[bool] = None
+    ends: Numbers = None
     importance: Lenient[Annotated[float, Field(ge=0, le=1)]] = None
+    """Not asked for. A `command` written for the first release gives it in place of `constraint` and `vital`."""
     subject: Lenient[Phrase] = None
     predicate: Lenient[Phrase] = None
     value: Lenient[Phrase] = None
@@ -38,13 +47,23 @@ class Proposal(BaseModel, coerce_numbers_to_str=True):
     negated: Lenient[bool] = None
     date_words: Lenient[Phrase] = None
     event_date: Lenient[date] = None
+    takes_effect: Lenient[date] = None
+    expiry_words: Lenient[Phrase] = None
+    expires: Lenient[date] = None
     context: Lenient[Phrase] = None
     reaction: Lenient[Phrase] = None
     entities: Lenient[list[Lenient[Entity]]] = None
 
 
-def proposal_of(item: object) -> Proposal | None:
+class ForgetProposal(BaseModel):
+    quote: Statement
+    turn: Lenient[int] = None
+    known: Numbers = None
+    passages: Lenient[list[Lenient[Statement]]] = None
+
+
+def parsed(shape: type[_Shape], item: object) -> _Shape | None:
     try:
-        return Proposal.model_validate(item)
+        return shape.model_validate(item)
     except ValidationError:
         return None

@@ -16,6 +16,8 @@ class LLMExtractionSettings(EnvSettings):
     """The longest that a turn waits for its session to go quiet."""
     llm_max_input_characters: int = Field(8000, ge=200)
     """The most new text in one call. More is split between messages, and a longer message within itself."""
+    llm_assistant_facts: bool = True
+    """`off` keeps no facts of what the assistant did or recommended, so that its turns cost no call."""
     llm_summaries: bool = True
     """`off` keeps summaries extractive although an LLM is set."""
     notes: CommaList = Field(default=[])

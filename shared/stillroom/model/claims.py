@@ -10,8 +10,20 @@ from pydantic import BaseModel
 from stillroom.model.fields import Visibility
 from stillroom.model.memories import Entity, FactType, MemoryRecord
 from stillroom.model.messages import StoredMessage
+from stillroom.model.owner import Owner
 
 Verdict = Literal["accepted", "staged", "rejected"]
+
+
+class FactReference(BaseModel, frozen=True):
+    """Names a fact by where it was first said.
+
+    It holds no id of the owner's, so it survives an import, and no words, so it keeps none that were erased.
+    """
+
+    session_id: str
+    message_id: str
+    text_digest: str
 
 
 class Claim(BaseModel):
@@ -56,6 +68,8 @@ class Claim(BaseModel):
     """For a change dated in the future, the day until which the facts that it closes still hold."""
     expires: date | None = None
     """The last day on which it holds, if it holds only for a time."""
+    ends: list[FactReference] = []
+    """Earlier facts, of any slot, that it ends or completes."""
     by_llm: bool | None = None
     """Which extractor made it. Format 1 did not note that."""
 
@@ -92,6 +106,12 @@ class Assertion(BaseModel):
     metadata: dict[str, Any] = {}
     verdict: Verdict = "accepted"
     edits: list[Edit] = []
+
+    @property
+    def ended_messages(self) -> list[str]:
+        """The keys of the messages whose facts its claim ends."""
+        owner = Owner(self.tenant, self.user_id)
+        return [owner.message_key(fact.session_id, fact.message_id) for fact in self.claim.ends]
 
 
 @dataclass(frozen=True)

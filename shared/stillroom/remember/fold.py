@@ -1,4 +1,4 @@
-"""The facts of one slot, as a pure function of its assertions."""
+"""The facts of one slot, as a pure function of its assertions and of those elsewhere that end one of them by name."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import groupby
 
-from stillroom.model.claims import Assertion, Claim, Verdict
+from stillroom.grouping import grouped
+from stillroom.model.claims import Assertion, Claim, FactReference, Verdict
 from stillroom.model.fields import digest, now
 from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
 from stillroom.model.messages import StoredMessage
@@ -49,6 +50,12 @@ def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accep
     )
 
 
+def reference_to(fact: MemoryRecord) -> FactReference:
+    """For an extracted fact, whatever edits it has had."""
+    first, text = fact.sources[0], fact.earlier[0].text if fact.earlier else fact.text
+    return FactReference(session_id=first.session_id, message_id=first.message_id, text_digest=digest(text))
+
+
 @dataclass(eq=False)
 class _Fact:
     said: list[Assertion]
@@ -89,11 +96,23 @@ def _not_before_said(assertion: Assertion, day: date | None) -> datetime:
     return datetime.combine(day, time.min, said_at.tzinfo) if day and day > said_at.date() else said_at
 
 
-def fold(assertions: Iterable[Assertion], at: datetime | None = None) -> list[MemoryRecord]:
+def fold_slots(assertions: Iterable[Assertion], endings: Iterable[Assertion] = ()) -> dict[str, list[MemoryRecord]]:
+    """The facts of several whole slots, by slot. `endings` are assertions of other slots that may end some of them."""
+    assertions = list(assertions)
+    ending = grouped(((key, a) for a in (*assertions, *endings) for key in a.ended_messages), lambda pair: pair[0])
+    return {
+        slot: fold(own, endings=[other for a in own for _, other in ending.get(a.message_key, ())])
+        for slot, own in grouped(assertions, lambda a: a.slot).items()
+    }
+
+
+def fold(
+    assertions: Iterable[Assertion], at: datetime | None = None, endings: Iterable[Assertion] = ()
+) -> list[MemoryRecord]:
     """Every fact of a slot at a moment (now), oldest first. The order and repetition of the input do not matter."""
-    unique = {a.id: a for a in sorted(assertions, key=lambda a: (len(a.edits), a.verdict, a.order))}
-    ordered = sorted(unique.values(), key=lambda a: (a.order, a.message_key, a.id))
-    accepted = _timeline([a for a in ordered if a.verdict == "accepted"])
+    ordered = _in_order(assertions)
+    in_force = [a for a in _in_order([*ordered, *endings]) if a.verdict == "accepted"]
+    accepted = _timeline(in_force, {a.id for a in ordered})
     staged = [a for a in ordered if a.verdict == "staged" and not _absorbed(a, accepted)]
     rejected = [a for a in ordered if a.verdict == "rejected"]
     records = [_as_of(fact, at or now()) for fact in accepted]
@@ -102,22 +121,43 @@ def fold(assertions: Iterable[Assertion], at: datetime | None = None) -> list[Me
     return sorted(records, key=lambda record: (record.order, record.id))
 
 
-def _timeline(assertions: list[Assertion]) -> list[_Fact]:
+def _in_order(assertions: Iterable[Assertion]) -> list[Assertion]:
+    unique = {a.id: a for a in sorted(assertions, key=lambda a: (len(a.edits), a.verdict, a.order))}
+    return sorted(unique.values(), key=lambda a: (a.order, a.message_key, a.id))
+
+
+def _timeline(assertions: list[Assertion], own: set[str]) -> list[_Fact]:
+    """`own` holds the ids of the slot's own assertions. The others can end a fact here, and begin none."""
     facts: list[_Fact] = []
     current: list[_Fact] = []
-    for message_key, together in groupby(assertions, key=lambda a: a.message_key):
+    for message_key, group in groupby(assertions, key=lambda a: a.message_key):
+        together = list(group)
         begun: list[_Fact] = []
         for assertion in together:
-            if not _joined(assertion, current + begun):
+            if assertion.id in own and not _joined(assertion, current + begun):
                 begun.append(_Fact([assertion]))
         for new in begun:
             for old in _meant(new.claim, current):
                 # What one message says is true together, so it closes nothing that it also repeats.
                 if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old.said[0]):
                     old.closer, old.successor, new.qualifier = new.said[0], new.id, old.about
+        for ending in (a for a in together if a.claim.ends and not a.undated):
+            for old in current:
+                if old.said[-1].message_key != message_key and not old.closer and _is_named(old, ending.claim):
+                    old.closer, old.successor = ending, _Fact([ending]).id
         current = [fact for fact in current if not fact.closer] + begun
         facts += begun
     return facts
+
+
+def _is_named(fact: _Fact, ending: Claim) -> bool:
+    """By any of its assertions, since one that arrives late may since have become its first."""
+    return any(
+        (named.session_id, named.message_id) == (a.session_id, a.claim.message_id)
+        and named.text_digest == digest(a.claim.text)
+        for named in ending.ends
+        for a in fact.said
+    )
 
 
 def _meant(claim: Claim, facts: list[_Fact]) -> list[_Fact]:
@@ -154,7 +194,8 @@ def _absorbed(staged: Assertion, accepted: list[_Fact]) -> bool:
 def _repeats(new: Claim, old: Claim) -> bool:
     if (new.qualifier, new.value, new.negated) != (old.qualifier, old.value, old.negated):
         return False
-    if not _within(new.detail, old.detail):
+    # What ends another fact is news, and must be a fact of its own for the ended one to point to.
+    if not _within(new.detail, old.detail) or not set(new.ends) <= set(old.ends):
         return False
     if _is_intention(new) != _is_intention(old):
         return False

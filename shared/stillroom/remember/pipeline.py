@@ -9,7 +9,7 @@ from stillroom.model.claims import Assertion, Claim, Extractor, Verdict, Window
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.remember.episodes import episodes_of
-from stillroom.remember.fold import assertion_of, fold
+from stillroom.remember.fold import assertion_of, fold_slots
 from stillroom.remember.quality import refusal
 
 TURNS_FOLLOWED = 2
@@ -80,7 +80,7 @@ async def remember(messages: Iterable[StoredMessage], extractor: Extractor | Non
             for error in extracted.failed.values():
                 raise error
             assertions += extracted.assertions
-    facts = [fact for slot in grouped(assertions, lambda a: a.slot).values() for fact in fold(slot)]
+    facts = [fact for slot in fold_slots(assertions).values() for fact in slot]
     ended = [fact for fact in facts if fact.status == "superseded"]
     for episode in episodes:
         episode.outdated_at = outdated_at(episode, ended)

@@ -14,7 +14,7 @@ from pymongo import IndexModel, UpdateOne
 from stillroom.model.claims import Assertion
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
-from stillroom.remember.fold import fold
+from stillroom.remember.fold import fold_slots
 from stillroom.remember.pipeline import outdated_at
 from stillroom.stores.memories import Memories
 from stillroom.stores.mongo import Document, Mongo, among, owned
@@ -40,7 +40,10 @@ def _assertions(documents: Sequence[Document]) -> list[Assertion]:
 class Facts:
     def __init__(self, mongo: Mongo, memories: Memories) -> None:
         self._collection = mongo.collection(
-            "assertions", IndexModel([("owner", 1), ("slot", 1)]), IndexModel([("owner", 1), ("message", 1)])
+            "assertions",
+            IndexModel([("owner", 1), ("slot", 1)]),
+            IndexModel([("owner", 1), ("message", 1)]),
+            IndexModel("ends", sparse=True),
         )
         self._memories = memories
 
@@ -50,6 +53,7 @@ class Facts:
                 owned(
                     Owner(a.tenant, a.user_id), _id=a.id, slot=a.slot, message=a.message_key, body=a.model_dump_json()
                 )
+                | ({"ends": a.ended_messages} if a.claim.ends else {})
                 for a in assertions
             ]
         )
@@ -91,14 +95,16 @@ class Facts:
         """
         settled = Settled()
         moved: dict[str, set[str]] = defaultdict(set)  # message key -> slots in which a fact of it opened or closed
+        reached = await self._reached_from(slots)
+        slots = {**slots, **{other: slots[slot] for slot, others in reached.items() for other in others}}
         while slots:
             documents, (stored, stubs) = await asyncio.gather(
                 self._collection.find(among(slots, "slot"), ["body"]), self._memories.in_slots(slots)
             )
-            by_slot = defaultdict(list)
-            for assertion in _assertions(documents):
-                by_slot[assertion.slot].append(assertion)
-            settled.facts = defaultdict(list, {slot: fold(assertions) for slot, assertions in by_slot.items()})
+            assertions = _assertions(documents)
+            said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
+            endings = _assertions(await self._collection.find(among(said_in, "ends"), ["body"]))
+            settled.facts = defaultdict(list, fold_slots(assertions, endings))
             wanted = {fact.id: fact for facts in settled.facts.values() for fact in facts}
             present = {fact.id: fact for fact in stored}
             writes = [fact for fact in wanted.values() if fact.id not in present or _differs(fact, present[fact.id])]
@@ -118,7 +124,19 @@ class Facts:
         for episode in await self._date_episodes(owners, everything):
             for slot in moved[episode.messages[0]]:
                 settled.changed[slot].add(episode.id)
+        for slot, others in reached.items():
+            settled.changed[slot].update(*(settled.changed[other] for other in others))
         return settled
+
+    async def _reached_from(self, slots: Mapping[str, Owner]) -> dict[str, set[str]]:
+        """For each slot, the others in which its assertions end a fact, or did until they were withdrawn."""
+        query = among(slots, "slot") | {"ends": {"$exists": True}}
+        endings = await self._collection.find(query, ["slot", "ends"]) if slots else []
+        ended = await self.slots_of({key: slots[d["slot"]] for d in endings for key in d["ends"]}) if endings else {}
+        reached: dict[str, set[str]] = defaultdict(set)
+        for document in endings:
+            reached[document["slot"]].update(*(ended.get(key, ()) for key in document["ends"]))
+        return reached
 
     async def _date_episodes(self, message_keys: Mapping[str, Owner], everything: bool) -> list[MemoryRecord]:
         """Mark an episode outdated exactly while a fact from it is superseded or reworded. Returns those to index."""

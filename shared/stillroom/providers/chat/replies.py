@@ -15,6 +15,10 @@ _SEPARATOR = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder(strict=False)
 
 
+class NoAnswer(Retryable):
+    """The reply does not hold even the beginning of what was asked for."""
+
+
 @dataclass(frozen=True)
 class Items:
     values: list[object]
@@ -30,19 +34,25 @@ def without_reasoning(reply: str) -> str:
     bare = _STRING.sub(lambda string: " " * len(string[0]), reply)
     start = max((closing.end() for closing in _CLOSING.finditer(bare)), default=0)
     if _OPENING.search(bare, start):
-        raise Retryable(
+        raise NoAnswer(
             "The LLM's reply ended inside its reasoning. "
             "Raise STILLROOM_LLM_MAX_OUTPUT_TOKENS, or use a model that reasons less."
         )
     return reply[start:].strip()
 
 
-def items_of(reply: str, key: str) -> Items:
-    """The list under `key`, or a reply that is a bare list. No list at all is a failure, never an empty list."""
+def items_of(reply: str, key: str, missing: Items | None = None) -> Items:
+    """The list under `key`, or a reply that is a bare list. No list at all is a failure, never an empty list.
+
+    For a second list, which a reply may leave out, `missing` stands in for it.
+    """
     answer = without_reasoning(reply)
-    opening = _BARE_LIST.match(answer) or re.search(rf'"{re.escape(key)}"\s*:\s*\[', answer)
+    bare = None if missing else _BARE_LIST.match(answer)
+    opening = bare or re.search(rf'"{re.escape(key)}"\s*:\s*\[', answer)
     if not opening:
-        raise Retryable(f"The LLM's reply held no JSON list of {key}. Use a model that can write JSON.")
+        if missing:
+            return missing
+        raise NoAnswer(f"The LLM's reply held no JSON list of {key}. Use a model that can write JSON.")
     values: list[object] = []
     position = opening.end()
     while True:
