@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from stillroom.remember.random_tokens import random_tokens
+
 Span = tuple[int, int]
 
 _ISSUED = re.compile(
@@ -63,6 +65,26 @@ _LINK = re.compile(
           |:\s{1,3})""",
     re.IGNORECASE | re.VERBOSE,
 )
+# In other languages no grammar is read: whatever looks like a password soon after its name is taken for one.
+_FOREIGN_LABEL = re.compile(
+    r"""(?P<digits>验证码|驗證碼|暗証番号|인증번호|geheimzahl|пин-?код
+        | (?<![a-z])pin(?=[^\x00-\u2e7f]|\ (?:ist|lautet|es|est)\ ))
+      | 密[码碼钥鑰]|口令|パスワード|비밀번호|비번|암호|парол|كلمة\ (?:المرور|السر)|סיסמ|पासवर्ड|รหัสผ่าน|κωδικ
+      | kennwort|passwort|wachtwoord|lösenord|adgangskode|salasana|hasło|jelszó|şifre|mật\ khẩu|kata\ sandi
+      | contraseña|mot\ de\ passe|palavra-passe|\b(?:senha|clave|heslo|passord|mdp)\b
+      | (?:password|token|key)(?=\ ?[^\x00-\u2e7f])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_TYPED = re.compile(r"[!#-&*+./0-9=?-Z^_a-z~-]{4,200}")
+_LOGGING_IN = re.compile(
+    r"\b(?:log(?:ged|s)?[ -]?[io]n|sign(?:ed)?[ -]?in|credentials|creds|user(?:name)?/pass\w*|zugangsdaten)s?\b", re.I
+)
+_NAME_AND_PASSWORD = re.compile(
+    r"(?<![^\s(])(?P<name>[\w.@+-]{2,64})(?P<link> ?[/|] ?|:|,? (?:and|with|und) |, )(?P<password>[^\s/]{4,200})(?!\S)"
+)
+_ACCOUNT = re.compile(r"admin\w*|root|guest|.+@.+", re.IGNORECASE)
+_STOP = re.compile(r"[.!?](?:\s|$)|[。！？]|(?<![:：])\n")
+_REACH = 60
 _LONGEST_ASKING = 200
 _ASKING = re.compile(
     r"\b(?:what|enter|type|send|give|tell|share|provide|confirm|paste|need|have)\b[^.?!\n]{0,24}"
@@ -98,7 +120,7 @@ def secret_spans(text: str) -> list[Span]:
     """The (start, end) of each secret, in order and not overlapping."""
     lowered = text.lower()
     found = [match.span() for match in _ISSUED.finditer(text)]
-    found += _cards(text)
+    found += (*_cards(text), *random_tokens(text), *_foreign(text), *_logins(text))
     if "PRIVATE KEY" in text:
         found += _key_blocks(text)
     if "ssn" in lowered or "social security" in lowered:
@@ -163,6 +185,35 @@ def _cards(text: str) -> Iterator[Span]:
 def _passes_luhn(digits: str) -> bool:
     weighted = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(digits)))
     return sum(number // 10 + number % 10 for number in weighted) % 10 == 0
+
+
+def _rest_of_sentence(text: str, start: int) -> int:
+    """How far a value may begin from the word that names it."""
+    stop = _STOP.search(text, start, start + _REACH)
+    return stop.start() if stop else start + _REACH
+
+
+def _foreign(text: str) -> Iterator[Span]:
+    for label in _FOREIGN_LABEL.finditer(text):
+        end = _rest_of_sentence(text, label.end())
+        for word in _TYPED.finditer(text, label.end(), end + 200):
+            # Among unspaced characters, letters that follow "is" can only be the password itself.
+            lead = text[label.end() : word.start()].strip()
+            stated = len(lead) <= 4 and lead.endswith(("是", "为", "為", "成", "は", "는", "：", ":"))
+            plain = stated and not label[0].isascii() and word[0].isalpha() and not _STAND_IN.search(word[0])
+            if word.start() < end and (plain or _looks_secret(word[0], label.lastgroup or "word", stated)):
+                yield _trimmed(word)
+
+
+def _logins(text: str) -> Iterator[Span]:
+    """The second half of "admin / hunter2", soon after a word for logging in."""
+    for label in _LOGGING_IN.finditer(text):
+        position, end = label.end(), _rest_of_sentence(text, label.end())
+        while (pair := _NAME_AND_PASSWORD.search(text, position, end + 200)) and pair.start() < end:
+            password, position = pair["password"].rstrip(".,;)"), pair.start("link")
+            plain = "/" in pair["link"] and _ACCOUNT.fullmatch(pair["name"]) and password.lower() not in _ORDINARY
+            if plain or _looks_secret(password, "word", stated=False):
+                yield pair.start("password"), pair.start("password") + len(password)
 
 
 def _labelled(text: str, label: re.Match[str]) -> Iterator[Span]:
