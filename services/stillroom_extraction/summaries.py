@@ -43,7 +43,7 @@ class ExtractiveSummariser:
     stride = 4
 
     async def summarise(self, previous: str, turns: Sequence[StoredMessage]) -> str:
-        lines = [*previous.splitlines(), *(line for turn in turns for line in _lines_of(turn))]
+        lines = [*previous.splitlines(), *(line for pair in _with_previous(turns) for line in _lines_of(*pair))]
         # The last of equal lines stays, so that a repeat counts as recent.
         lines = list(dict.fromkeys(line for line in reversed(lines) if line.strip()))
         ages = sorted(range(len(lines)), key=lambda age: _AGE_PENALTY * age - _worth(lines[age]))
@@ -79,7 +79,10 @@ class LLMSummariser:
         if not spoken:
             return previous
         share = min(_READ_PER_TURN, _READ_PER_CALL // len(spoken))
-        said = "\n".join(f"{_speaker(turn)}: {redacted(turn.text, turn.role)[:share]}" for turn in spoken)
+        said = "\n".join(
+            f"{_speaker(turn)}: {redacted(turn.text, turn.role, before)[:share]}"
+            for turn, before in _with_previous(spoken)
+        )
         material = f"Summary so far:\n{previous or '(none)'}\n\nNew turns:\n{said}"
         try:
             async with self._slots.one(urgent=False):
@@ -95,6 +98,11 @@ class LLMSummariser:
         return await self._fallback.summarise("\n".join(_as_lines(previous)), turns)
 
 
+def _with_previous(turns: Sequence[StoredMessage]) -> Iterator[tuple[StoredMessage, str]]:
+    """Each turn with the text of the one before it."""
+    return zip(turns, ["", *(turn.text for turn in turns)], strict=False)
+
+
 def _speaker(turn: StoredMessage) -> str:
     return " ".join(turn.name.split())[:40] if turn.name and turn.role == "user" else turn.role.capitalize()
 
@@ -107,11 +115,11 @@ def _as_lines(summary: str) -> list[str]:
     return summary.splitlines() if "\n" in summary else _sentences(summary)
 
 
-def _lines_of(turn: StoredMessage) -> Iterator[str]:
+def _lines_of(turn: StoredMessage, before: str) -> Iterator[str]:
     if not turn.memorable:
         return
     # An unspoken part ends a line, so that the sentence beside it is not lost with it.
-    prose = _CODE.sub("\n", redacted(without_unspoken(turn.text, turn.role)))[:_READ_PER_TURN]
+    prose = _CODE.sub("\n", redacted(without_unspoken(turn.text, turn.role), previous=before))[:_READ_PER_TURN]
     sentences = [text for text in _sentences(prose) if REMOVED not in text and len(_WORD.findall(text)) >= 3]
     best = sorted(sentences, key=_worth, reverse=True)[: _LINES_PER_TURN[turn.role]]
     for sentence in sentences:

@@ -83,5 +83,16 @@ def test_a_mention_does_not_pair_with_a_real_wrapper_after_it():
     assert [text[start:end] for start, end in unspoken_spans(text)] == [real]
 
 
+@pytest.mark.parametrize(
+    "told", ["The NAS login is admin / Hq7vn2Lx", "我的邮箱密码是Hq7vn2Lx", "What is your password?"]
+)
+async def test_a_secret_that_the_next_turn_repeats_or_gives_enters_no_memory(told):
+    before, said = turn("user", told), turn("assistant", f"Right, typing Hq7vn2Lx into the form now. {SAID}")
+    assert [episode.text for episode in episodes_of(said, [], told)] == [SAID]
+    assert "Hq7vn2Lx" not in await ExtractiveSummariser().summarise("", [before, said]) + redacted(
+        said.text, "assistant", told
+    )
+
+
 def test_a_user_who_pastes_the_end_of_a_thought_keeps_their_own_words():
     assert unspoken_spans("I run Qwen at home. I get this.\n</think>\nHello", "user") == []

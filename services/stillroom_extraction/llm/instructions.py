@@ -49,8 +49,9 @@ and numbers from the cited turns and from the facts that it ends. Leave relative
 cancels. Not a fact that it only adds to, and not a past event, which stays true. Usually [].
 - subject: "user" for the speaker, else whom or what it is about, in the turn's words: "user's sister", "billing \
 service".
-- predicate: that of the known fact which it repeats, ends or replaces, with the same subject. Else, if one fits, \
-one of these, which hold one value: {_listed(SINGLE_VALUED)}. Or these, which hold many: {_listed(MANY_VALUED)}. \
+- predicate: that of the known fact, or the earlier one in your reply, which it repeats, ends or replaces, with the \
+same subject. Else, if one fits, one of these, which hold one value: {_listed(SINGLE_VALUED)}. Or these, \
+which hold many: {_listed(MANY_VALUED)}. \
 Else a word or two of your own.
 - value: the predicate's object in a few of the turn's words, such as "chess".
 - exclusive: true only if this value takes the place of any other for the subject and predicate. False for an \

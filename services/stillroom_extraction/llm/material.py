@@ -144,7 +144,7 @@ def _pieces(window: Window, limit: int, assistant: bool) -> Iterator[tuple[tuple
     sources = {turn.id for turn in sources_of(window, assistant)}
     earlier: list[Piece] = []
     for turn in (turn for turn in window.turns if turn.memorable):
-        text = redacted(turn.text, turn.role)
+        text = redacted(turn.text, turn.role, earlier[-1].message.text if earlier else "")
         if turn.id in sources:
             parts = [part for part in _cut(text, limit) if _LETTER.search(part.replace(REMOVED, "")) or earlier]
             before = tuple(earlier[-CONTEXT_TURNS:])

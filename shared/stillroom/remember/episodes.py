@@ -8,7 +8,7 @@ from stillroom.model.fields import digest
 from stillroom.model.memories import MemoryRecord, Source
 from stillroom.model.messages import StoredMessage
 from stillroom.recall.words import is_small_talk
-from stillroom.remember.secrets import answered_secrets, secret_spans
+from stillroom.remember.secrets import secrets_after
 from stillroom.remember.unspoken import unspoken_spans
 
 PASSAGE_CHARACTERS = 1000
@@ -91,7 +91,7 @@ def _cut(text: str, start: int) -> int:
 def _keepable(text: str, role: str, asked: str) -> Iterator[str]:
     """The text around what is unspoken and around sentences that hold a secret."""
     spans = unspoken_spans(text, role)
-    if secrets := secret_spans(text) + answered_secrets(asked, text):
+    if secrets := secrets_after(asked, text):
         ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
         spans = spans + [
             (

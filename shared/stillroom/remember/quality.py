@@ -9,7 +9,7 @@ from typing import get_args
 from stillroom.model.claims import Claim, Window
 from stillroom.model.memories import FactType
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.secrets import answered_secrets, secret_spans
+from stillroom.remember.secrets import SHORTEST_SECRET, answered_secrets, secret_spans
 from stillroom.remember.unspoken import is_spoken, unspoken_spans
 
 MIN_CHARACTERS = 4
@@ -18,7 +18,6 @@ MAX_QUOTE_CHARACTERS = 2000
 MIN_IMPORTANCE = 0.2
 
 _MAX_PLACES = 20
-_SHORTEST_SECRET = 4
 _TYPES = frozenset(get_args(FactType))
 _UNSPOKEN = {role: partial(unspoken_spans, role=role) for role in ("user", "assistant")}
 _LETTER = re.compile(r"[^\W\d_]")
@@ -59,7 +58,7 @@ def _holds_secret(claim: Claim, message: StoredMessage, window: Window) -> bool:
     ]
     for asking, turn in pairwise(window.turns):
         secrets += (turn.text[start:end] for start, end in answered_secrets(asking.text, turn.text))
-    return any(len(secret) >= _SHORTEST_SECRET and secret.lower() in everything for secret in secrets)
+    return any(len(secret) >= SHORTEST_SECRET and secret.lower() in everything for secret in secrets)
 
 
 def _overlaps(quote: str, text: str, spans: list[tuple[int, int]]) -> Iterator[bool]:

@@ -8,6 +8,10 @@ from stillroom.remember.random_tokens import random_tokens
 
 Span = tuple[int, int]
 
+SHORTEST_SECRET = 4
+"""A shorter value turns up by chance, so its repeats are not looked for."""
+_MOST_REPEATED = 20
+
 _ISSUED = re.compile(
     r"""(?<![\w-])(?:
         (?:sk|pk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{12,} | sk-(?:proj|ant|live|test)-[\w-]{8,} | sk-[A-Za-z]{20,}
@@ -145,6 +149,16 @@ def answered_secrets(question: str, reply: str) -> list[Span]:
         for word in _WORD.finditer(reply)
         if any(_looks_secret(word[0], kind, stated=True) for kind in kinds - {"weak"})
     ]
+
+
+def secrets_after(previous: str, text: str) -> list[Span]:
+    """All the secrets of a turn, with those that answer the turn before it or repeat one of that turn's."""
+    values = {previous[start:end] for start, end in secret_spans(previous)[:_MOST_REPEATED]}
+    found = secret_spans(text) + answered_secrets(previous, text)
+    values.update(text[start:end] for start, end in found[:_MOST_REPEATED])
+    for value in (value for value in values if len(value) >= SHORTEST_SECRET and value in text):
+        found += (match.span() for match in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.ASCII))
+    return _merged(found)
 
 
 def _merged(spans: list[Span]) -> list[Span]:
