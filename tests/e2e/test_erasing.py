@@ -149,6 +149,15 @@ def test_an_export_imported_into_another_stack_gives_the_same(ana, operator):
     assert texts(twin.found("cranes in York", agent_id="a")) == texts(ana.found("cranes in York", agent_id="a"))
 
 
+def test_an_import_keeps_the_answer_of_an_older_episode_and_not_its_reasoning(ana):
+    answer, thought = "I keep a spare reed in the case.", "<think>I play the oboe.</think>"
+    ana.say(f"I play the oboe. {answer}")
+    ben = Person(ana.api)
+    ok(ana.api.post(f"{ben.path}/import", content=ana.export().replace("I play the oboe. ", thought)))
+    assert answer in texts(ben.memories())
+    assert "oboe" not in str(ben.memories())
+
+
 def test_an_import_under_another_user_touches_nothing_of_the_first(ana):
     ana.say("I play the oboe.")
     ana.write("A note.", key="k")

@@ -92,6 +92,21 @@ async def test_a_request_to_forget_needs_the_users_own_words(history):
     assert await history.requests("Forget my diet. That is what you could say.", invented, role="assistant") == []
 
 
+@pytest.mark.parametrize(
+    ("said", "believed"),
+    [
+        ("Let's act as if the diet chat never happened.", True),
+        ("Vergiss das mit dem Essen.", True),
+        ("别记我吃素的事", True),
+        ("Забудь про диету.", True),
+        ("I play the oboe.", False),
+        ("我每周六去陶艺教室", False),
+    ],
+)
+async def test_a_sentence_that_cannot_be_a_request_forgets_nothing(history, said, believed):
+    assert bool(await history.requests(said, {"quote": said, "known": [1]})) == believed
+
+
 async def test_an_ending_keeps_no_word_of_what_it_ends(history):
     await history.say(STEAK, DENIAL)
     assert "vegan" not in json.dumps(history.assertions[-1].model_dump(mode="json"))
