@@ -24,6 +24,7 @@ GROUPS = {
         "chat": "Talk to a model that remembers.",
         "mcp": "Serve one user's memory to an MCP client.",
         "review": "Approve or reject staged facts.",
+        "forgettings": "List and undo what users asked to have forgotten.",
     },
     "Harvest": {
         "scan": "Look for past conversations on this machine.",
@@ -54,7 +55,7 @@ COMMANDS = {name: summary for group in GROUPS.values() for name, summary in grou
 def overview() -> str:
     lines = ["Usage: stillroom COMMAND [OPTIONS]", "", "  Memory for LLM applications. Start with `stillroom up`."]
     for title, group in GROUPS.items():
-        lines += ["", f"{title}:", *(f"  {name:<10}{summary}" for name, summary in group.items())]
+        lines += ["", f"{title}:", *(f"  {name:<13}{summary}" for name, summary in group.items())]
     return "\n".join([*lines, "", "`stillroom COMMAND --help` tells more. `stillroom --version` gives the version."])
 
 

@@ -9,17 +9,19 @@ from stillroom.bus.consumer import Delivery
 from stillroom.bus.outcome import NotYet, Outcome
 from stillroom.bus.publishing import Publisher
 from stillroom.bus.wire import time_of
-from stillroom.forgetting import SUMMARISE
+from stillroom.forgetting import INDEX_EPISODES, SUMMARISE
 from stillroom.grouping import grouped
 from stillroom.model.claims import Assertion, Claim, Extractor, Verdict, Window
 from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.pipeline import extract
+from stillroom.remember.pipeline import Extracted, Report, extract
 from stillroom.settings import Settings
 from stillroom.stores.facts import Settled
 from stillroom.stores.messages import private_to
 from stillroom.stores.record import Record
 from stillroom.stores.redis import RedisLink
+from stillroom.stores.veiling import Followed
+from stillroom_extraction.forget import Forgetting
 from stillroom_extraction.summarise import Summarising
 from stillroom_extraction.windows import Windows
 
@@ -38,19 +40,27 @@ class Extracting:
         extractor: Extractor,
         windows: Windows,
         summarising: Summarising,
+        forgetting: Forgetting | None,
         settings: Settings,
     ) -> None:
         self._record, self._publisher, self._settings = record, Publisher(bus, settings), settings
         self._extractor, self._windows, self._summarising = extractor, windows, summarising
+        self._forgetting = forgetting
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
         loaded = await self._record.messages.load({_key(delivery): delivery.job.owner for delivery in deliveries})
         fresh = [message for message, extracted in loaded.values() if not extracted]
         failed = await self._out_of_turn(fresh, deliveries)
         fresh = [message for message in fresh if message.key not in failed]
+        forgotten = await self._forget(fresh, deliveries)
         scopes = {(m.owner, m.session_id, private_to(m)) for m, _ in loaded.values() if m.key not in failed}
         scopes |= {(d.job.owner, d.job.session_id, None) for d in deliveries if d.job.action == SUMMARISE}
-        assertions, summarised = await asyncio.gather(self._read(fresh, failed), self._summarising.update(scopes))
+        (assertions, reports), summarised = await asyncio.gather(
+            self._read(fresh, failed), self._summarising.update(scopes)
+        )
+        for message, asked in reports:
+            if self._forgetting:
+                forgotten.setdefault(message.key, Followed()).add(await self._forgetting.take_report(message, asked))
         undone = await self._keep(assertions, fresh, failed)
 
         slots = {key: {a.slot for a in group} for key, group in grouped(assertions, lambda a: a.message_key).items()}
@@ -59,19 +69,38 @@ class Extracting:
             slots |= await self._record.facts.slots_of(seen_before)
         owners = {slot: d.job.owner for d in deliveries for slot in slots.get(_key(d), ())}
         settled = await self._record.facts.settle(owners, everything=any(d.repeat for d in deliveries))
+        sessions = settled.sessions.union(*(followed.sessions for followed in forgotten.values()))
+        if dropped := {(*session, None) for session in sessions}:
+            summarised |= dropped | await self._summarising.update(dropped)
+        waiting = await self._waiting_episodes([d for d in deliveries if _key(d) not in failed])
 
         outcome = Outcome()
-        for owner, session_id, _ in scopes if any(d.repeat for d in deliveries) else summarised:
+        for owner, session_id, _ in summarised | scopes if any(d.repeat for d in deliveries) else summarised:
             outcome.session_changed(owner, session_id, "summary")
         for delivery in deliveries:
             key = _key(delivery)
-            ids = sorted(_touched(settled, slots.get(key, ()), key) | undone.get(key, set()))
+            beside = (undone.get(key, ()), forgotten.get(key, Followed()).changed, waiting.get(key, ()))
+            ids = sorted(_touched(settled, slots.get(key, ()), key).union(*beside))
             if key in failed:  # what a cut-off reply gave of it is kept, and the rest comes with its retry
                 outcome.failed[delivery.entry.id] = failed[key]
                 outcome.index(replace(delivery.job, receipt=""), ids)
             else:
                 outcome.index(delivery.job, ids)
         return outcome
+
+    async def _forget(self, fresh: Sequence[StoredMessage], batch: Sequence[Delivery]) -> dict[str, Followed]:
+        """What a forgetting changed goes to the index at once, since the extractor may be slow or down."""
+        forgotten = await self._forgetting.read(fresh, {_key(d) for d in batch if d.repeat}) if self._forgetting else {}
+        for delivery in batch:
+            if followed := forgotten.get(_key(delivery)):
+                await self._publisher.index(replace(delivery.job, action=""), sorted(followed.changed), receipt=False)
+                await self._publisher.retire_turns(delivery.job.owner)
+        return forgotten
+
+    async def _waiting_episodes(self, deliveries: Sequence[Delivery]) -> dict[str, list[str]]:
+        keys = {_key(d): d.job.owner for d in deliveries if d.job.action == INDEX_EPISODES}
+        episodes = grouped(await self._record.memories.episodes_of(keys) if keys else (), lambda e: e.messages[0])
+        return {key: [episode.id for episode in own] for key, own in episodes.items()}
 
     async def _out_of_turn(self, fresh: Sequence[StoredMessage], batch: Sequence[Delivery]) -> dict[str, Exception]:
         """A message waits while an earlier turn is unrecorded, so that it is read in one context whoever races."""
@@ -88,20 +117,22 @@ class Extracting:
             and age[message.key] < _LONGEST_WAIT_FOR_EARLIER_TURNS
         }
 
-    async def _read(self, messages: Sequence[StoredMessage], failed: dict[str, Exception]) -> list[Assertion]:
+    async def _read(
+        self, messages: Sequence[StoredMessage], failed: dict[str, Exception]
+    ) -> tuple[list[Assertion], list[Report]]:
         groups = grouped(messages, lambda message: (message.session_key, message.project, private_to(message)))
         found = await asyncio.gather(*(self._windows.around(group) for group in groups.values()))
         read = await asyncio.gather(*(self._read_window(window, failed) for windows in found for window in windows))
-        return [assertion for assertions in read for assertion in assertions]
+        return [a for one in read for a in one.assertions], [report for one in read for report in one.forget]
 
-    async def _read_window(self, window: Window, failed: dict[str, Exception]) -> list[Assertion]:
+    async def _read_window(self, window: Window, failed: dict[str, Exception]) -> Extracted:
         extracted = await extract(window, self._extractor, self._verdict)
         failed |= extracted.failed
         for reason in extracted.refused:
             metrics.FACTS_DROPPED.labels(reason).inc()
         for assertion in extracted.assertions:
             metrics.FACTS_KEPT.labels(assertion.claim.type).inc()
-        return extracted.assertions
+        return extracted
 
     def _verdict(self, claim: Claim) -> Verdict:
         bar = self._settings.review_pass_importance

@@ -11,6 +11,7 @@ from stillroom.stores.redis import RedisLink
 from stillroom_extraction.choose import choose_extractor, choose_summariser, uses_llm
 from stillroom_extraction.due import DueFacts
 from stillroom_extraction.extract import Extracting
+from stillroom_extraction.forget import Forgetting
 from stillroom_extraction.record import Recording
 from stillroom_extraction.retention import Retention
 from stillroom_extraction.summarise import Summarising
@@ -22,7 +23,8 @@ async def serve(settings: Settings) -> None:
     classifier = await load_classifier()
     extractor = choose_extractor(classifier)
     summarising = Summarising(record, choose_summariser(), settings)
-    extracting = Extracting(record, bus, extractor, Windows(record, extractor), summarising, settings)
+    forgetting = Forgetting(record, classifier) if settings.forget_on_request else None
+    extracting = Extracting(record, bus, extractor, Windows(record, extractor), summarising, forgetting, settings)
     await when_available(record.mongo.prepare)
     # An LLM is slow, so a replica takes little at a time and leaves the rest to the others.
     batch, batches = (8, 4) if uses_llm() else (128, 1)

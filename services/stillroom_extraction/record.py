@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from stillroom import metrics
@@ -12,6 +13,7 @@ from stillroom.bus.tombstones import Scope, Tombstones
 from stillroom.bus.turns import token
 from stillroom.bus.wire import read_message
 from stillroom.errors import Unprocessable
+from stillroom.forgetting import INDEX_EPISODES
 from stillroom.grouping import grouped
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
@@ -50,7 +52,10 @@ class Recording:
             outcome.session_changed(
                 message.owner, message.session_id, token(kept.key, kept.entry_id) if kept else "lost"
             )
-            outcome.index(to_embed, [episode.id for episode in episodes.get(message.key, ())])
+            ids = [episode.id for episode in episodes.get(message.key, ())]
+            if ids and self._settings.review:
+                ids, to_extract = [], replace(to_extract, action=INDEX_EPISODES)
+            outcome.index(to_embed, ids)
             if kept and kept.memorable:
                 outcome.then("extract", to_extract.on(message.session_id, message.id))
             else:
@@ -91,4 +96,5 @@ class Recording:
         found = await asyncio.gather(*(self._record.episodes_in(messages) for messages in sessions))
         episodes = [episode for of_session in found for episode in of_session]
         metrics.EPISODES_KEPT.inc(await self._record.memories.add(episodes))
+        await self._record.veiling.veil_new([message for turns in sessions for message in turns if message.memorable])
         return grouped(episodes, lambda episode: episode.messages[0])

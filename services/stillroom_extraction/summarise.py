@@ -1,11 +1,13 @@
 """Keeps each session's summary level with what has left its recent window."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import compress
 
 from stillroom.model.claims import Summariser
+from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.remember.withholding.veil import Veil
 from stillroom.settings import Settings
 from stillroom.stores.record import Record
 from stillroom.stores.sessions import Summary
@@ -19,6 +21,7 @@ _TURNS_AT_ONCE = 100
 class Summarising:
     def __init__(self, record: Record, summariser: Summariser, settings: Settings) -> None:
         self._messages, self._sessions, self._summaries = record.messages, record.sessions, record.summaries
+        self._withholdings = record.withholdings
         self._summariser, self._window = summariser, settings.recent_turns
         self._look_again: dict[Scope, bool] = {}
 
@@ -58,10 +61,16 @@ class Summarising:
             if len(left) < (self._summariser.stride if old.through else 1):
                 return changed
             changed, turns = True, [turn for _, turn in left]
-            new = Summary(await self._summariser.summarise(old.text, turns), left[-1][0], old.covered + len(left))
+            veiled = await self._veiled(owner, turns)
+            new = Summary(await self._summariser.summarise(old.text, veiled), left[-1][0], old.covered + len(left))
             if await self._messages.erased(turns):
                 continue
-            if await self._summaries.swap(*scope, old, new) and await self._messages.erased(turns):
+            written = await self._summaries.swap(*scope, old, new)
+            if written and (await self._messages.erased(turns) or await self._veiled(owner, turns) != veiled):
                 await self._summaries.drop(*scope)
-            elif len(left) < _TURNS_AT_ONCE:
+            elif written and len(left) < _TURNS_AT_ONCE:
                 return True
+
+    async def _veiled(self, owner: Owner, turns: Sequence[StoredMessage]) -> list[StoredMessage]:
+        veil = Veil(await self._withholdings.all(owner))
+        return [veil.turn(turn) for turn in turns]

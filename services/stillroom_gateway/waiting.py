@@ -1,11 +1,14 @@
 """Waiting for the workers, and keeping the gateway's own writes clear of erases."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from stillroom.bus.tombstones import Scope
 from stillroom.bus.wire import Job
+from stillroom.forgetting import SUMMARISE
 from stillroom.model.owner import Owner
+from stillroom.stores.veiling import Followed
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.problems import Refusal, retry_after
 
@@ -24,6 +27,18 @@ async def until_ready(parts: Parts, owner: Owner, receipt_ids: Sequence[str]) ->
 async def make_searchable(parts: Parts, job: Job, memory_ids: Sequence[str]) -> None:
     """Return once every route shows these memories as MongoDB has them."""
     await until_ready(parts, job.owner, [await parts.publisher.index(job, memory_ids)])
+
+
+async def make_followed(parts: Parts, job: Job, followed: Followed) -> None:
+    """Like `make_searchable`. The summaries that were dropped are gone on return, and are written again soon after."""
+    await summarise_again(parts, job, followed)
+    await make_searchable(parts, job, sorted(followed.changed))
+
+
+async def summarise_again(parts: Parts, job: Job, followed: Followed) -> None:
+    await parts.publisher.retire_turns(job.owner)
+    if jobs := [replace(job, session_id=session_id, action=SUMMARISE) for _, session_id in followed.sessions]:
+        await parts.publisher.submit("extract", jobs, receipt=False)
 
 
 async def erased_since(parts: Parts, owner: Owner, session_id: str | None, moment: datetime) -> bool:

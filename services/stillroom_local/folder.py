@@ -13,7 +13,7 @@ from typing import IO, Any
 import psutil
 
 from stillroom.errors import SetupError
-from stillroom.settings import FORMAT_VERSION
+from stillroom.settings import FORMAT_VERSION, OLDER_FORMATS
 
 
 class DataFolder:
@@ -85,7 +85,7 @@ class DataFolder:
             ) from None
 
     def _check_format(self) -> None:
-        if not (self.path / "format.json").exists():
+        if not (self.path / "format.json").exists() or self.read("format.json").get("format") in OLDER_FORMATS:
             self.write("format.json", {"format": FORMAT_VERSION}, durable=True)
         found = self.read("format.json").get("format", "unknown")
         if found != FORMAT_VERSION:

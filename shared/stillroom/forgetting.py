@@ -8,6 +8,8 @@ from stillroom.stores.record import Forgotten, Record
 
 SUMMARISE = "summarise"
 """The action of a job on the extract stream that only writes a session's summary again."""
+INDEX_EPISODES = "index-episodes"
+"""The action of one that must also index its message's episodes, which have waited for its facts to be staged."""
 
 _KEYS_AT_ONCE = 500
 

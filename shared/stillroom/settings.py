@@ -9,8 +9,10 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from stillroom.errors import SetupError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """The layout of everything stored. Raise it only together with a migration."""
+OLDER_FORMATS = (1,)
+"""These are read as they are, and only their mark is raised: a release of format 1 would recall what is withheld."""
 
 
 def _split(value: object) -> object:
@@ -75,6 +77,8 @@ class Settings(EnvSettings):
     """`on` stages new facts until they are approved."""
     review_pass_importance: float | None = Field(None, ge=0, le=1)
     """With review on, facts at least this important need no approval."""
+    forget_on_request: bool = True
+    """`off` ignores requests in a chat such as "forget that". What was forgotten before stays so."""
     private_agents: CommaList = []
     """Agents whose messages and memories are private by default, separated by commas; `*` for all."""
     recent_turns: int = Field(12, ge=1, le=200)

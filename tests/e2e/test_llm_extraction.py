@@ -166,3 +166,11 @@ def test_four_replicas_keep_four_times_as_many_calls_open():
         release.set()
         eventually(lambda: all(status(api, receipt) == "ready" for receipt in receipts))
         assert (llm.most_at_once, len(llm.requests)) == (16, 200)
+
+
+def test_a_request_to_forget_takes_effect_while_the_llm_is_down(llm, api, user):
+    llm.answer = one_fact_a_turn
+    say(api, user, "I have lupus.")
+    llm.answer = lambda _: Reply("bad request", status=400)
+    say(api, user, "Please forget that I have lupus.", wait="stored")
+    eventually(lambda: not api.post("/v1/search", json={"user_id": user, "query": "lupus"}).json()["memories"])

@@ -80,6 +80,13 @@ def test_the_data_folder_is_made_private_and_marked_with_its_format(tmp_path):
         assert folder.read("format.json") == {"format": FORMAT_VERSION}
 
 
+def test_a_folder_of_the_first_format_is_opened_and_marked_with_todays(tmp_path):
+    folder = DataFolder(tmp_path)
+    folder.write("format.json", {"format": 1})
+    with folder.claimed():
+        assert folder.read("format.json") == {"format": 2}
+
+
 def test_data_of_another_format_is_refused(tmp_path):
     folder = DataFolder(tmp_path)
     folder.write("format.json", {"format": FORMAT_VERSION + 1})

@@ -96,9 +96,7 @@ async def erase_messages(parts: Parts, job: Job, session_id: str, message_id: st
             keys = await record.messages.keys_in(owner, session_key)
             for memory in await record.memories.page(owner, Listing(None, "fact", session_id=session_id), None, 0):
                 if memory.origin == "explicit":
-                    receipts.append(
-                        await parts.publisher.index(job, await remove(parts, owner, memory, episodes=False))
-                    )
+                    receipts.append(await parts.publisher.index(job, await remove(parts, owner, memory)))
                     total.memories += 1
         else:
             keys = [owner.message_key(session_id, message_id)]

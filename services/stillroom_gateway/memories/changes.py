@@ -10,12 +10,15 @@ from stillroom.model.fields import now
 from stillroom.model.memories import Memory, MemoryRecord, Revision
 from stillroom.model.owner import Owner
 from stillroom.remember.episodes import PASSAGE_CHARACTERS
-from stillroom.remember.pipeline import holds_quote
+from stillroom.remember.withholding.facts import deletion_id, withholding_of, withholding_of_passages
+from stillroom.remember.withholding.veil import passage_of
+from stillroom.stores.veiling import Followed
+from stillroom.stores.withholdings import vocabulary
 from stillroom_gateway.memories import explicit
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.problems import Refusal
 from stillroom_gateway.visibility import visibility_of
-from stillroom_gateway.waiting import make_searchable
+from stillroom_gateway.waiting import erased_since, make_followed
 
 _PLACE = ("session_id", "agent_id", "project", "visibility")
 
@@ -90,37 +93,57 @@ async def _amend(parts: Parts, job: Job, record: MemoryRecord, assertions: Seque
     await parts.record.facts.amend(job.owner, assertions)
     slot = str(record.slot)
     settled = await parts.record.facts.settle({slot: job.owner}, everything=True)
-    await make_searchable(parts, job, settled.changed_ids())
+    await make_followed(parts, job, settled.followed())
     # An approved repeat joins the fact that was there, and so has another id.
     return _found(next((fact for fact in settled.facts[slot] if record.assertions[0] in fact.assertions), None))
 
 
-async def remove(parts: Parts, owner: Owner, record: MemoryRecord, *, episodes: bool) -> list[str]:
-    """Take a memory out of MongoDB. Returns the ids to index again."""
-    memories, facts = parts.record.memories, parts.record.facts
-    if record.slot is None:
-        await memories.stub({record.id: owner})
-        return await explicit.settle_passages(memories, owner, record.id)
-    cited = (await memories.citing(dict.fromkeys(record.messages, owner)))[0] if episodes else []
-    passages = [other.id for other in cited if other.kind == "episode" and holds_quote(other, record)]
-    await memories.stub(dict.fromkeys(passages, owner))
-    await facts.withdraw(owner, record.assertions)
-    return [*passages, *(await facts.settle({record.slot: owner}, everything=True)).changed_ids()]
+async def remove(parts: Parts, owner: Owner, record: MemoryRecord) -> list[str]:
+    """Take a memory that belongs to no slot out of MongoDB. Returns the ids to index again."""
+    await parts.record.memories.stub({record.id: owner})
+    return await explicit.settle_passages(parts.record.memories, owner, record.id)
 
 
 async def delete(parts: Parts, job: Job, memory_id: str, *, episodes: bool) -> MemoryRecord | None:
     """None if it was deleted already. What an interrupted delete left undone is then finished."""
-    memories, owner = parts.record.memories, job.owner
+    stored, owner, followed = parts.record, job.owner, Followed()
     await parts.bus.ping()
-    record = await memories.get(owner, memory_id)
-    if record is None and (stub := await memories.stub_of(owner, memory_id)):
-        ids = await explicit.settle_passages(memories, owner, memory_id)
-        if stub.get("messages") and stub.get("slot"):
-            ids += (await parts.record.facts.settle({stub["slot"]: owner}, everything=True)).changed_ids()
+    record = await stored.memories.get(owner, memory_id)
+    if record is None and (stub := await stored.memories.stub_of(owner, memory_id)):
+        slot = stub.get("slot") if stub.get("messages") else None
+        followed.changed.update(await explicit.settle_passages(stored.memories, owner, memory_id))
     else:
-        ids = await remove(parts, owner, _found(record), episodes=episodes)
-    if record and record.messages:
-        ids += (await memories.citing(dict.fromkeys(record.messages, owner)))[1]
-    await make_searchable(parts, job, sorted(set(ids)))
+        record = _found(record)
+        await _withhold(parts, record, episodes=episodes)
+        if slot := record.slot:
+            await stored.facts.withdraw(owner, record.assertions)
+        else:
+            followed.changed.update(await remove(parts, owner, record))
+    if slot:
+        followed.add((await stored.facts.settle({slot: owner}, everything=True)).followed())
+    if withholding := await stored.withholdings.get(owner, deletion_id(memory_id)):
+        followed.add(await stored.follow(owner, [withholding], everything=record is None))
+    await make_followed(parts, job, followed)
     await parts.observer.forget(owner.tenant, owner.user_id)
     return record
+
+
+async def _withhold(parts: Parts, memory: MemoryRecord, *, episodes: bool) -> None:
+    """Keep what an extracted memory says, its repeats and its echoes out of the others."""
+    if memory.origin == "explicit":
+        return
+    stored, owner, began = parts.record, memory.owner, now()
+    own = sorted(await stored.facts.load(owner, memory.assertions), key=lambda assertion: assertion.order)
+    keys = dict.fromkeys([*memory.messages, *(assertion.message_key for assertion in own)], owner)
+    messages = {key: message for key, (message, _) in (await stored.messages.load(keys)).items()}
+    changes: dict[str, object] = {"id": deletion_id(memory.id), "at": began}
+    if own:
+        withholding = withholding_of("deleted", own, await stored.facts.of_messages(keys), messages, vocabulary())
+        changes |= {} if episodes else {"kinds": ["fact"]}
+    elif memory.kind == "episode" and (source := messages.get(memory.messages[0])):
+        withholding = withholding_of_passages(source, list(filter(None, [passage_of(memory, source)])), vocabulary())
+    else:
+        return
+    await stored.withholdings.put([withholding := withholding.model_copy(update=changes)])
+    if await erased_since(parts, owner, None, began):
+        await stored.withholdings.remove(withholding)

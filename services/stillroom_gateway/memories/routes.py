@@ -9,10 +9,11 @@ from stillroom.model.admin import ReviewPage, StagedMemory
 from stillroom.model.api import MemoryEdit, MemoryPage, MemoryWrite
 from stillroom.model.fields import Id, Metadata
 from stillroom.model.memories import Kind, Memory, Status
+from stillroom.model.withholdings import Forgetting, ForgettingPage
 from stillroom.stores.memories import Listing, cursor_of
 from stillroom_gateway.access import Reader, Writer
 from stillroom_gateway.exact import only
-from stillroom_gateway.memories import changes, explicit
+from stillroom_gateway.memories import changes, explicit, forgettings
 from stillroom_gateway.paging import Cursor, Limit, page, position
 from stillroom_gateway.parts import Gateway
 from stillroom_gateway.problems import Refusal
@@ -96,7 +97,7 @@ async def delete_memory(
     memory_id: Id,
     job: Change,
     parts: Gateway,
-    episodes: Annotated[bool, Query(description="Also delete the passages that a fact quotes.")] = True,
+    episodes: Annotated[bool, Query(description="Also take what a fact says out of episodes.")] = True,
 ) -> Response:
     """Delete a memory for good. A fact that it had superseded becomes current again. Its message stays."""
     record = await changes.delete(parts, job, memory_id, episodes=episodes)
@@ -127,3 +128,21 @@ async def list_staged(
         found = await memories.staged(caller.tenant, after, limit + 1)
     records, next_cursor = page(found, limit, cursor_of)
     return ReviewPage(memories=[StagedMemory.model_validate(vars(r)) for r in records], next_cursor=next_cursor)
+
+
+@router.get("/v1/forgettings")
+async def list_forgettings(
+    user_id: Id, caller: Reader, parts: Gateway, limit: Limit = 100, cursor: Cursor = None
+) -> ForgettingPage:
+    """What the user asked in their chats to have forgotten, and what was withheld for it. Newest first."""
+    owner = caller.owner(user_id)
+    found, next_cursor = page(
+        await forgettings.newest_first(parts, owner, position(cursor)), limit, forgettings.cursor_of
+    )
+    return ForgettingPage(forgettings=await forgettings.described(parts, owner, found), next_cursor=next_cursor)
+
+
+@router.post("/v1/forgettings/{forgetting_id}/undo")
+async def undo_forgetting(forgetting_id: Id, job: Change, parts: Gateway) -> Forgetting:
+    """Let what a forgetting withholds be recalled again. The reply comes once it is searchable."""
+    return await forgettings.undo(parts, job, forgetting_id)

@@ -6,9 +6,18 @@ from stillroom.grouping import grouped
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import Message, StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.model.withholdings import Withholding
 from stillroom.stores.memories import Listing, cursor_of
 from stillroom.stores.record import Record
-from stillroom_gateway.transfer.lines import FactLine, KeptClaim, KeptEpisode, MessageLine, SessionLine, WrittenLine
+from stillroom_gateway.transfer.lines import (
+    FactLine,
+    KeptClaim,
+    KeptEpisode,
+    MessageLine,
+    SessionLine,
+    WithholdingLine,
+    WrittenLine,
+)
 
 _PAGE = 200
 
@@ -22,6 +31,10 @@ def _encoded(lines: Iterable[BaseModel]) -> bytes:
 async def export(record: Record, owner: Owner) -> AsyncIterator[bytes]:
     sessions = sorted(await record.sessions.all(owner), key=lambda session: (session.created_at, session.session_id))
     yield _encoded(SessionLine.model_validate(vars(session)) for session in sessions)
+    # Those that follow from the state of a fact are made again with the facts.
+    yield _encoded(
+        [await _withholding_line(record, one) for one in await record.withholdings.all(owner) if not one.slot]
+    )
     for session in sessions:
         async for page in record.messages.in_session(owner, session.session_id):
             yield _encoded(await _message_lines(record, owner, page))
@@ -31,13 +44,29 @@ async def export(record: Record, owner: Owner) -> AsyncIterator[bytes]:
         after = cursor_of(facts[-1])
 
 
+async def _withholding_line(record: Record, withholding: Withholding) -> WithholdingLine:
+    loaded = await record.messages.load({place.message: withholding.owner for place in withholding.places})
+    places = [
+        vars(place) | {"session_id": message.session_id, "message_id": message.id}
+        for place in withholding.places
+        if place.message in loaded and (message := loaded[place.message][0])
+    ]
+    return WithholdingLine.model_validate(vars(withholding) | {"places": places})
+
+
+def _kept(episode: MemoryRecord, message: StoredMessage) -> KeptEpisode:
+    """With its whole passage, which an import veils again."""
+    text = message.text[slice(*episode.veiled_at)] if episode.veiled_at else episode.text
+    return KeptEpisode.model_validate(vars(episode) | {"text": text})
+
+
 def _fact_line(fact: MemoryRecord) -> BaseModel:
     return (WrittenLine if fact.origin == "explicit" else FactLine).model_validate(vars(fact))
 
 
 async def _message_lines(record: Record, owner: Owner, page: Sequence[tuple[StoredMessage, bool]]) -> list[MessageLine]:
     keys = {message.key: owner for message, _ in page}
-    cited = sorted((r for r in (await record.memories.citing(keys))[0] if r.kind == "episode"), key=cursor_of)
+    cited = sorted(await record.memories.episodes_of(keys), key=cursor_of)
     episodes = grouped(cited, lambda episode: episode.messages[0])
     assertions = sorted(await record.facts.of_messages(keys), key=lambda a: a.claim.text)
     claims = grouped(assertions, lambda assertion: assertion.message_key)
@@ -52,7 +81,7 @@ async def _message_lines(record: Record, owner: Owner, page: Sequence[tuple[Stor
                 message.extra | {name: getattr(message, name) for name in Message.model_fields}
             ),
             extracted=extracted or not message.memorable,
-            episodes=[KeptEpisode.model_validate(vars(episode)) for episode in episodes.get(message.key, ())],
+            episodes=[_kept(episode, message) for episode in episodes.get(message.key, ())],
             claims=[KeptClaim.model_validate(vars(assertion)) for assertion in claims.get(message.key, ())],
         )
         for message, extracted in page

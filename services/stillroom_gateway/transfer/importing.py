@@ -14,6 +14,7 @@ from stillroom.model.fields import now, to_json
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage, text_of
 from stillroom.model.owner import Owner
+from stillroom.model.withholdings import Withholding
 from stillroom.remember.fold import assertion_of
 from stillroom.remember.unspoken import is_spoken, unspoken_spans
 from stillroom.stores.messages import private_to
@@ -21,8 +22,16 @@ from stillroom.stores.record import Forgotten
 from stillroom_gateway.memories.explicit import explicit_record, settle_passages
 from stillroom_gateway.parts import Parts
 from stillroom_gateway.problems import Refusal
-from stillroom_gateway.transfer.lines import EXPORT_FORMAT, LINE, Line, MessageLine, SessionLine, WrittenLine
-from stillroom_gateway.waiting import being_erased, erased_since, until_ready
+from stillroom_gateway.transfer.lines import (
+    EXPORT_FORMAT,
+    LINE,
+    Line,
+    MessageLine,
+    SessionLine,
+    WithholdingLine,
+    WrittenLine,
+)
+from stillroom_gateway.waiting import being_erased, erased_since, summarise_again, until_ready
 
 Placed = tuple[MessageLine, StoredMessage]
 
@@ -67,18 +76,33 @@ def _placed(parts: Parts, owner: Owner, line: MessageLine) -> Placed:
     return line, place(line.message, envelope, parts.settings, line.message.created_at or now(), line.entry_id)
 
 
+def _withholding(owner: Owner, line: WithholdingLine) -> Withholding:
+    places = [
+        vars(p) | {"message": owner.message_key(p.session_id, p.message_id), "session": owner.session_key(p.session_id)}
+        for p in line.places
+    ]
+    return Withholding.model_validate(vars(line) | vars(owner) | {"places": places})
+
+
 async def import_lines(parts: Parts, job: Job, lines: Sequence[Line]) -> Imported:
     record, owner, began = parts.record, job.owner, now()
     sessions = [Session.model_validate(vars(line)) for line in lines if isinstance(line, SessionLine)]
     placed = [_placed(parts, owner, line) for line in lines if isinstance(line, MessageLine)]
     written = [explicit_record(owner, line.seed, vars(line)) for line in lines if isinstance(line, WrittenLine)]
+    withholdings = [_withholding(owner, line) for line in lines if isinstance(line, WithholdingLine)]
     if await erased_since(parts, owner, None, began):
         raise being_erased()
-    if not (sessions or placed or written):
+    if not (sessions or placed or written or withholdings):
         return Imported()
 
     await record.sessions.save(owner, sessions)
-    total, ids = Imported(sessions=len(sessions), memories=await record.memories.add(written)), []
+    total = Imported(sessions=len(sessions), memories=await record.memories.add(written))
+    ids: list[str] = []
+    if withholdings:
+        await record.withholdings.add(withholdings)
+        followed = await record.follow(owner, withholdings)
+        await summarise_again(parts, job, followed)
+        ids += followed.changed
     for memory in written:
         ids += await settle_passages(record.memories, owner, memory.id) if memory.passages else [memory.id]
     jobs = []
@@ -120,6 +144,7 @@ async def _import_session(parts: Parts, placed: Sequence[Placed], total: Importe
             deleted.append(episode)
     total.memories += await record.memories.add(episodes)
     await record.memories.add_stubs(deleted)
+    await record.veiling.veil_new(messages)
     assertions = [
         assertion_of(kept.claim, message, kept.verdict).model_copy(update={"edits": kept.edits})
         for line, message in ours.values()
@@ -139,6 +164,8 @@ async def _undo_if_erased(
     record, owner = parts.record, job.owner
     keys = grouped((message for _, message in placed), lambda message: message.session_id)
     erased = [s for s in {None, *keys, *(m.session_id for m in written)} if await erased_since(parts, owner, s, began)]
+    if None in erased:
+        await record.withholdings.remove_all(owner)
     for session_id in erased:
         for memory in (memory for memory in written if memory.session_id == session_id):
             await record.memories.stub({memory.id: owner})

@@ -7,10 +7,13 @@ from pydantic import BaseModel, Field, TypeAdapter
 from stillroom.model.api import Text
 from stillroom.model.claims import Claim, Edit
 from stillroom.model.fields import Id, Importance, Metadata, Time, Title, Visibility
-from stillroom.model.memories import Memory, Revision
+from stillroom.model.memories import Kind, Memory, Revision
 from stillroom.model.messages import Message
+from stillroom.model.withholdings import Gist
 
 EXPORT_FORMAT = 1
+
+Order = Annotated[str, Field(pattern=r"^[0-9]{17,18}-[0-9]{15}-[0-9]{9}$")]
 
 
 class SessionLine(BaseModel):
@@ -69,6 +72,35 @@ class WrittenLine(BaseModel):
     earlier: list[Revision] = Field(default=[], max_length=100)
 
 
+class KeptPlace(BaseModel):
+    session_id: Id
+    message_id: Id
+    order: Order
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    asks: bool = False
+
+
+class WithholdingLine(BaseModel):
+    """Something that was forgotten or deleted. These lines come first, so that an import never shows it."""
+
+    record: Literal["withholding"] = "withholding"
+    format: int = EXPORT_FORMAT
+    id: Id
+    reason: Literal["forgotten", "deleted"]
+    at: Time
+    until: Order
+    places: list[KeptPlace]
+    gists: list[Gist]
+    everything: bool = False
+    kinds: list[Kind]
+    project: Id | None = None
+    audiences: list[Id | None]
+    speaker: Id | None = None
+    waits_for: Literal["earlier", "next"] | None = None
+    undone: bool = False
+
+
 class FactLine(Memory):
     """For readers. An import makes the facts again from the messages' claims."""
 
@@ -76,5 +108,5 @@ class FactLine(Memory):
     format: int = EXPORT_FORMAT
 
 
-Line = SessionLine | MessageLine | WrittenLine | FactLine
+Line = SessionLine | WithholdingLine | MessageLine | WrittenLine | FactLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="record")])

@@ -9,6 +9,7 @@ from stillroom.client.transports import Connection
 from stillroom.model.admin import ReviewPage, StagedMemory
 from stillroom.model.api import Erased, Imported
 from stillroom.model.memories import Memory
+from stillroom.model.withholdings import Forgetting, ForgettingPage
 
 # Well under the limit of a request, so that each is answered soon and a retry repeats little.
 _IMPORT_BYTES = 4 << 20
@@ -35,6 +36,18 @@ class DataCalls(Connection):
         """Turn a staged fact down for good."""
         path = f"/v1/memories/{segment(memory_id)}/reject"
         return ask(Memory, "POST", path, params={"user_id": self._user(user_id)}, slow=True)
+
+    @listing
+    def forgettings(self, *, user_id: str | None = None, page_size: int = 200) -> Listing[Forgetting]:
+        """What a user asked in their chats to have forgotten, newest first."""
+        params = {"user_id": self._user(user_id)}
+        return pages(ForgettingPage, lambda page: page.forgettings, "/v1/forgettings", params, page_size)
+
+    @call
+    def undo_forgetting(self, forgetting_id: str, *, user_id: str | None = None) -> Plan[Forgetting]:
+        """Let what a forgetting withholds be recalled again."""
+        path = f"/v1/forgettings/{segment(forgetting_id)}/undo"
+        return ask(Forgetting, "POST", path, params={"user_id": self._user(user_id)}, slow=True)
 
     @lines
     def export_user(self, user_id: str | None = None) -> Call:

@@ -254,7 +254,7 @@ class MemoryCalls(Connection):
 
     @call
     def forget(self, memory_id: str, *, user_id: str | None = None, episodes: bool = True) -> Plan[Memory | None]:
-        """Delete a memory and give it, or None if it was gone. A fact takes the `episodes` that it quotes with it."""
+        """Delete a memory and give it, or None if it was gone. What a fact says also leaves its `episodes`."""
         params = {"user_id": self._user(user_id), "episodes": episodes}
         response = yield Call("DELETE", f"/v1/memories/{segment(memory_id)}", params, slow=True)
         return None if response.status_code == 204 else read(Memory, response)

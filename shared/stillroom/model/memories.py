@@ -120,6 +120,8 @@ class MemoryRecord(MemoryFields):
     """For a fact, whether its extractor found that it changes something said before."""
     due_at: datetime | None = None
     """When a fact's slot must be folded again, because a change dated in the future takes effect or it expires."""
+    veiled_at: tuple[int, int] | None = None
+    """For an episode of which something is withheld, where the whole passage stands in its message."""
     parent_id: str | None = None
     """For a passage of a long explicit memory, the id of the whole."""
     passages: int = 0

@@ -5,15 +5,28 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stillroom.grouping import grouped
-from stillroom.model.claims import Assertion, Claim, Extractor, Verdict, Window
+from stillroom.model.claims import AskedToForget, Assertion, Claim, Extractor, Verdict, Window
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
+from stillroom.model.withholdings import Withholding
 from stillroom.remember.episodes import episodes_of
-from stillroom.remember.fold import assertion_of, fold_slots
+from stillroom.remember.fold import assertion_of
 from stillroom.remember.quality import refusal
+from stillroom.remember.withholding.facts import FactVeil, implied_by
+from stillroom.remember.withholding.forgetting import (
+    TURNS_SEARCHED,
+    forgetting_as_reported,
+    forgetting_id,
+    forgetting_of,
+    is_unresolved,
+)
+from stillroom.remember.withholding.requests import Reader, requests_in
+from stillroom.remember.withholding.veil import Veil
 
 TURNS_FOLLOWED = 2
 """An episode names this many turns before it."""
+
+Report = tuple[StoredMessage, list[AskedToForget]]
 
 
 @dataclass(frozen=True)
@@ -23,6 +36,8 @@ class Extracted:
     """The gate's reason for each claim that it refused."""
     failed: dict[str, Exception]
     """By message key, those that could not be read this time."""
+    forget: list[Report]
+    """The requests to forget that the extractor reports, by message."""
 
 
 async def extract(
@@ -41,7 +56,8 @@ async def extract(
         else:
             assertions.append(assertion_of(claim, message, verdict(claim)))
     failed = {new[message_id].key: error for message_id, error in extraction.failed.items()}
-    return Extracted(assertions, refused, failed)
+    asked = grouped((one for one in extraction.forget if one.message_id in new), lambda one: one.message_id)
+    return Extracted(assertions, refused, failed, [(new[message_id], own) for message_id, own in asked.items()])
 
 
 def episodes_in(run: Sequence[StoredMessage], at: int) -> list[MemoryRecord]:
@@ -54,7 +70,7 @@ def holds_quote(episode: MemoryRecord, fact: MemoryRecord) -> bool:
     """Whether an episode is a passage that the fact was drawn from."""
     passage = episode.sources[0].quote
     quotes = [s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == episode.messages[0]]
-    return any(quote in passage or passage in quote for quote in quotes)
+    return any(quote in episode.text or passage in quote for quote in quotes)
 
 
 def outdated_at(episode: MemoryRecord, facts: Iterable[MemoryRecord]) -> datetime | None:
@@ -68,11 +84,32 @@ def outdated_at(episode: MemoryRecord, facts: Iterable[MemoryRecord]) -> datetim
     return min(filter(None, ends), default=None)
 
 
-async def remember(messages: Iterable[StoredMessage], extractor: Extractor | None) -> list[MemoryRecord]:
-    """Every memory that the running system would make of these messages. With no extractor, only episodes."""
+async def forgettings_in(
+    messages: Iterable[StoredMessage], classifier: Reader, reports: Iterable[Report] = ()
+) -> list[Withholding]:
+    """What one user asks in these messages to have forgotten."""
+    turns, found = sorted(messages, key=lambda message: message.order), []
+    for at, turn in enumerate(turns):
+        if turn.role == "user" and turn.memorable and (requests := await requests_in(turn.text, classifier)):
+            found.append(await forgetting_of(turn, requests, turns[max(0, at - TURNS_SEARCHED) :], classifier))
+    by_id = {withholding.id: withholding for withholding in found if withholding}
+    for message, asked in reports:
+        if is_unresolved(by_id.get(forgetting_id(message))):
+            by_id[forgetting_id(message)] = await forgetting_as_reported(message, asked, turns, classifier)
+    return list(by_id.values())
+
+
+async def remember(
+    messages: Iterable[StoredMessage], extractor: Extractor | None, classifier: Reader | None = None
+) -> list[MemoryRecord]:
+    """Every memory that the running system would make of one user's messages.
+
+    With no extractor there are only episodes, and with no classifier nothing is forgotten.
+    """
     spoken = [m for m in messages if m.role in ("user", "assistant") and m.text.strip()]
     episodes: list[MemoryRecord] = []
     assertions: list[Assertion] = []
+    reports: list[Report] = []
     for turns in grouped(sorted(spoken, key=lambda m: m.order), lambda m: m.session_key).values():
         episodes += (episode for at in range(len(turns)) for episode in episodes_in(turns, at))
         if extractor:
@@ -80,7 +117,14 @@ async def remember(messages: Iterable[StoredMessage], extractor: Extractor | Non
             for error in extracted.failed.values():
                 raise error
             assertions += extracted.assertions
-    facts = [fact for slot in fold_slots(assertions).values() for fact in slot]
+            reports += extracted.forget
+    by_key = {message.key: message for message in spoken}
+    withholdings = await forgettings_in(spoken, classifier, reports) if classifier else []
+    slots = FactVeil(withholdings).fold(assertions, by_key).values()
+    facts = [fact for slot in slots for fact in slot.shown]
+    if classifier and withholdings:
+        veil = Veil([*withholdings, *implied_by(slots, assertions, by_key, classifier.heads.vocabulary)])
+        episodes = [left for episode in episodes if (left := veil.episode(episode, by_key[episode.messages[0]])).text]
     ended = [fact for fact in facts if fact.status == "superseded"]
     for episode in episodes:
         episode.outdated_at = outdated_at(episode, ended)

@@ -6,18 +6,25 @@ last writer therefore always checks its own work, whatever the order in which wr
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pymongo import IndexModel, UpdateOne
 
+from stillroom.grouping import grouped
 from stillroom.model.claims import Assertion
 from stillroom.model.memories import MemoryRecord
+from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
-from stillroom.remember.fold import fold_slots
+from stillroom.model.withholdings import Withholding
 from stillroom.remember.pipeline import outdated_at
+from stillroom.remember.withholding.facts import FactVeil, Folded, implied_by
+from stillroom.stores import withholdings
 from stillroom.stores.memories import Memories
+from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Document, Mongo, among, owned
+from stillroom.stores.veiling import Followed, Veiling
+from stillroom.stores.withholdings import Withholdings
 
 
 @dataclass
@@ -28,9 +35,18 @@ class Settled:
     """By slot, the ids of the facts and episodes that must be indexed again."""
     added: int = 0
     """How many facts are new."""
+    sessions: set[tuple[Owner, str]] = field(default_factory=set)
+    """Those whose summary was dropped, and must be written again."""
 
     def changed_ids(self) -> list[str]:
         return sorted({memory_id for ids in self.changed.values() for memory_id in ids})
+
+    def followed(self) -> Followed:
+        return Followed(set(self.changed_ids()), self.sessions)
+
+
+def _owner(assertion: Assertion) -> Owner:
+    return Owner(assertion.tenant, assertion.user_id)
 
 
 def _assertions(documents: Sequence[Document]) -> list[Assertion]:
@@ -38,14 +54,16 @@ def _assertions(documents: Sequence[Document]) -> list[Assertion]:
 
 
 class Facts:
-    def __init__(self, mongo: Mongo, memories: Memories) -> None:
+    def __init__(
+        self, mongo: Mongo, messages: Messages, memories: Memories, kept: Withholdings, veiling: Veiling
+    ) -> None:
         self._collection = mongo.collection(
             "assertions",
             IndexModel([("owner", 1), ("slot", 1)]),
             IndexModel([("owner", 1), ("message", 1)]),
             IndexModel("ends", sparse=True),
         )
-        self._memories = memories
+        self._messages, self._memories, self._withholdings, self._veiling = messages, memories, kept, veiling
 
     async def add(self, assertions: Sequence[Assertion]) -> None:
         await self._collection.insert_new(
@@ -71,6 +89,13 @@ class Facts:
             slots[document["message"]].add(document["slot"])
         return slots
 
+    async def slots_touched(self, owner: Owner, veil: FactVeil) -> dict[str, Owner]:
+        """The slots in which the veil may hide something."""
+        slots: dict[str, Owner] = {}
+        async for page in self._collection.stream({"owner": owner.key}, ["body"]):
+            slots |= {assertion.slot: owner for assertion in _assertions(page) if veil.needs_message(assertion)}
+        return slots
+
     async def amend(self, owner: Owner, assertions: Sequence[Assertion]) -> None:
         """Save a new verdict or edit."""
         alive = {"owner": owner.key, "body": {"$exists": True}}
@@ -79,8 +104,13 @@ class Facts:
         )
 
     async def withdraw(self, owner: Owner, ids: Sequence[str]) -> None:
-        """Remove what these assertions say but keep their ids, so that a replay adds nothing."""
-        await self._collection.update({"owner": owner.key, "_id": {"$in": ids}}, {"$unset": {"body": ""}})
+        """Remove what these assertions say but keep their ids, so that a replay adds nothing.
+
+        `withheld` tells them from those that format 1 withdrew, for which there is no withholding.
+        """
+        await self._collection.update(
+            {"owner": owner.key, "_id": {"$in": ids}}, {"$unset": {"body": ""}, "$set": {"withheld": True}}
+        )
 
     async def withdraw_messages(self, owner: Owner, message_keys: Sequence[str]) -> None:
         await self._collection.update({"owner": owner.key, "message": {"$in": message_keys}}, {"$unset": {"body": ""}})
@@ -89,7 +119,7 @@ class Facts:
         await self._collection.delete({"owner": owner.key, "message": {"$in": message_keys}})
 
     async def settle(self, slots: Mapping[str, Owner], *, everything: bool = False) -> Settled:
-        """Make the stored facts equal to the fold of the stored assertions.
+        """Make the stored facts equal to the fold of the stored assertions, less what is withheld.
 
         With `everything`, all that the slots hold counts as changed: an interrupted try may have changed any of it.
         """
@@ -97,14 +127,13 @@ class Facts:
         moved: dict[str, set[str]] = defaultdict(set)  # message key -> slots in which a fact of it opened or closed
         reached = await self._reached_from(slots)
         slots = {**slots, **{other: slots[slot] for slot, others in reached.items() for other in others}}
+        implied: list[Withholding] = []  # those that were written, as they were before and after
         while slots:
-            documents, (stored, stubs) = await asyncio.gather(
-                self._collection.find(among(slots, "slot"), ["body"]), self._memories.in_slots(slots)
-            )
-            assertions = _assertions(documents)
-            said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
-            endings = _assertions(await self._collection.find(among(said_in, "ends"), ["body"]))
-            settled.facts = defaultdict(list, fold_slots(assertions, endings))
+            (folded, kept), (stored, stubs) = await asyncio.gather(self._fold(slots), self._memories.in_slots(slots))
+            settled.facts = defaultdict(list, {slot: facts.shown for slot, facts in folded.items()})
+            due = await self._implied(folded, kept)
+            rewritten = {one.id for one in due}
+            implied += [*due, *(one for one in kept if everything or one.id in rewritten)]
             wanted = {fact.id: fact for facts in settled.facts.values() for fact in facts}
             present = {fact.id: fact for fact in stored}
             writes = [fact for fact in wanted.values() if fact.id not in present or _differs(fact, present[fact.id])]
@@ -117,9 +146,11 @@ class Facts:
                         moved[key].add(str(fact.slot))
             for stub_id, slot in stubs.items() if everything else ():
                 settled.changed[slot].add(stub_id)
-            if not writes and not removals:
+            if not writes and not removals and not due:
                 break
+            await self._withholdings.put(due)
             await asyncio.gather(self._memories.put(writes), self._memories.stub({f.id: f.owner for f in removals}))
+        await self._follow(implied, settled)
         owners = {key: slots[next(iter(in_slots))] for key, in_slots in moved.items()}
         for episode in await self._date_episodes(owners, everything):
             for slot in moved[episode.messages[0]]:
@@ -137,6 +168,49 @@ class Facts:
         for document in endings:
             reached[document["slot"]].update(*(ended.get(key, ()) for key in document["ends"]))
         return reached
+
+    async def _fold(self, slots: Mapping[str, Owner]) -> tuple[dict[str, Folded], list[Withholding]]:
+        """Each slot's facts under its owner's veil, and the stored withholdings that follow from these slots."""
+        # One query for both, since most users have no withholdings.
+        beside = {"coll": withholdings.NAME, "pipeline": [{"$match": withholdings.of_owners(slots.values())}]}
+        documents = await self._collection.aggregate([{"$match": among(slots, "slot")}, {"$unionWith": beside}])
+        assertions, kept = _assertions(documents), withholdings.by_owner(documents)
+        said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
+        endings = _assertions(await self._collection.find(among(said_in, "ends"), ["body"]))
+        veils = {owner: FactVeil(kept.get(owner, ())) for owner in set(slots.values())}
+        messages = await self._sources(a for a in (*assertions, *endings) if veils[_owner(a)].needs_message(a))
+        ending = grouped(endings, _owner)
+        folded: dict[str, Folded] = {}
+        for owner, own in grouped(assertions, _owner).items():
+            folded |= veils[owner].fold(own, messages, ending.get(owner, ()))
+        return folded, [one for of_owner in kept.values() for one in of_owner if one.slot in slots]
+
+    async def _sources(self, assertions: Iterable[Assertion]) -> dict[str, StoredMessage]:
+        loaded = await self._messages.load({a.message_key: _owner(a) for a in assertions})
+        return {key: message for key, (message, _) in loaded.items()}
+
+    async def _implied(self, folded: Mapping[str, Folded], kept: Sequence[Withholding]) -> list[Withholding]:
+        """What to write so that exactly the facts that are held back have a withholding."""
+        wanted = []
+        if held := {i: fact.owner for slot in folded.values() for _, fact in slot.held_back for i in fact.assertions}:
+            messages = await self._sources(_assertions(await self._collection.find(among(held), ["body"])))
+            beside = await self.of_messages({key: message.owner for key, message in messages.items()})
+            wanted = implied_by(
+                folded.values(), sorted(beside, key=lambda a: a.id), messages, withholdings.vocabulary()
+            )
+        present, ids = {one.id: one for one in kept}, {one.id for one in wanted}
+        ended = [one.model_copy(update={"undone": True}) for one in kept if one.id not in ids and not one.undone]
+        return [*(one for one in wanted if one != present.get(one.id)), *ended]
+
+    async def _follow(self, implied: Sequence[Withholding], settled: Settled) -> None:
+        """One that has ended is removed last, so that after a crash it still shows what must come back."""
+        for owner, own in grouped(implied, lambda one: one.owner).items():
+            followed = await self._veiling.follow(owner, own)
+            settled.sessions |= followed.sessions
+            for one in own:
+                settled.changed[str(one.slot)] |= followed.changed
+                if one.undone:
+                    await self._withholdings.remove(one)
 
     async def _date_episodes(self, message_keys: Mapping[str, Owner], everything: bool) -> list[MemoryRecord]:
         """Mark an episode outdated exactly while a fact from it is superseded or reworded. Returns those to index."""

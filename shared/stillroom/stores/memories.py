@@ -42,12 +42,19 @@ def cursor_of(record: MemoryRecord) -> str:
     return f"{record.order or sortable_time(record.valid_from)}/{place}/{record.id}"
 
 
+def _body(record: MemoryRecord) -> Document:
+    """An episode that is wholly withheld has no text. To readers it is a stub, but it can come back."""
+    return {"body" if record.text else "withheld": record.model_dump_json(exclude_defaults=True)}
+
+
 def _document(record: MemoryRecord) -> Document:
     owner = record.owner
+    if not record.text:
+        return owned(owner, _id=record.id, slot=None, messages=record.messages, **_body(record))
     document = owned(
         owner,
         _id=record.id,
-        body=record.model_dump_json(exclude_defaults=True),
+        **_body(record),
         revision=record.revision,
         slot=record.slot or record.parent_id,
         messages=record.messages,
@@ -67,6 +74,10 @@ def _document(record: MemoryRecord) -> Document:
 
 def _records(documents: Iterable[Document]) -> list[MemoryRecord]:
     return [MemoryRecord.model_validate_json(document["body"]) for document in documents if "body" in document]
+
+
+def _with_withheld(documents: Iterable[Document]) -> list[MemoryRecord]:
+    return [MemoryRecord.model_validate_json(body) for d in documents if (body := d.get("body", d.get("withheld")))]
 
 
 def _revisions(documents: Iterable[Document]) -> dict[str, str]:
@@ -100,13 +111,13 @@ class Memories:
     async def swap(self, old: MemoryRecord, new: MemoryRecord) -> bool:
         """False if it changed or went meanwhile."""
         where = {"_id": old.id, "owner": old.owner.key}
-        if await self._collection.replace(where | {"revision": old.revision}, _document(new)):
+        if await self._collection.replace(where | _body(old), _document(new)):
             return True
-        # An earlier release, whose records had fewer fields, gave the same content another revision.
+        # An earlier release, whose records had other fields, may have written the same content otherwise.
         stored = await self._collection.find_one(where)
-        if stored is None or [record.revision for record in _records([stored])] != [old.revision]:
+        if stored is None or _with_withheld([stored]) != [old]:
             return False
-        return await self._collection.replace(where | {"revision": stored["revision"]}, _document(new))
+        return await self._collection.replace(where | {name: stored[name] for name in _body(old)}, _document(new))
 
     async def stub(self, ids: Mapping[str, Owner]) -> None:
         if ids:
@@ -141,6 +152,11 @@ class Memories:
         """The memories made of these messages, and the ids of the stubs among them."""
         documents = await self._collection.find(among(message_keys, "messages"), ["body"])
         return _records(documents), [document["_id"] for document in documents if "body" not in document]
+
+    async def episodes_of(self, message_keys: Mapping[str, Owner]) -> list[MemoryRecord]:
+        """These messages' episodes, with those that are wholly withheld."""
+        documents = await self._collection.find(among(message_keys, "messages") | {"slot": None}, ["body", "withheld"])
+        return _with_withheld(documents)
 
     async def page(self, owner: Owner, listing: Listing, after: str | None, limit: int) -> list[MemoryRecord]:
         query: Document = {

@@ -11,6 +11,7 @@ from stillroom.model.owner import Owner
 from stillroom.stores.mongo import Document, Mongo, among, owned
 
 _NEWEST_FIRST = [("order", -1)]
+_TURNS_AHEAD = 8
 _PLACED = {"$gt": ""}  # a message that is being erased has no order
 
 
@@ -126,6 +127,25 @@ class Messages:
     async def in_session(self, owner: Owner, session_id: str) -> AsyncIterator[list[tuple[StoredMessage, bool]]]:
         async for page in self._collection.pages(_session(owner, session_id), by="order", size=200):
             yield [(_read(document), document["extracted"]) for document in page]
+
+    async def of_owner(self, owner: Owner) -> AsyncIterator[list[StoredMessage]]:
+        """Every spoken turn, in no particular order."""
+        async for page in self._collection.stream({"owner": owner.key, "order": _PLACED, "spoken": True}, ["body"]):
+            yield [_read(document) for document in page]
+
+    async def between(
+        self, owner: Owner, session_key: str, since: str, until: str
+    ) -> AsyncIterator[list[StoredMessage]]:
+        query = {"owner": owner.key, "session": session_key, "order": {"$gte": since, "$lte": until}}
+        async for page in self._collection.stream(query, ["body"]):
+            yield [_read(document) for document in page]
+
+    async def around(self, message: StoredMessage, limit: int) -> list[StoredMessage]:
+        """The owner's last spoken turns before a message, in any session, and the next few in its own. Oldest first."""
+        owner, query = message.owner, {"order": {"$gt": "", "$lt": _order(message)}, "spoken": True}
+        before = await self._collection.find({"owner": owner.key} | query, ["body"], sort=_NEWEST_FIRST, limit=limit)
+        after = await self.page(owner, message.session_id, _order(message), _TURNS_AHEAD)
+        return [*map(_read, reversed(before)), *(turn for _, turn in after)]
 
     async def keys_in(self, owner: Owner, session_key: str, limit: int = 0) -> list[str]:
         documents = await self._collection.find({"owner": owner.key, "session": session_key}, ["_id"], limit=limit)

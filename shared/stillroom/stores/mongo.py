@@ -9,7 +9,7 @@ from pymongo import IndexModel, errors
 
 from stillroom.errors import SetupError, Unavailable
 from stillroom.model.owner import Owner
-from stillroom.settings import FORMAT_VERSION, Settings
+from stillroom.settings import FORMAT_VERSION, OLDER_FORMATS, Settings
 
 Document = dict[str, Any]
 Query = Mapping[str, Any]
@@ -75,6 +75,13 @@ class Collection:
         while page := await self.find({"$and": [query, after]}, sort=[(by, 1)], limit=size):
             yield page
             after = {by: {"$gt": page[-1][by]}}
+
+    async def stream(self, query: Query, fields: Sequence[str], size: int = 500) -> AsyncIterator[list[Document]]:
+        """Everything that matches, through one cursor, which needs no order and no index for one."""
+        cursor = self._collection.find(query, fields, batch_size=size)
+        with _reaching():
+            while page := await cursor.to_list(size):
+                yield page
 
     async def count(self, query: Query) -> int:
         with _reaching():
@@ -160,9 +167,10 @@ class Mongo:
         return collection
 
     async def prepare(self) -> None:
-        """Check the stored format, and create the indexes declared since the last call."""
+        """Check or raise the stored format, and create the indexes declared since the last call."""
         meta = self.collection("meta")
         await meta.insert_new([{"_id": "format", "version": FORMAT_VERSION}])
+        await meta.update({"_id": "format", "version": {"$in": OLDER_FORMATS}}, {"$set": {"version": FORMAT_VERSION}})
         stored = await meta.find_one({"_id": "format"})
         if stored and stored["version"] != FORMAT_VERSION:
             raise SetupError(

@@ -7,13 +7,17 @@ from dataclasses import dataclass, field
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.model.withholdings import Withholding
 from stillroom.remember.pipeline import TURNS_FOLLOWED, episodes_in
+from stillroom.remember.withholding.facts import FactVeil
 from stillroom.settings import Settings
 from stillroom.stores.facts import Facts
 from stillroom.stores.memories import Memories
 from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo
 from stillroom.stores.sessions import Sessions, Summaries, Users
+from stillroom.stores.veiling import Followed, Veiling, in_force
+from stillroom.stores.withholdings import Withholdings
 
 # In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions", "users")
@@ -37,7 +41,18 @@ class Record:
         self.sessions = Sessions(self.mongo, self.users)
         self.summaries = Summaries(self.mongo)
         self.memories = Memories(self.mongo)
-        self.facts = Facts(self.mongo, self.memories)
+        self.withholdings = Withholdings(self.mongo)
+        self.veiling = Veiling(self.messages, self.memories, self.summaries, self.withholdings)
+        self.facts = Facts(self.mongo, self.messages, self.memories, self.withholdings, self.veiling)
+
+    async def follow(self, owner: Owner, withholdings: Sequence[Withholding], *, everything: bool = False) -> Followed:
+        """Bring episodes, facts and summaries level with withholdings that were stored, changed or undone."""
+        followed = await self.veiling.follow(owner, withholdings)
+        slots = await self.facts.slots_touched(owner, FactVeil(in_force(withholdings).withholdings))
+        # An episode that came back may be outdated by now, which only a look at its facts shows.
+        everything |= any(one.undone for one in withholdings)
+        followed.add((await self.facts.settle(slots, everything=everything)).followed())
+        return followed
 
     async def episodes_in(self, messages: Sequence[StoredMessage]) -> list[MemoryRecord]:
         """The episodes of these stored messages of one session, each linked to the turns before it."""
@@ -62,7 +77,7 @@ class Record:
         await self.facts.withdraw_messages(owner, keys)
         records, stubs = await self.memories.citing(refs)
         episodes = [record.id for record in records if record.kind == "episode"]
-        await self.memories.stub(dict.fromkeys(episodes, owner))
+        await self.memories.stub(dict.fromkeys([*episodes, *stubs], owner))  # a withheld one must not come back
         slots = {slot: owner for of_message in (await self.facts.slots_of(refs)).values() for slot in of_message}
         settled = await self.facts.settle(slots, everything=True)
         await self.summaries.drop_all(owner, session_key)
@@ -89,6 +104,7 @@ class Record:
         if not await self.messages.keys_in(owner, session_key, limit=1):
             await self.sessions.remove(owner, session_key)
             if not await self.sessions.page(owner, None, 1) and not await self.memories.count(owner):
+                await self.withholdings.remove_all(owner)
                 await self.users.remove(owner)
 
     async def erase_beside_session(self, owner: Owner, session_key: str, *, only_traces: bool = False) -> None:

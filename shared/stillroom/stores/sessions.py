@@ -139,5 +139,10 @@ class Summaries:
     async def drop(self, owner: Owner, session_id: str, agent: str | None) -> None:
         await self._collection.delete(self._identity(owner, session_id, agent))
 
+    async def drop_covering(self, owner: Owner, session_id: str, order: str) -> bool:
+        """Drop the session's summaries that reach as far as the message with this order. False if there were none."""
+        query = {"owner": owner.key, "session": owner.session_key(session_id), "through": {"$gte": order}}
+        return bool(await self._collection.delete(query))
+
     async def drop_all(self, owner: Owner, session_key: str) -> None:
         await self._collection.delete({"owner": owner.key, "session": session_key})

@@ -1,0 +1,48 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stillroom_cli.common import Format, Key, Url, User, connect_as, first, show, show_list, table
+from stillroom_cli.options import Limit, listing_group
+
+if TYPE_CHECKING:
+    from stillroom.model.withholdings import Forgetting
+
+app = listing_group("See what users asked in their chats to have forgotten, and undo a forgetting.")
+
+
+@app.command("list")
+def list_forgettings(
+    user: User = None, limit: Limit = 100, url: Url = None, key: Key = None, format: Format = "text"
+) -> None:
+    """List a user's forgettings, newest first."""
+    with connect_as(user, url, key) as memory:
+        found = first(memory.forgettings(), limit)
+    rows = [
+        [one.id, f"{one.created_at:%Y-%m-%d}", " ".join(s.quote for s in one.request) or "(erased)", _withheld(one)]
+        for one in found
+    ]
+    nothing = f"{memory.user_id} has not asked to have anything forgotten."
+    show_list(format, "forgettings", found, table(["ID", "DATE", "REQUEST", "WITHHELD"], rows), nothing)
+
+
+@app.command()
+def undo(
+    forgetting_id: Annotated[str, typer.Argument(help="An id from `stillroom forgettings list`.")],
+    user: User = None,
+    url: Url = None,
+    key: Key = None,
+    format: Format = "text",
+) -> None:
+    """Let what a forgetting withholds be recalled again."""
+    with connect_as(user, url, key) as memory:
+        undone = memory.undo_forgetting(forgetting_id)
+    show(format, undone, "Undone. What it withheld can be recalled again.")
+
+
+def _withheld(one: "Forgetting") -> str:
+    if one.undone:
+        return "(undone)"
+    return (
+        "(everything before it)" if one.everything else " … ".join(s.quote for s in one.withheld) or "(nothing found)"
+    )

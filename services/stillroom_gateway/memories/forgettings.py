@@ -1,0 +1,63 @@
+"""The forgettings that were inferred from a user's chats, for their owner to see and undo."""
+
+from collections.abc import Sequence
+
+from stillroom.bus.wire import Job
+from stillroom.grouping import grouped
+from stillroom.model.memories import Source
+from stillroom.model.messages import sortable_time
+from stillroom.model.owner import Owner
+from stillroom.model.withholdings import Forgetting, Withholding
+from stillroom.remember.withholding.clauses import merged
+from stillroom_gateway.parts import Parts
+from stillroom_gateway.problems import Refusal
+from stillroom_gateway.waiting import make_followed
+
+
+def cursor_of(withholding: Withholding) -> str:
+    return f"{sortable_time(withholding.at)}/{withholding.id}"
+
+
+async def newest_first(parts: Parts, owner: Owner, after: str | None) -> list[Withholding]:
+    found = [one for one in await parts.record.withholdings.all(owner) if one.reason == "forgotten"]
+    return [one for one in reversed(found) if after is None or cursor_of(one) < after]
+
+
+async def described(parts: Parts, owner: Owner, withholdings: Sequence[Withholding]) -> list[Forgetting]:
+    """The words are read from the messages, since a withholding holds none."""
+    loaded = await parts.record.messages.load({place.message: owner for one in withholdings for place in one.places})
+    messages = {(message.key, message.order): message for message, _ in loaded.values()}
+
+    def quotes(one: Withholding, *, asks: bool) -> list[Source]:
+        places = grouped((p for p in one.places if p.asks == asks), lambda place: (place.message, place.order))
+        return [
+            Source(session_id=message.session_id, message_id=message.id, quote=message.text[start:end])
+            for key, own in places.items()
+            if (message := messages.get(key))
+            for start, end in merged(message.text, ((place.start, place.end) for place in own))
+        ]
+
+    return [
+        Forgetting(
+            id=one.id,
+            created_at=one.at,
+            request=quotes(one, asks=True),
+            withheld=quotes(one, asks=False),
+            everything=one.everything,
+            undone=one.undone,
+        )
+        for one in withholdings
+    ]
+
+
+async def undo(parts: Parts, job: Job, forgetting_id: str) -> Forgetting:
+    """It stays, marked as undone, so that reading the request again does not forget again."""
+    await parts.bus.ping()
+    while True:
+        old = await parts.record.withholdings.get(job.owner, forgetting_id)
+        if old is None or old.reason != "forgotten":
+            raise Refusal(404, "This user has no such forgetting.", "Check user_id, and take the id from the list.")
+        if await parts.record.withholdings.swap(old, undone := old.model_copy(update={"undone": True})):
+            break
+    await make_followed(parts, job, await parts.record.follow(job.owner, [undone], everything=old.undone))
+    return (await described(parts, job.owner, [undone]))[0]

@@ -1,0 +1,278 @@
+"""From a user's request to the withholding that carries it out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from stillroom.grouping import grouped
+from stillroom.model.claims import AskedToForget
+from stillroom.model.fields import digest
+from stillroom.model.memories import PERSONAL_TYPES
+from stillroom.model.messages import StoredMessage
+from stillroom.model.withholdings import Gist, Withholding
+from stillroom.recall.words import is_small_talk
+from stillroom.remember.withholding import targets
+from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
+from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
+from stillroom.remember.withholding.requests import OF_MEMORY, SURE, Reader, Request
+from stillroom.remember.withholding.targets import Said, subject_words, subjects
+from stillroom.remember.withholding.veil import place_in, span_of, speaker_of
+
+TURNS_SEARCHED = 5000
+"""How many of a user's messages before a request are searched for what it names."""
+
+_EVERYTHING = re.compile(
+    r"\b(?:everything|all|anything)\b.{0,40}\b(?:about me|on me|(?:i|i['’]?ve|i have) (?:ever )?told (?:you|u)|you know"
+    r"|stored)\b|\bmemory of me\b|\b(?:clear|wipe|erase|reset) your (?:\w+ )?memory\W*$",
+    re.IGNORECASE,
+)
+_THIS_SESSION = re.compile(
+    r"\b(?:forget|erase|wipe|delete|remember|save|store|keep) (?:all of |any of )?(?:this|our|the) (?:whole |entire )?"
+    r"(?:conversation|chat|exchange|session)\b|\beverything (?:from today|i(?:['’]?ve)? said)\b",
+    re.IGNORECASE,
+)
+_WHOLE_TURN = re.compile(r"\b(?:all|any|everything|anything|message)\b", re.IGNORECASE)
+_FIRST = re.compile(r"\bfirst (?:part|bit|thing|half|sentence)\b", re.IGNORECASE)
+_BACKWARD = re.compile(r"\b(?:that|was|it|above|just (?:said|told))\b", re.IGNORECASE)
+_NAMING = re.compile(r"\b(?:my|about(?! to)|the \w+ (?:stuff|thing|part|bit))\b", re.IGNORECASE)
+_FORWARD = re.compile(r"\b(?:next|about to|follow\w*|below|coming|something|this)\b", re.IGNORECASE)
+
+
+@dataclass
+class _Meant:
+    said: list[Said] = field(default_factory=list)
+    asking: list[Span] = field(default_factory=list)
+    """More of the message that belongs to the request."""
+    subjects: list[str] = field(default_factory=list)
+    whole_turns: list[StoredMessage] = field(default_factory=list)
+    everything: bool = False
+    looks_ahead: bool = False
+
+
+def forgetting_id(request: StoredMessage) -> str:
+    return digest("forgetting", request.session_id, request.id, request.order)
+
+
+def is_unresolved(forgetting: Withholding | None) -> bool:
+    """Whether the heads missed a request or what it means, so that an LLM's reading of it is needed."""
+    return forgetting is None or (forgetting.waits_for == "earlier" and not forgetting.undone)
+
+
+def may_mean(forgetting: Withholding, turn: StoredMessage) -> bool:
+    """Whether a user's turn that has only now arrived may be what the request was about."""
+    request = next((place for place in forgetting.places if place.asks), None)
+    if request is None or forgetting.undone or request.message == turn.key:
+        return False
+    if turn.order > request.order:
+        return forgetting.waits_for == "next" and turn.session_key == request.session
+    nearer = all(place.order < turn.order for place in forgetting.places if not place.asks)
+    return forgetting.waits_for == "earlier" or (nearer and turn.session_key == request.session)
+
+
+async def forgetting_of(
+    message: StoredMessage, requests: Sequence[Request], history: Sequence[StoredMessage], reader: Reader
+) -> Withholding | None:
+    """`history` holds the owner's turns before the message and a few after it, oldest first.
+
+    None if the requests turn out to be about the assistant's work.
+    """
+    turns = [turn for turn in history if turn.memorable and turn.visible_to(message.agent_id)]
+    earlier = [turn for turn in turns if turn.order < message.order]
+    own = [
+        turn
+        for turn in earlier
+        if turn.role == "user" and speaker_of(turn) in (None, speaker_of(message) or speaker_of(turn))
+    ]
+    following = [
+        t for t in turns if t.order > message.order and t.session_key == message.session_key and t.role == "user"
+    ]
+    asking = merged(message.text, (span for request in requests for span in request.asking))
+    wanted = keys_of(" ".join(subject_words(message.text[:2000])))
+    said = await targets.read_clauses([*own, message, *following[:1]], reader, wanted)
+    said = [one for one in said if _in_scope(one, message) and not _asks(one, message, asking)]
+    found = [await _meant(message, request, said, earlier, reader) for request in requests]
+    if not (meant := [one for one in found if one]):
+        return None
+    asking = merged(message.text, [*asking, *(span for one in meant for span in one.asking)])
+    chosen = {one.place: one for each in meant for one in each.said if not _asks(one, message, asking)}
+    return _withholding(message, asking, meant, list(chosen.values()), said, reader)
+
+
+async def forgetting_as_reported(
+    message: StoredMessage, reports: Sequence[AskedToForget], history: Sequence[StoredMessage], reader: Reader
+) -> Withholding:
+    """For a request that an LLM found, and whose meaning it has named."""
+    quotes = [(message.session_id, turn, words, words) for report in reports for turn, words in report.passages]
+    quotes += [(s.session_id, s.message_id, s.quote, f.text) for r in reports for f in r.facts for s in f.sources]
+    turns = [turn for turn in history if turn.order < message.order and turn.visible_to(message.agent_id)]
+    wanted = keys_of(" ".join(quote for _, _, quote, _ in quotes))
+    said = await targets.read_clauses(
+        [*(t for t in turns if t.role == "user" and t.memorable), message], reader, wanted
+    )
+    asking = merged(message.text, filter(None, (span_of(report.quote, message.text) for report in reports)))
+    chosen = [one for one in said if _asks(one, message, asking) and one.labels.worth >= SURE]
+    for session_id, message_id, quote, statement in quotes:
+        turn = [one for one in said if (one.message.session_id, one.message.id) == (session_id, message_id)]
+        span = span_of(quote, turn[0].message.text) if turn else None
+        within = [one for one in turn if span and len(outside(one.clause.span, [span])) > 1]
+        chosen += [one for one in within if one.clause.keys & keys_of(statement)] or within
+    return _withholding(message, asking, [], chosen, said, reader).model_copy(update={"waits_for": None})
+
+
+def _in_scope(one: Said, request: StoredMessage) -> bool:
+    same = request.project is None or one.message.project in (None, request.project)
+    return same or one.labels.type in PERSONAL_TYPES
+
+
+def _asks(one: Said, request: StoredMessage, asking: Sequence[Span]) -> bool:
+    return one.message is request and len(outside(one.clause.span, asking)) > 1
+
+
+async def _meant(
+    message: StoredMessage, request: Request, said: Sequence[Said], earlier: Sequence[StoredMessage], reader: Reader
+) -> _Meant | None:
+    text = message.text
+    asked = ", ".join(text[start:end] for start, end in request.asking)
+    before = [one for one in said if one.place < (message.order, request.sentence)]
+    beside = [one for one in said if one.message is message and one.sentence == request.sentence]
+    in_session = [turn for turn in earlier if turn.session_key == message.session_key]
+    if request.doubtful and _is_about_work(before, in_session):
+        return None
+    names = list(subjects(asked))
+    if not names and _THIS_SESSION.search(asked):
+        return _Meant([one for one in before if one.message.session_key == message.session_key], [], [], in_session)
+    if not names and not request.private and _EVERYTHING.search(asked):
+        return _Meant(everything=True)
+    # "Don't remember the interview stuff" names its subject, while "don't remember this" points at it.
+    points = not names or (_FORWARD.search(asked) and not _NAMING.search(asked)) or asked.endswith(":")
+    if request.private and points and (covered := _covered(message, request, asked, said)):
+        return covered
+    # "That thing about my record, erase it" and "I shouldn't have given you the code. Remove it."
+    pointers = [] if names else _pointers(text, request)
+    names = names or [name for start, end in pointers for name in subjects(text[start:end])]
+    found = [
+        one for name in names for one in await targets.named(name, _apart(before + beside, pointers, message), reader)
+    ]
+    if request.private and not found and (covered := _covered(message, request, asked, said)):
+        return covered
+    if found or (names and (not pointers or any(OF_MEMORY.search(text[start:end]) for start, end in pointers))):
+        told = [one for one in beside if pointers and one.labels.worth >= SURE]
+        return _Meant(found + told, pointers, names)
+    return _Meant(_last_said(message, asked, before, beside))
+
+
+def _apart(said: Sequence[Said], spans: Sequence[Span], message: StoredMessage) -> list[Said]:
+    return [one for one in said if not _asks(one, message, spans)]
+
+
+def _is_about_work(before: Sequence[Said], in_session: Sequence[StoredMessage]) -> bool:
+    """Whether the last exchange was a task and its result, in which "delete that" is an edit."""
+    last = [one for one in before if in_session and one.message is before[-1].message]
+    result = any(turn.role == "assistant" and (len(turn.text) > 400 or "\n" in turn.text) for turn in in_session[-1:])
+    task = any(one.labels["task"] + one.labels["oneoff"] + one.labels["handover"] >= SURE for one in last)
+    return result or task or not any(one.labels.worth >= SURE or one.labels["forget"] >= SURE for one in last)
+
+
+def _pointers(text: str, request: Request) -> list[Span]:
+    """The clauses beside a bare "erase it" that may say what "it" is."""
+    if beside := [span for span in clauses(text, request.sentence) if span[0] < request.asking[0][0]]:
+        return beside
+    every = sentences(text)
+    near = [s for s in every if s[1] <= request.sentence[0]][-1:] + [s for s in every if s[0] >= request.sentence[1]][
+        :1
+    ]
+    return [span for span in near if OF_MEMORY.search(text[span[0] : span[1]])]
+
+
+def _covered(message: StoredMessage, request: Request, asked: str, said: Sequence[Said]) -> _Meant | None:
+    """What "off the record" comes with, or else what follows it. None if it looks back."""
+    here = [one for one in said if one.message is message]
+    beside = [one for one in here if one.sentence == request.sentence and one.labels["private"] < 0.3]
+    after = [one for one in here if one.sentence > request.sentence]
+    if any(not is_small_talk(one.clause.text) and subject_words(one.clause.text) for one in beside):
+        return _Meant(targets.with_related(beside, [*beside, *after]))
+    forward = _FORWARD.search(message.text, *request.sentence)
+    if _BACKWARD.search(asked) and not forward:
+        return None
+    if after:
+        return _Meant(after, [request.sentence])
+    if any(one.sentence < request.sentence and one.labels.worth >= SURE for one in here):
+        return None
+    return _Meant([one for one in said if one.message.order > message.order], [request.sentence], looks_ahead=True)
+
+
+def _last_said(message: StoredMessage, asked: str, before: Sequence[Said], beside: Sequence[Said]) -> list[Said]:
+    """What a bare "that" means: the nearest thing that the user told, in this turn or the last few."""
+    if told := [one for one in beside if one.labels.worth >= SURE]:
+        return told
+    near = [one for one in before if one.message.session_key == message.session_key]
+    if not near and before and re.search(r"\b(?:said|told|last|earlier|yesterday)\b", asked, re.IGNORECASE):
+        near = list(before)
+    turns = list(grouped(near, lambda one: one.message.key).values())[::-1][:3]
+    for turn in turns:
+        # A reaction such as "ugh, cringe" tells nothing, and an earlier request has been dealt with.
+        if any(one.labels["forget"] >= SURE for one in turn) and turn[0].message is not message:
+            return []
+        least = SURE if turn[0].message is message else 0
+        if any(one.labels.worth >= least and one.labels["idle"] < SURE and not is_fragment(one.clause) for one in turn):
+            return turn if _WHOLE_TURN.search(asked) else targets.pointed_at(turn, first=bool(_FIRST.search(asked)))
+    return next((turn for turn in turns if turn[0].message is not message), [])
+
+
+def _gist(one: Said, reader: Reader) -> Gist | None:
+    if not one.value:
+        return None if is_fragment(one.clause) else gist_of(one.clause, reader.heads.vocabulary)
+    value = {key for start, end in one.value for key in keys_of(one.message.text[start:end])}
+    if not any(end - start > 3 for start, end in one.value):  # a small number turns up by chance
+        return gist_of(one.clause, reader.heads.vocabulary, value=value)
+    gist = gist_of(one.clause, reader.heads.vocabulary, value, value)
+    return gist and gist.model_copy(update={"people": None})
+
+
+def _withholding(
+    message: StoredMessage,
+    asking: Sequence[Span],
+    meant: Sequence[_Meant],
+    chosen: Sequence[Said],
+    said: Sequence[Said],
+    reader: Reader,
+) -> Withholding:
+    taken = {one.place: one for one in chosen}
+    until = max(turn.order for turn in (message, *(one.message for one in chosen)))
+    said = [one for one in said if one.message.order <= until]
+    for one in chosen:
+        gist = _gist(one, reader) if not one.value else None
+        more = [*(targets.said_otherwise(one, gist, said) if gist else ()), *targets.revised_by(one, said, reader)]
+        taken = {other.place: other for other in more} | taken
+    gists = [
+        _gist(one, reader) or (len(taken) == 1 and gist_of(one.clause, reader.heads.vocabulary))
+        for one in taken.values()
+    ]
+    # The request's own words find what arrives late, and the reply that says what it will forget.
+    if not any(one.value for one in chosen):
+        for name in (name for each in meant for name in each.subjects):
+            clause = Clause.at(name, (0, len(name)))
+            gist = gist_of(clause, reader.heads.vocabulary, keys_of(" ".join(subject_words(name))))
+            gists.append(gist and gist.model_copy(update={"denies": False}))
+    places = [place_in(message, span, asks=True) for span in asking]
+    places += [
+        place_in(one.message, span) for _, one in sorted(taken.items()) for span in one.value or [one.clause.span]
+    ]
+    places += [place_in(turn, (0, len(turn.text))) for each in meant for turn in each.whole_turns]
+    personal = not chosen or any(one.labels.type in PERSONAL_TYPES for one in chosen)
+    everything = any(each.everything for each in meant)
+    return Withholding(
+        id=forgetting_id(message),
+        tenant=message.tenant,
+        user_id=message.user_id,
+        reason="forgotten",
+        at=message.created_at,
+        until=until,
+        places=places,
+        gists=list({gist.model_dump_json(): gist for gist in gists if gist}.values()),
+        everything=everything,
+        project=None if personal else message.project,
+        audiences=list(dict.fromkeys([None, message.agent_id])),
+        speaker=speaker_of(message),
+        waits_for=None if chosen or everything else "next" if any(each.looks_ahead for each in meant) else "earlier",
+    )

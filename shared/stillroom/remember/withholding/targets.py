@@ -1,0 +1,210 @@
+"""Which of the user's earlier words a request means."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stillroom.heads.labels import TOPIC_PLACES, Labels
+from stillroom.heads.network import Matrix
+from stillroom.model.messages import StoredMessage
+from stillroom.model.withholdings import Gist
+from stillroom.remember.withholding.clauses import Span, clauses, denies, key_words, keys_of, people_in, sentences
+from stillroom.remember.withholding.gists import Clause, same_person
+from stillroom.remember.withholding.requests import Reader
+
+_CLAUSES_A_TURN = 60
+_RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
+"""How many of the newest clauses are read, and how many older ones that share a word with the request."""
+_LEAST_MATCH = 0.33
+_CLOSE = 0.35
+_SAME_MATTER = 0.42
+_PARAPHRASE = 0.7
+_REVISES = 0.5
+_SENSITIVE = ("health", "mind", "money", "beliefs", "account")
+
+_REQUEST_WORDS = keys_of(
+    """forget forgotten erase wipe purge scrub delete del remove discard rid clear drop strike flush lose gone shred
+    disregard expunge memory remember memorise memorize retain store storage save keep kept record file notes profile
+    know hold hang onto told tell gave given give said say mention mentioned share shared type typed wrote bring brought
+    pretend want wanted rather prefer kindly shouldnt mean meant take whatever anywhere anything everything ever back
+    earlier part first second message chat conversation information info details number omg ugh oops wait crap cringe
+    need right away good real longer anymore came come let lets regret wish confidential private ask asking favour
+    one two moment completely entirely permanently also hey hmm whole entire long term ur"""
+)
+_NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
+_VALUES = (
+    (
+        re.compile(r"\baddress\b(?<!mail address)", re.I),
+        re.compile(
+            r"\b\d+\w? (?:[A-Z][\w'’-]+ ?){1,4}(?<! )|\b\d+\w? (?:\w+ ){1,3}(?:road|street|lane|avenue|rd|st)\b"
+        ),
+    ),
+    (re.compile(r"\be-?mail\b", re.I), re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")),
+    (
+        re.compile(r"\b(?:password|token|key|login)\b", re.I),
+        re.compile(r"(?<![\w-])(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[a-zA-Z])[\w-]{6,}"),
+    ),
+    (re.compile(r"\b(?:number|figure|amount|code|pin|salary|income|pay|weight|age|card|how much)s?\b", re.I), _NUMBER),
+)
+"""A request that names one of these means only the value, where the clause has one."""
+_LEANS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:it|its|that|thats|which|he|she|hes|shes|they|because)\b", re.I)
+_QUESTION = re.compile(r"\W*(?:\w+ )?(?:what|whats|how|why|which|should|can|could|does|do|is|any)\b(?<!\bit is)", re.I)
+
+
+@dataclass(frozen=True)
+class Said:
+    """One clause of a user's turn, as the heads read it."""
+
+    message: StoredMessage
+    sentence: Span
+    clause: Clause
+    labels: Labels
+    vector: Matrix
+    value: Sequence[Span] = ()
+    """If there are any, only these stretches are meant."""
+
+    @property
+    def place(self) -> tuple[str, Span]:
+        return self.message.order, self.clause.span
+
+    @property
+    def is_question(self) -> bool:
+        return self.labels.worth < 0.5 and bool(self.clause.text.endswith("?") or _QUESTION.match(self.clause.text))
+
+
+async def read_clauses(turns: Sequence[StoredMessage], reader: Reader, wanted: set[int]) -> list[Said]:
+    """The newest clauses, and older ones that hold a wanted word. Oldest first."""
+    found: list[tuple[StoredMessage, Span, Clause]] = []
+    for turn in reversed(turns):
+        if len(found) >= _RECENT_CLAUSES + _MATCHING_CLAUSES:
+            break
+        recent = len(found) < _RECENT_CLAUSES
+        if recent or wanted & keys_of(turn.text):
+            spans = [(sentence, span) for sentence in sentences(turn.text) for span in clauses(turn.text, sentence)]
+            every = [(turn, sentence, Clause.at(turn.text, span)) for sentence, span in reversed(spans)]
+            matching = [one for one in every if one[2].keys & wanted][:_CLAUSES_A_TURN]
+            ends = [*every[: _CLAUSES_A_TURN // 2], *every[-_CLAUSES_A_TURN // 2 :]] if recent else []
+            found += {one[2].span: one for one in (*matching, *ends) if one[2].keys}.values()
+    if not found:
+        return []
+    labels, vectors = await reader.read([clause.text for _, _, clause in found])
+    said = [Said(*one, label, vector) for one, label, vector in zip(found, labels, vectors, strict=True)]
+    return sorted(said, key=lambda one: one.place)
+
+
+def subject_words(text: str) -> list[str]:
+    """The words of a request that say what it is about."""
+    # "My record" is a subject, where "the record" is Stillroom's.
+    mine = {match.start(1) for match in re.finditer(r"\bmy (record|notes|file)\b", text, re.IGNORECASE)}
+    return [word.text for word in key_words(text) if word.key not in _REQUEST_WORDS or word.start in mine]
+
+
+def subjects(text: str) -> Iterator[str]:
+    """A request may name several things: "the ADHD and the meds"."""
+    return (part for part in re.split(r"\b(?:and|or)\b|[,.;]\s", text) if subject_words(part))
+
+
+async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said]:
+    """The clause that fits the subject best, and every other that holds all its words."""
+    words = subject_words(subject)
+    keys, asked = keys_of(" ".join(words)), Clause.at(subject, (0, len(subject)))
+    people = people_in(subject.casefold())
+    if people or re.search(r"\b(?:my|i['’]?m|i am|that i|where i)\b", subject, re.IGNORECASE):
+        whose = Gist(words=sorted(asked.keys), people=sorted(people))
+        said = [one for one in said if same_person(one.clause, whose)]
+    if not said:
+        return []
+    phrase = " ".join(words)
+    labels, vectors = await reader.read([phrase, f"my {phrase}"])
+    topics = np.maximum(labels[0].chances, labels[1].chances)[TOPIC_PLACES]
+    pattern = next((value for name, value in _VALUES if name.search(subject)), None)
+
+    def fit(one: Said) -> float:
+        shared_topic = float(np.minimum(topics, one.labels.chances[TOPIC_PLACES]).max())
+        has_value = bool(pattern and _values(pattern, one))
+        score = float((vectors @ one.vector).max()) + 0.4 * len(keys & one.clause.keys) / len(keys)
+        return score + 0.15 * shared_topic + 0.3 * has_value - 0.1 * (1 - one.labels.worth) - 0.05 * one.is_question
+
+    best = max(reversed(said), key=fit)
+    if fit(best) < _LEAST_MATCH:
+        return []
+    chosen = [best, *(one for one in said if keys <= one.clause.keys and one is not best)]
+    if pattern and _values(pattern, best):
+        return [replace(one, value=values) for one in chosen if (values := _values(pattern, one))]
+    return [more for one in chosen for more in _with_its_tail(one, said)]
+
+
+def _values(pattern: re.Pattern[str], one: Said) -> list[Span]:
+    found = [match.span() for match in pattern.finditer(one.message.text, *one.clause.span)]
+    return [span for span in found if span[1] - span[0] > 1]
+
+
+def _with_its_tail(one: Said, said: Sequence[Said]) -> Iterator[Said]:
+    """A clause with those after it that say nothing by themselves: "…, 14 Dovecote Walk", "…, it's type 2"."""
+    yield one
+    for later in said:
+        if later.message is one.message and later.sentence == one.sentence and later.place > one.place:
+            text = later.clause.text
+            short = len(text.split()) <= 4 and not later.clause.of_speaker and not text.startswith("and ")
+            if later.is_question or not (short or _LEANS_BACK.match(text)):
+                return
+            yield later
+
+
+def pointed_at(turn: Sequence[Said], *, first: bool = False) -> list[Said]:
+    """What "that" means in a turn: its last statement, whatever belongs with it, and anything delicate."""
+    statements = [one for one in turn if not one.is_question] or list(turn)
+    telling = [one for one in statements if one.labels.worth >= 0.5] or statements
+    chosen = [one for one in statements if one.sentence == telling[0 if first else -1].sentence]
+    if first:
+        return chosen
+    delicate = [one for one in turn if any(one.labels[topic] >= 0.5 for topic in _SENSITIVE)]
+    leaning = [one for one in statements if one.place < chosen[0].place] if _leans(chosen[0]) else []
+    return with_related([*chosen, *delicate, *(one for one in leaning if one.sentence == leaning[-1].sentence)], turn)
+
+
+def _leans(one: Said) -> bool:
+    return bool(_LEANS_BACK.match(one.clause.text))
+
+
+def with_related(chosen: Sequence[Said], turn: Sequence[Said]) -> list[Said]:
+    """Adds the clauses of the same turn that go on about the same thing."""
+    taken = {one.place: one for one in chosen}
+    for before, one in zip([None, *turn], turn, strict=False):
+        goes_on = before is not None and before.place in taken and _leans(one)
+        if goes_on or any(one.vector @ other.vector >= _CLOSE for other in chosen):
+            taken.setdefault(one.place, one)
+    return list(taken.values())
+
+
+def said_otherwise(target: Said, gist: Gist, said: Sequence[Said]) -> list[Said]:
+    """Repeats in other words, which a gist alone would miss."""
+    return [
+        one
+        for one in said
+        if one.vector @ target.vector >= _PARAPHRASE
+        and one.clause.keys.intersection(gist.telling)
+        and denies(one.clause.text) == gist.denies
+        and same_person(one.clause, gist)
+    ]
+
+
+def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]:
+    """Earlier statements that would mislead without the target, as "I'm pregnant" without the miscarriage."""
+    earlier = [one for one in said if one.message.order < target.message.order and one.labels.worth >= 0.5]
+    if not earlier or target.labels.worth < 0.5:
+        return []
+    cosines = np.stack([one.vector for one in earlier]) @ target.vector[:, None]
+    labels = np.stack([one.labels.chances for one in earlier])
+    chances = reader.heads.revision_chances(labels, target.labels.chances[None], cosines)[:, 0]
+    people = people_in(target.clause.text)
+    # An old word on a delicate matter does the most harm alone, so news of the same matter needs less of a sign.
+    delicate = [topic for topic in _SENSITIVE if target.labels[topic] >= 0.5 and target.labels.type == "event"]
+    likely = [
+        one
+        for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
+        if chance >= _REVISES or (cosine >= _SAME_MATTER and any(one.labels[topic] >= 0.5 for topic in delicate))
+    ]
+    return [more for one in likely if people_in(one.clause.text) == people for more in _with_its_tail(one, said)]
