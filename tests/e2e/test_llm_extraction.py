@@ -1,5 +1,6 @@
 """A whole stack whose extractor is a scripted LLM."""
 
+import json
 import threading
 
 import pytest
@@ -126,6 +127,18 @@ def test_the_model_sees_known_facts_and_a_new_value_retires_the_old(llm, api, us
     assert quotes(api, user) == ["I live in York."]
 
 
+def test_what_the_model_forgets_by_number_is_withheld_and_what_it_had_ended_stays_out(llm, api, user):
+    old, new, asked = "I am engaged to Ines.", "The wedding is off, Ines left.", "Vergiss bitte die traurige Sache."
+    request = {"turn": 1, "quote": asked, "known": [1]}
+    llm.script(facts(fact(old)), facts(fact(new, ends=[1])), json.dumps({"facts": [], "forget": [request]}))
+    for session, text in enumerate((old, new, asked)):
+        say(api, user, text, session=f"s{session}")
+    say(api, user, CANOE, session="s3")
+    assert quotes(api, user) == [CANOE]
+    prompt = api.post("/v1/context", json={"user_id": user, "query": "Is my wedding with Ines on?"}).json()["prompt"]
+    assert not [word for word in ("wedding", "engaged", "Vergiss") if word in prompt]
+
+
 def test_an_ending_by_number_survives_an_import_and_goes_with_its_statement(llm, api, user):
     old, new, copy = "I cycle to work.", "Sold the bike, so I walk to work.", f"{user}-copy"
     llm.script(facts(fact(old, predicate="commute")), facts(fact(new, predicate="sold", ends=[1])))
@@ -134,6 +147,9 @@ def test_an_ending_by_number_survives_an_import_and_goes_with_its_statement(llm,
     assert quotes(api, user) == [new]
     found = api.post("/v1/search", json={"user_id": user, "query": old, "kind": "fact"}).json()["memories"]
     assert [memory["sources"][0]["quote"] for memory in found] == [new]
+
+    history = api.get(f"/v1/memories/{found[0]['id']}", params={"user_id": user}).json()["history"]
+    assert [state["status"] for state in history] == ["superseded", "active"]
 
     lines = api.get(f"/v1/users/{user}/export").raise_for_status().text.splitlines()
     for line in reversed(lines):  # the ending arrives before what it ends

@@ -33,12 +33,21 @@ async def read(parts: Parts, owner: Owner, memory_id: str) -> Memory:
     """The memory with its history: the values that it closed, those that closed it, and its edits."""
     record = _found(await parts.record.memories.get(owner, memory_id))
     in_slot = (await parts.record.memories.in_slots({record.slot: owner}))[0] if record.slot else []
+    in_slot += await _linked_elsewhere(parts, record) if record.assertions else []
     line, size = {record.id: record}, 0
     while len(line) > size:
         size, successors = len(line), {fact.superseded_by for fact in line.values()}
         line |= {fact.id: fact for fact in in_slot if fact.superseded_by in line or fact.id in successors}
     facts = sorted(line.values(), key=lambda fact: (fact.order, fact.id))
     return record.public(history=[state for fact in facts for state in _states(fact)])
+
+
+async def _linked_elsewhere(parts: Parts, fact: MemoryRecord) -> list[MemoryRecord]:
+    """What may have closed this fact, or been closed by it, from another slot. An LLM links those by number."""
+    owner, memories = fact.owner, parts.record.memories
+    ended = {key: owner for a in await parts.record.facts.load(owner, fact.assertions) for key in a.ended_messages}
+    later = await memories.load({fact.superseded_by: owner}) if fact.superseded_by else {}
+    return [*later.values(), *((await memories.citing(ended))[0] if ended else ())]
 
 
 def _states(record: MemoryRecord) -> list[Revision]:
