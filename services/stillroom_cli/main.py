@@ -41,6 +41,7 @@ GROUPS = {
         "erase": "Erase a user, session, message, memory or tenant.",
         "erasures": "Keep erased data from coming back with a restored backup.",
         "reindex": "Rebuild the vector index from MongoDB.",
+        "reprocess": "Read stored messages again with today's extractor.",
     },
     "Tune": {
         "eval": "Measure recall on labelled conversations.",

@@ -11,7 +11,7 @@ from stillroom.bus.publishing import Publisher
 from stillroom.bus.wire import time_of
 from stillroom.forgetting import INDEX_EPISODES, SUMMARISE
 from stillroom.grouping import grouped
-from stillroom.model.claims import Assertion, Claim, Extractor, Verdict, Window
+from stillroom.model.claims import Assertion, Extractor, Window
 from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
 from stillroom.remember.pipeline import Extracted, Report, extract
@@ -22,6 +22,7 @@ from stillroom.stores.record import Record
 from stillroom.stores.redis import RedisLink
 from stillroom.stores.veiling import Followed
 from stillroom_extraction.forget import Forgetting
+from stillroom_extraction.review import verdict_on
 from stillroom_extraction.summarise import Summarising
 from stillroom_extraction.windows import Windows
 
@@ -126,17 +127,13 @@ class Extracting:
         return [a for one in read for a in one.assertions], [report for one in read for report in one.forget]
 
     async def _read_window(self, window: Window, failed: dict[str, Exception]) -> Extracted:
-        extracted = await extract(window, self._extractor, self._verdict)
+        extracted = await extract(window, self._extractor, lambda claim: verdict_on(claim, self._settings))
         failed |= extracted.failed
         for reason in extracted.refused:
             metrics.FACTS_DROPPED.labels(reason).inc()
         for assertion in extracted.assertions:
             metrics.FACTS_KEPT.labels(assertion.claim.type).inc()
         return extracted
-
-    def _verdict(self, claim: Claim) -> Verdict:
-        bar = self._settings.review_pass_importance
-        return "staged" if self._settings.review and (bar is None or claim.importance < bar) else "accepted"
 
     async def _keep(
         self, assertions: Sequence[Assertion], read: Sequence[StoredMessage], failed: Collection[str]

@@ -6,6 +6,7 @@ from stillroom.model.claims import AskedToForget
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Withholding
 from stillroom.providers.classifier import Classifier
+from stillroom.remember.pipeline import Report
 from stillroom.remember.withholding.forgetting import (
     TURNS_SEARCHED,
     forgetting_as_reported,
@@ -38,6 +39,30 @@ class Forgetting:
             if late := next((turn for turn in turns if turn.owner == owner and may_mean(old, turn)), None):
                 led_to.setdefault(late.key, Followed()).add(await self._look_again(old))
         return led_to
+
+    async def read_again(
+        self, messages: Sequence[StoredMessage], reports: Sequence[Report], followed: Followed, *, dry: bool
+    ) -> int:
+        """For one owner's stored messages. Returns how many requests are new. The known ones keep their meaning."""
+        owner, found = messages[0].owner, set()
+        known = {one.id: one for one in await self._record.withholdings.all(owner)}
+        for turn in (message for message in messages if message.role == "user"):
+            if old := known.get(forgetting_id(turn)):
+                if not dry:  # the last try may have been cut short
+                    followed.add(await self._record.follow(owner, [old]))
+            elif (asked := await requests_in(turn.text, self._classifier)) and (
+                new := await self._withholding(turn, asked)
+            ):
+                found.add(turn.key)
+                if not dry:
+                    await self._add(new, turn)
+                    followed.add(await self._record.follow(owner, [new]))
+        for turn, reported in reports:
+            if forgetting_id(turn) not in known:
+                found.add(turn.key)
+                if not dry:
+                    followed.add(await self.take_report(turn, reported))
+        return len(found)
 
     async def take_report(self, message: StoredMessage, asked: Sequence[AskedToForget]) -> Followed:
         """An LLM may know a request, or what it means, where the heads did not."""

@@ -1,6 +1,8 @@
 """What an extractor is shown: new messages with the turns before them, and only what they may see."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
 
 from stillroom.model.claims import Extractor, Window
 from stillroom.model.memories import MemoryRecord, View
@@ -14,12 +16,14 @@ _KNOWN_FACTS = 300
 
 
 class Windows:
-    def __init__(self, record: Record, extractor: Extractor) -> None:
+    def __init__(self, record: Record, extractor: Extractor, *, as_then: bool = False) -> None:
+        """`as_then` is for messages that are read again: the known facts are those that stood before them."""
+        self._as_then = as_then
         self._record, self._extractor, self._notes = record, extractor, Notes(record.mongo)
 
     async def around(self, messages: Sequence[StoredMessage]) -> list[Window]:
         """`messages` share a session, a project and a visibility. Each is new in exactly one window."""
-        one, before = messages[0], self._extractor.context_turns
+        one, before = min(messages, key=lambda message: message.order), self._extractor.context_turns
         reader = private_to(one)
         if before:
             runs = await self._record.messages.runs(messages, before)
@@ -35,7 +39,11 @@ class Windows:
 
     async def _background(self, message: StoredMessage) -> tuple[list[MemoryRecord], str]:
         view, listing = View(private_to(message), message.project), Listing(kind="fact", newest_first=True)
-        facts = await self._record.memories.page(message.owner, listing, None, _KNOWN_FACTS)
+        after = None
+        if self._as_then:
+            after, listing = message.order, replace(listing, status=None)
+            view = replace(view, as_of=message.created_at - timedelta(microseconds=1))
+        facts = await self._record.memories.page(message.owner, listing, after, _KNOWN_FACTS)
         return [fact for fact in facts if view.admits(fact)], await self._notes.text(message.owner)
 
 

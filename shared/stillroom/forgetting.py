@@ -10,6 +10,8 @@ SUMMARISE = "summarise"
 """The action of a job on the extract stream that only writes a session's summary again."""
 INDEX_EPISODES = "index-episodes"
 """The action of one that must also index its message's episodes, which have waited for its facts to be staged."""
+REPROCESS = "reprocess"
+"""The first word of the action of one that takes a step of `stillroom reprocess`."""
 
 _KEYS_AT_ONCE = 500
 

@@ -66,7 +66,7 @@ def _fact_line(fact: MemoryRecord) -> BaseModel:
 
 async def _message_lines(record: Record, owner: Owner, page: Sequence[tuple[StoredMessage, bool]]) -> list[MessageLine]:
     keys = {message.key: owner for message, _ in page}
-    cited = sorted(await record.memories.episodes_of(keys), key=cursor_of)
+    cited = sorted((e for e in await record.memories.episodes_of(keys) if e.text or e.veiled_at), key=cursor_of)
     episodes = grouped(cited, lambda episode: episode.messages[0])
     assertions = sorted(await record.facts.of_messages(keys), key=lambda a: a.claim.text)
     claims = grouped(assertions, lambda assertion: assertion.message_key)

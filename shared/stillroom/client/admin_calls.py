@@ -8,6 +8,7 @@ from stillroom.client.errors import APIError, BadArgument, not_a_gateway
 from stillroom.client.methods import call, listing
 from stillroom.client.transports import Connection
 from stillroom.model.admin import DeadLetter, DeadLetterPage, Key, KeyList, NewKey, Scope, StackStatus, User, UserPage
+from stillroom.model.reprocessing import Reprocessed
 
 
 class AdminCalls(Connection):
@@ -20,6 +21,27 @@ class AdminCalls(Connection):
     def users(self, *, page_size: int = 200) -> Listing[User]:
         """Every user of the key's tenant."""
         return pages(UserPage, lambda page: page.users, "/v1/users", {}, page_size)
+
+    @call
+    def reprocess(
+        self,
+        *,
+        user_id: str | None = None,
+        everyone: bool = False,
+        tenant: str | None = None,
+        dry_run: bool = False,
+        drop_llm_facts: bool = False,
+        restart: bool = False,
+    ) -> Plan[Reprocessed]:
+        """Read some more of a user's stored messages again, or `everyone`'s. Call it until the reply is `finished`."""
+        body = {
+            "user_id": None if everyone else self._user(user_id),
+            "tenant": tenant,
+            "dry_run": dry_run,
+            "drop_llm_facts": drop_llm_facts,
+            "restart": restart,
+        }
+        return ask(Reprocessed, "POST", "/v1/reprocess", body=body, slow=True)
 
     @call
     def create_key(

@@ -1,4 +1,4 @@
-"""Assertions, and the facts that are folded from them.
+"""The facts that are folded from assertions.
 
 There are no locks. Whoever changes a slot folds it, writes the difference, and reads again until there is none. The
 last writer therefore always checks its own work, whatever the order in which writers race.
@@ -9,8 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pymongo import IndexModel, UpdateOne
-
 from stillroom.grouping import grouped
 from stillroom.model.claims import Assertion
 from stillroom.model.memories import MemoryRecord
@@ -20,9 +18,10 @@ from stillroom.model.withholdings import Withholding
 from stillroom.remember.pipeline import outdated_at
 from stillroom.remember.withholding.facts import FactVeil, Folded, implied_by
 from stillroom.stores import withholdings
+from stillroom.stores.assertions import Assertions, assertions_in, owner_of
 from stillroom.stores.memories import Memories
 from stillroom.stores.messages import Messages
-from stillroom.stores.mongo import Document, Mongo, among, owned
+from stillroom.stores.mongo import Mongo, among
 from stillroom.stores.veiling import Followed, Veiling
 from stillroom.stores.withholdings import Withholdings
 
@@ -45,78 +44,16 @@ class Settled:
         return Followed(set(self.changed_ids()), self.sessions)
 
 
-def _owner(assertion: Assertion) -> Owner:
-    return Owner(assertion.tenant, assertion.user_id)
-
-
-def _assertions(documents: Sequence[Document]) -> list[Assertion]:
-    return [Assertion.model_validate_json(document["body"]) for document in documents if "body" in document]
-
-
-class Facts:
+class Facts(Assertions):
     def __init__(
         self, mongo: Mongo, messages: Messages, memories: Memories, kept: Withholdings, veiling: Veiling
     ) -> None:
-        self._collection = mongo.collection(
-            "assertions",
-            IndexModel([("owner", 1), ("slot", 1)]),
-            IndexModel([("owner", 1), ("message", 1)]),
-            IndexModel("ends", sparse=True),
-        )
+        super().__init__(mongo)
         self._messages, self._memories, self._withholdings, self._veiling = messages, memories, kept, veiling
-
-    async def add(self, assertions: Sequence[Assertion]) -> None:
-        await self._collection.insert_new(
-            [
-                owned(
-                    Owner(a.tenant, a.user_id), _id=a.id, slot=a.slot, message=a.message_key, body=a.model_dump_json()
-                )
-                | ({"ends": a.ended_messages} if a.claim.ends else {})
-                for a in assertions
-            ]
-        )
-
-    async def load(self, owner: Owner, ids: Sequence[str]) -> list[Assertion]:
-        return _assertions(await self._collection.find({"owner": owner.key, "_id": {"$in": ids}}, ["body"]))
-
-    async def of_messages(self, message_keys: Mapping[str, Owner]) -> list[Assertion]:
-        return _assertions(await self._collection.find(among(message_keys, "message"), ["body"]))
-
-    async def slots_of(self, message_keys: Mapping[str, Owner]) -> dict[str, set[str]]:
-        """The slots that each message spoke to, withdrawn assertions included."""
-        slots = defaultdict(set)
-        for document in await self._collection.find(among(message_keys, "message"), ["slot", "message"]):
-            slots[document["message"]].add(document["slot"])
-        return slots
 
     async def slots_touched(self, owner: Owner, veil: FactVeil) -> dict[str, Owner]:
         """The slots in which the veil may hide something."""
-        slots: dict[str, Owner] = {}
-        async for page in self._collection.stream({"owner": owner.key}, ["body"]):
-            slots |= {assertion.slot: owner for assertion in _assertions(page) if veil.needs_message(assertion)}
-        return slots
-
-    async def amend(self, owner: Owner, assertions: Sequence[Assertion]) -> None:
-        """Save a new verdict or edit."""
-        alive = {"owner": owner.key, "body": {"$exists": True}}
-        await self._collection.write(
-            [UpdateOne(alive | {"_id": a.id}, {"$set": {"body": a.model_dump_json()}}) for a in assertions]
-        )
-
-    async def withdraw(self, owner: Owner, ids: Sequence[str]) -> None:
-        """Remove what these assertions say but keep their ids, so that a replay adds nothing.
-
-        `withheld` tells them from those that format 1 withdrew, for which there is no withholding.
-        """
-        await self._collection.update(
-            {"owner": owner.key, "_id": {"$in": ids}}, {"$unset": {"body": ""}, "$set": {"withheld": True}}
-        )
-
-    async def withdraw_messages(self, owner: Owner, message_keys: Sequence[str]) -> None:
-        await self._collection.update({"owner": owner.key, "message": {"$in": message_keys}}, {"$unset": {"body": ""}})
-
-    async def remove_messages(self, owner: Owner, message_keys: Sequence[str]) -> None:
-        await self._collection.delete({"owner": owner.key, "message": {"$in": message_keys}})
+        return {a.slot: owner async for page in self.of_owner(owner) for a in page if veil.needs_message(a)}
 
     async def settle(self, slots: Mapping[str, Owner], *, everything: bool = False) -> Settled:
         """Make the stored facts equal to the fold of the stored assertions, less what is withheld.
@@ -174,26 +111,26 @@ class Facts:
         # One query for both, since most users have no withholdings.
         beside = {"coll": withholdings.NAME, "pipeline": [{"$match": withholdings.of_owners(slots.values())}]}
         documents = await self._collection.aggregate([{"$match": among(slots, "slot")}, {"$unionWith": beside}])
-        assertions, kept = _assertions(documents), withholdings.by_owner(documents)
+        assertions, kept = assertions_in(documents), withholdings.by_owner(documents)
         said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
-        endings = _assertions(await self._collection.find(among(said_in, "ends"), ["body"]))
+        endings = assertions_in(await self._collection.find(among(said_in, "ends"), ["body"]))
         veils = {owner: FactVeil(kept.get(owner, ())) for owner in set(slots.values())}
-        messages = await self._sources(a for a in (*assertions, *endings) if veils[_owner(a)].needs_message(a))
-        ending = grouped(endings, _owner)
+        messages = await self._sources(a for a in (*assertions, *endings) if veils[owner_of(a)].needs_message(a))
+        ending = grouped(endings, owner_of)
         folded: dict[str, Folded] = {}
-        for owner, own in grouped(assertions, _owner).items():
+        for owner, own in grouped(assertions, owner_of).items():
             folded |= veils[owner].fold(own, messages, ending.get(owner, ()))
         return folded, [one for of_owner in kept.values() for one in of_owner if one.slot in slots]
 
     async def _sources(self, assertions: Iterable[Assertion]) -> dict[str, StoredMessage]:
-        loaded = await self._messages.load({a.message_key: _owner(a) for a in assertions})
+        loaded = await self._messages.load({a.message_key: owner_of(a) for a in assertions})
         return {key: message for key, (message, _) in loaded.items()}
 
     async def _implied(self, folded: Mapping[str, Folded], kept: Sequence[Withholding]) -> list[Withholding]:
         """What to write so that exactly the facts that are held back have a withholding."""
         wanted = []
         if held := {i: fact.owner for slot in folded.values() for _, fact in slot.held_back for i in fact.assertions}:
-            messages = await self._sources(_assertions(await self._collection.find(among(held), ["body"])))
+            messages = await self._sources(assertions_in(await self._collection.find(among(held), ["body"])))
             beside = await self.of_messages({key: message.owner for key, message in messages.items()})
             wanted = implied_by(
                 folded.values(), sorted(beside, key=lambda a: a.id), messages, withholdings.vocabulary()

@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 from pymongo import IndexModel, ReplaceOne
 
+from stillroom.grouping import grouped
 from stillroom.model.fields import digest, metadata_tags
 from stillroom.model.memories import Kind, MemoryRecord, Status, entity_tag, tags_of
 from stillroom.model.messages import sortable_time
@@ -157,6 +158,17 @@ class Memories:
         """These messages' episodes, with those that are wholly withheld."""
         documents = await self._collection.find(among(message_keys, "messages") | {"slot": None}, ["body", "withheld"])
         return _with_withheld(documents)
+
+    async def deleted_episodes(self, message_keys: Mapping[str, Owner]) -> dict[str, set[str]]:
+        """Their ids, by the key of their message."""
+        query = among(message_keys, "messages") | {"slot": None, "body": None, "withheld": None}
+        stubs = grouped(await self._collection.find(query, ["messages"]), lambda document: document["messages"][0])
+        return {key: {document["_id"] for document in documents} for key, documents in stubs.items()}
+
+    async def written(self, owner: Owner, after: str, limit: int) -> list[str]:
+        """The ids of the memories that a caller wrote and of their passages, in order."""
+        query = {"owner": owner.key, "messages": [], "_id": {"$gt": after}}
+        return [d["_id"] for d in await self._collection.find(query, ["_id"], sort=[("_id", 1)], limit=limit)]
 
     async def page(self, owner: Owner, listing: Listing, after: str | None, limit: int) -> list[MemoryRecord]:
         query: Document = {

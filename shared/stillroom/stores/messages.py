@@ -120,6 +120,9 @@ class Messages:
         documents = await self._collection.find(query, ["body", "order"], sort=[("order", 1)], limit=limit)
         return [(document["order"], _read(document)) for document in documents]
 
+    async def count(self, owners: Sequence[Owner]) -> int:
+        return await self._collection.count({"owner": {"$in": [owner.key for owner in owners]}, "order": _PLACED})
+
     async def count_through(self, owner: Owner, session_id: str, agent: str | None, through: str) -> int:
         query = _session(owner, session_id) | {"private_to": agent, "order": {"$gt": "", "$lte": through}}
         return await self._collection.count(query)

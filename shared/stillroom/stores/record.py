@@ -15,6 +15,7 @@ from stillroom.stores.facts import Facts
 from stillroom.stores.memories import Memories
 from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo
+from stillroom.stores.runs import Runs
 from stillroom.stores.sessions import Sessions, Summaries, Users
 from stillroom.stores.veiling import Followed, Veiling, in_force
 from stillroom.stores.withholdings import Withholdings
@@ -41,6 +42,7 @@ class Record:
         self.sessions = Sessions(self.mongo, self.users)
         self.summaries = Summaries(self.mongo)
         self.memories = Memories(self.mongo)
+        self.runs = Runs(self.mongo)
         self.withholdings = Withholdings(self.mongo)
         self.veiling = Veiling(self.messages, self.memories, self.summaries, self.withholdings)
         self.facts = Facts(self.mongo, self.messages, self.memories, self.withholdings, self.veiling)

@@ -33,6 +33,13 @@ class Users:
             for document in page:
                 yield Owner(tenant, document["user_id"])
 
+    async def after(self, tenant: str | None, owner_key: str, limit: int) -> list[Owner]:
+        """In the order of their keys. With no tenant, those of every tenant."""
+        query = {"_id": {"$gt": owner_key}, **({"tenant": tenant} if tenant else {})}
+        return [
+            Owner(d["tenant"], d["user_id"]) for d in await self._collection.find(query, sort=[("_id", 1)], limit=limit)
+        ]
+
     async def by_key(self, owner_key: str) -> Owner | None:
         document = await self._collection.find_one({"_id": owner_key})
         return Owner(document["tenant"], document["user_id"]) if document else None

@@ -1,0 +1,1 @@
+"""Reads stored messages again with the extractor and the rules of today."""

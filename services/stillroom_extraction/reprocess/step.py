@@ -1,0 +1,64 @@
+"""Takes one step of a run: the next few messages of one user, or at the end the memories that a caller wrote."""
+
+from stillroom.bus.consumer import Delivery
+from stillroom.bus.outcome import Outcome
+from stillroom.model.messages import sortable_time
+from stillroom.model.owner import Owner
+from stillroom.model.reprocessing import Reprocessed, Run, StepResult
+from stillroom.stores.record import Record
+from stillroom.stores.veiling import Followed
+from stillroom_extraction.reprocess.provenance import only_rules
+from stillroom_extraction.reprocess.rereading import Rereading
+from stillroom_extraction.summarise import Summarising
+
+_MESSAGES_A_STEP, _MESSAGES_A_STEP_WITH_LLM = 200, 24
+_MEMORIES_A_STEP = 500
+
+
+class Reprocessing:
+    def __init__(self, record: Record, rereading: Rereading, summarising: Summarising) -> None:
+        self._record, self._rereading, self._summarising = record, rereading, summarising
+
+    async def handle(self, delivery: Delivery, outcome: Outcome) -> None:
+        job, followed = delivery.job, Followed()
+        _, run_id, step = job.action.split()
+        if (run := await self._record.runs.get(run_id)) and run.step == step:
+            counts = await self._read_on(job.owner, run, followed) if run.position.memory is None else Reprocessed()
+            if run.position.memory is not None:
+                await self._index_written(job.owner, run, followed)
+            counts.users = int(run.position.owner_done)
+            await self._summarising.update({(*session, None) for session in followed.sessions})
+            await self._record.runs.note_result(run, StepResult(position=run.position, counts=counts))
+        for owner, session_id in followed.sessions:
+            outcome.session_changed(owner, session_id, "summary")
+        outcome.index(job, sorted(followed.changed))
+
+    async def _read_on(self, owner: Owner, run: Run, followed: Followed) -> Reprocessed:
+        """Sessions go in the order in which they began, so that an LLM is shown the facts as they stood then."""
+        position, counts = run.position, Reprocessed()
+        if position.only_rules is None:
+            position.only_rules = only_rules([a async for page in self._record.facts.of_owner(owner) for a in page])
+        size = _MESSAGES_A_STEP_WITH_LLM if self._rereading.has_llm else _MESSAGES_A_STEP
+        sessions = {
+            f"{sortable_time(session.created_at)}/{owner.session_key(session.session_id)}": session.session_id
+            for session in await self._record.sessions.all(owner)
+        }
+        for place in sorted(place for place in sessions if place >= position.session):
+            if place != position.session:
+                position.session, position.message = place, ""
+            page = await self._record.messages.page(owner, sessions[place], position.message, size - counts.messages)
+            counts = counts.plus(await self._rereading.reread([message for _, message in page], run, followed))
+            if counts.messages == size:
+                position.message = page[-1][0]
+                return counts
+            if not run.dry_run:
+                await self._record.summaries.drop_all(owner, owner.session_key(sessions[place]))
+                followed.sessions.add((owner, sessions[place]))
+        position.memory = ""
+        return counts
+
+    async def _index_written(self, owner: Owner, run: Run, followed: Followed) -> None:
+        after = run.position.memory or ""
+        ids = [] if run.dry_run else await self._record.memories.written(owner, after, _MEMORIES_A_STEP)
+        followed.changed.update(ids)
+        run.position.memory, run.position.owner_done = max(ids, default=after), len(ids) < _MEMORIES_A_STEP

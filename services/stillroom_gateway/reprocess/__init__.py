@@ -1,0 +1,1 @@
+"""Leads a run of `stillroom reprocess`, whose steps the extraction worker takes."""
