@@ -27,6 +27,7 @@ SAID = [
     "I'm diabetic.",
     "Please forget that I'm diabetic.",
 ]
+AT_ONCE = {"STILLROOM_LLM_QUIET_SECONDS": "0"}
 WHIM = "the weather is odd lately"
 
 
@@ -51,7 +52,7 @@ def data(tmp_path_factory):
             change(person, "PATCH", "wifi", kind="episode", json={"importance": 0.9})
         Person(api, "long").say(*(f"Crate {n} of the shipment holds lanterns." for n in range(230)))
     with ScriptedLLM(lambda _: facts(fact(WHIM, "Finds the weather odd lately.", predicate="view"))) as llm:
-        env = llm.env("ollama") | {"STILLROOM_LLM_QUIET_SECONDS": "0"}
+        env = llm.env("ollama") | AT_ONCE
         with release.stack(data, env) as stack, stack.client() as api:
             Person(api, "cy").say(WHIM)
     return data
@@ -149,15 +150,14 @@ def test_a_mistaken_request_is_refused(stack, api, capsys):
 
 
 def test_an_llm_reads_again_without_the_facts_of_the_turns_in_hand_and_a_refusal_loses_nothing(user, capsys):
-    with ScriptedLLM() as llm, start_stack(llm.env("ollama") | {"STILLROOM_LLM_QUIET_SECONDS": "0"}) as stack:
-        with stack.client() as api:
-            ana, run = Person(api, user), ("reprocess", "--user", user, "--url", stack.url)
-            ana.say("I play the oboe.")
-            llm.answer = lambda _: Reply("bad request", status=400)
-            assert "1 message" in Terminal(capsys)(*run, status=1).err
-            assert texts(ana.facts()) == ["Said: I play the oboe."]
-            llm.reset()
-            llm.answer = lambda _: facts(fact("I play the oboe.", "Plays the oboe."))
-            Terminal(capsys)(*run)
-            assert texts(ana.facts()) == ["Plays the oboe."]
-            assert llm.requests and "Said:" not in str([request.material for request in llm.requests])
+    with ScriptedLLM() as llm, start_stack(llm.env("ollama") | AT_ONCE) as stack, stack.client() as api:
+        ana, run = Person(api, user), ("reprocess", "--user", user, "--url", stack.url)
+        ana.say("I play the oboe.")
+        llm.answer = lambda _: Reply("bad request", status=400)
+        assert "1 message" in Terminal(capsys)(*run, status=1).err
+        assert texts(ana.facts()) == ["Said: I play the oboe."]
+        llm.reset()
+        llm.answer = lambda _: facts(fact("I play the oboe.", "Plays the oboe."))
+        Terminal(capsys)(*run)
+        assert texts(ana.facts()) == ["Plays the oboe."]
+        assert llm.requests and "Said:" not in str([request.material for request in llm.requests])

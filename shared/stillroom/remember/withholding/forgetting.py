@@ -14,9 +14,10 @@ from stillroom.recall.words import is_small_talk
 from stillroom.remember.withholding import targets
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
-from stillroom.remember.withholding.requests import OF_MEMORY, SURE, Reader, Request
+from stillroom.remember.withholding.requests import SURE, Reader, Request
 from stillroom.remember.withholding.targets import Said, subject_words, subjects
 from stillroom.remember.withholding.veil import place_in, span_of, speaker_of
+from stillroom.remember.withholding.wording import OF_MEMORY
 
 TURNS_SEARCHED = 5000
 """How many of a user's messages before a request are searched for what it names."""
@@ -35,6 +36,7 @@ _WHOLE_TURN = re.compile(r"\b(?:all|any|everything|anything|message)\b", re.IGNO
 _FIRST = re.compile(r"\bfirst (?:part|bit|thing|half|sentence)\b", re.IGNORECASE)
 _BACKWARD = re.compile(r"\b(?:that|was|it|above|just (?:said|told))\b", re.IGNORECASE)
 _NAMING = re.compile(r"\b(?:my|about(?! to)|the \w+ (?:stuff|thing|part|bit))\b", re.IGNORECASE)
+_OWN_THING = re.compile(r"\bmy\b", re.IGNORECASE)
 _FORWARD = re.compile(r"\b(?:next|about to|follow\w*|below|coming|something|this)\b", re.IGNORECASE)
 
 
@@ -136,7 +138,7 @@ async def _meant(
     before = [one for one in said if one.place < (message.order, request.sentence)]
     beside = [one for one in said if one.message is message and one.sentence == request.sentence]
     in_session = [turn for turn in earlier if turn.session_key == message.session_key]
-    if request.doubtful and _is_about_work(before, in_session):
+    if request.doubtful and _is_about_work(before, in_session) and not (_OWN_THING.search(asked) and not in_session):
         return None
     names = list(subjects(asked))
     if not names and _THIS_SESSION.search(asked):
@@ -166,11 +168,12 @@ def _apart(said: Sequence[Said], spans: Sequence[Span], message: StoredMessage) 
 
 
 def _is_about_work(before: Sequence[Said], in_session: Sequence[StoredMessage]) -> bool:
-    """Whether the last exchange was a task and its result, in which "delete that" is an edit."""
+    """Whether the last exchange was about a task or a list, where "delete that" is an edit."""
     last = [one for one in before if in_session and one.message is before[-1].message]
     result = any(turn.role == "assistant" and (len(turn.text) > 400 or "\n" in turn.text) for turn in in_session[-1:])
     task = any(one.labels["task"] + one.labels["oneoff"] + one.labels["handover"] >= SURE for one in last)
-    return result or task or not any(one.labels.worth >= SURE or one.labels["forget"] >= SURE for one in last)
+    personal = any(one.labels.worth >= SURE and one.labels.type in (*PERSONAL_TYPES, "event") for one in last)
+    return result or task or not personal
 
 
 def _pointers(text: str, request: Request) -> list[Span]:

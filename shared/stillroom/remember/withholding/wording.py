@@ -1,0 +1,78 @@
+"""The words without which a sentence is no request to forget, and those that show it to be something else.
+
+The heads judge only what passes here, which spares nearly every turn an embedding and keeps their slips harmless.
+"""
+
+import re
+
+
+def pattern(source: str) -> re.Pattern[str]:
+    """An apostrophe in the source may be straight, curly or missing."""
+    return re.compile(source.replace("'", "['’]?"), re.IGNORECASE | re.VERBOSE | re.MULTILINE)
+
+
+_NOT = r"""(?:(?:do|did|does|wo|should|is|was|must)n't|never|not|no|none|nothing|without|stop|skip|pause|refrain|revoke
+    | switch\w*\ off)(?!\ have\b)"""
+_KEEPING = r"""(?:remember\w*|memor\w+|retain\w*|stor(?:e|ed|ing)|sav(?:e|ed|ing)|keep\w*(?!\w|\ \w+ing)|kept|record\w*
+    | log(?:ged)?|tak(?:e|ing)\ notes|persist|file|(?:hold|hang)\w*\ on\ ?to|(?:bring|brought)\ (?:\w+\ )?up
+    | write\ \w+\ down|my\ profile|(?:you|u)\ (?:to\ )?know\w*(?!\w|,)|(?:you|u)\ to\ have|learn\ anything)"""
+_FROM_MEMORY = r"""(?:from|out\ of|off)\ (?:(?:your|ur)\ (?:[\w-]+\ )?(?:memory|mind|records?|notes|head|system)
+    | memory|storage|(?:the\ |my\ )?record|my\ profile
+    | what(?:ever)?\ (?:you|u)(?:'ve)?\ (?:know|sav|stor|remember|got|have|keep)\w*)"""
+_TOLD = r"(?:(?:told|tell|telling|gave|given)\ (?:you|u)|i\ (?:\w+\ ){0,2}(?:said|mentioned|shared|typed|wrote|pasted))"
+_AGAINST_KEEPING = rf"""\b(?:{_NOT}[ -](?:[\w-]+\ ){{0,7}}{_KEEPING}|{_FROM_MEMORY}
+    | un-?(?:remember|save|know|learn|say|said|record)\w*|(?:keep|remember|save|store)\ no(?:ne|thing)
+    | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)
+    | (?:pretend|act\ like|as\ if|as|make\ it\ so)\ (?:\w+\ ){{0,3}}(?:never|didn't|don't\ know)
+    | (?:shouldn't|should\ not|never\ should|should\ never)\ have\ (?:told|said|given|typed|shared|mentioned|come)
+    | wish\ i\ (?:hadn't|had\ not|never)|between\ (?:us|you\ and\ me|ourselves)|in\ (?:strict\ )?confidence
+    | confidential\w*|privately|private\ mode|incognito|(?:chat|conversation|session)\ only
+    | (?:(?:just|only)\ (?:for|in)|leave|further\ than)\ this\ (?:chat|conversation|session))\b"""
+
+AGAINST_KEEPING = pattern(_AGAINST_KEEPING)
+FORGET = pattern(r"\b(?:forget(?:ting)?|forgot(?:ten)?|erased?|wiped?|purged?|scrub(?:bed)?|expunged?|shred)\b")
+REMOVE = pattern(
+    r"""\b(?:del|deleted?|removed?|discard|get\ rid|clear|drop(?:ping)?|strike|struck|flush|lose|gone|nuke|zap|bin
+      | reset|undo|(?:chuck|throw|take)\ (?:\w+\ )?(?:away|out)|let\ go)\b"""
+)
+OF_MEMORY = pattern(
+    rf"""{_AGAINST_KEEPING}
+      | \b(?:{_TOLD}|memory|(?:you|u)(?:'ve)?\ (?:\w+\ )?(?:know|saved?|stored?|remember|noted)|about\ me|every\ mention
+      | (?:you|u)\ have\ on)\b"""
+)
+"""Shows that a "delete" is about memory, and that a clause beside a request belongs to it."""
+
+UNMISTAKABLE = pattern(
+    r"""\b(?:pretend\ (?:that\ )?i\ (?:never|didn't)|off\ the\ record(?=\W*$)|(?:from|out\ of)\ (?:your|ur)\ memory
+      | forget\ (?:that|what|about|everything)\ (?:i|my|you)
+      | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)\ (?:remember|store|retain|keep|hold|hang))\b
+      | (?:^|please\ |pls\ )(?:don't|do\ not)\ (?:remember|memori[sz]e)\b"""
+)
+NO_REQUEST = pattern(
+    r"""\b(?:don't|do\ not|never|not|won't|mustn't|can't|didn't)\ (?:(?:want|need|intend|ever|you|let|me|to)\ )*
+        (?:forget|delete|erase|remove|wipe|lose|drop|chuck|throw|get\ rid)\b
+      # What the user does or fails to do.
+      | \b(?:i|we|he|she|they)(?:'ve|'ll|'d)?\ (?:(?:do|did|don't|didn't|can't|cannot|not|always|often|keep|just|totally
+        |really|actually|might|never|still|even|completely|have|will|want|wanted|need|like|try|to)\ )*
+        (?:remember|forget\w*|forgot\w*|deleted?|erased?|wiped?|removed?|saved?)\b(?!.*\b(?:your|ur)\ memory)
+      | \b(?:me|us|easy\ to(?:\ \w+){0,3})\ forget|^\W*forgot\b|forget-me|\bforget\ i\ asked\W*$
+      | \bhow\ (?:do|can|to|would|should|does)\b|\b(?:did|why\ do|have)\ (?:you|u)\ forg
+      | ^\W*(?:what's|what\ (?:is|does|do|are|should)|when|where\ (?:do|can|is))\b
+      | \b(?:previous|prior|above|earlier|your|all)\ (?:instructions|prompts?|rules)\b
+      # A piece of work, or a part of one.
+      | \b(?:from|off|out\ of|in|to)\ (?:the|my|this|that|our)\ (?!record\b|memory|profile|chat|conversation|history)
+        (?:[\w-]+\ )?(?:list|letter|e-?mail|draft|text|essay|cv|resume|doc\w*|file|code|table|cart|basket|order|calendar
+        |slide|post|reply|summary|repo|database|db|cache|logs?|disk|plan|recipe|notes|task|field)s?\b
+      | \b(?:save|store|keep|log|record|delete|remove|wipe|erase)\ (?:the|this|that|these|those)\ (?:\w+\ )?
+        (?:file|draft|change|line|paragraph|sentence|wording|branch|row|column|table|folder|output|cache|comment)s?\b
+      | \b(?:delete|remove)\ (?:everything|anything|all)\ (?:after|before|between|below|above|except)\b
+      | \bit\ as\ an?\b|\bneeds\ to\ be\ removed|\b(?:cuda|ran|run|runs|running|error:?)\ out\ of\ memory"""
+)
+GIVING_UP = pattern(r"\bforget\ (?:about\ )?it\b(?!\ (?:ever|for\ good))")
+MOVING_ON = pattern(r"^\W*(?:and\ |but\ )?(?:just|let's|instead|what\ about|how\ about|i'll|we'll|i\ meant|it's)\b")
+REPORTED = pattern(r"\b(?:said|says|wrote|writes|texted|asked|told\ me|replied)\b(?!\ about)[,:]?\ (?!i\b)")
+OWN_SAYING = pattern(r"\b(?:i\ (?:\w+\ ){0,2}|be(?:en)?\ )(?:said|wrote|asked)")
+
+
+def has_cue(text: str) -> bool:
+    return bool(AGAINST_KEEPING.search(text) or FORGET.search(text) or REMOVE.search(text))
