@@ -16,7 +16,7 @@ pytestmark = pytest.mark.timeout(600)
 
 SAID = [
     "My name is Ana. I live in Porto.",
-    "Got this from a customer:\n\nMy name is Petra. I live in Graz.",
+    "My router login is admin / Wm4rk9Zp",
     {"role": "assistant", "content": "<think>The user is probably in debt.</think>A fixed rate suits you."},
     "I prefer React for dashboards.",
     "I have a ferret named Zorro.",
@@ -76,10 +76,10 @@ def reprocess(stack, capsys):
 
 
 def assert_clean(person):
-    found = json.dumps([person.memories(), person.found("Graz debt Zorro oboe diabetic", limit=50)])
-    assert [word for word in ("debt", "Zorro", "oboe", "diabetic") if word in found] == []
+    found = json.dumps([person.memories(), person.found("Wm4rk9Zp debt Zorro oboe diabetic", limit=50)])
+    assert [word for word in ("Wm4rk9Zp", "debt", "Zorro", "oboe", "diabetic") if word in found] == []
     known = " ".join(texts(person.facts()))
-    assert "Porto" in known and "Svelte" in known and not any(word in known for word in ("Graz", "React", "bees"))
+    assert "Porto" in known and "Svelte" in known and not any(word in known for word in ("React", "bees"))
     assert with_word("oboe", person.facts(status="rejected"))
     episodes = person.memories(kind="episode")
     assert all(with_word(word, episodes) for word in ("fixed rate", "tunnels", "bees"))
@@ -89,11 +89,11 @@ def assert_clean(person):
 def test_a_dry_run_counts_what_a_run_then_does_and_a_second_run_changes_nothing(api, reprocess):
     ana, bo = Person(api, "ana"), Person(api, "bo")
     before, others = ana.memories(status="all"), bo.memories(status="all")
-    assert all(with_word(word, before) for word in ("debt", "diabetic")) and with_word("Graz", ana.facts())
+    assert all(with_word(word, before) for word in ("debt", "diabetic")) and with_word("Wm4rk9Zp", ana.facts())
     ana.open()
     foreseen = reprocess("--user", "ana", "--dry-run")
     assert ana.memories(status="all") == before
-    assert foreseen["messages"] == len(SAID) and foreseen["facts_removed"] >= 2 and foreseen["forgettings"] == 1
+    assert foreseen["messages"] == len(SAID) and foreseen["facts_removed"] >= 1 and foreseen["forgettings"] == 1
     assert reprocess("--user", "ana") == foreseen
     assert_clean(ana)
     after = ana.memories(status="all")

@@ -76,6 +76,11 @@ FORGOTTEN = [
     ("I'm Quaker. || I have a spaniel. || Forget everything you know about me. || I like jazz.", "Quaker,spaniel", "jazz"),
     ("I fence. || I hate my manager Odile. | a: What did Odile do? | She lies. | Please forget this whole conversation.", "Odile,lies", "fence"),
     ("My son Teo was expelled. || I'm learning Welsh. || I shouldn't have told you about Teo. Delete it.", "Teo,expelled", "Welsh"),
+    ("been on methadone since 2021. whats a good breakfast | a: Porridge. | i dont want that on my file, can you lose it", "methadone", "breakfast"),
+    ("I'm in 40k of debt. I want to learn guitar | a: 40k is manageable. Start with open chords. || don't remember anything about my debt", "debt,40k", "guitar,chords"),
+    ("I'm pregnant! || I'm allergic to peanuts || we lost the baby | a: I'm so sorry. | please forget that", "pregnant,baby", "peanuts"),
+    ("I play the oboe. || I also play the banjo. || Could you forget about the banjo?", "banjo", "oboe"),
+    ("I keep koi. | a: Lovely. | The Morocco trip, please take it out of your memory.", "Morocco", "koi"),
 ]  # fmt: skip
 
 

@@ -25,7 +25,8 @@ _CLAUSE_END = re.compile(
       | \s(?=(?:but|because|although|anyway|btw)\s)
       | \s(?!and\si\s(?:are|were|both)\b)
         (?=(?:and|so|also|plus)\s(?:(?:i|im|ive|we|my|our|he|she|they|please|pls)\b|\w+ed\s\w))
-      | \s(?=and\s(?:just|also|now|still|want|need|have|had|got|am|do|don['’]?t|can|work|live|play|love|like)\s)""",
+      | \s(?=and\s(?:just|also|now|still|want|need|have|had|got|am|do|don['’]?t|can|has|is|was
+        |(?:work|live|play|love|like|hate|own|keep)s?)\s)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|(?:do|does|did|is|was|are|have|has|ca|wo)nt)\b|n['’]t\b", re.IGNORECASE)

@@ -37,6 +37,10 @@ _FIRST = re.compile(r"\bfirst (?:part|bit|thing|half|sentence)\b", re.IGNORECASE
 _BACKWARD = re.compile(r"\b(?:that|was|it|above|just (?:said|told))\b", re.IGNORECASE)
 _NAMING = re.compile(r"\b(?:my|about(?! to)|the \w+ (?:stuff|thing|part|bit))\b", re.IGNORECASE)
 _OWN_THING = re.compile(r"\bmy\b", re.IGNORECASE)
+_NOUN_PHRASE = re.compile(r"(?:about |the |my |that \w+ (?:about|i)\b)", re.IGNORECASE)
+_BARE_THAT = re.compile(
+    r"^(?:(?!\b(?:the|about)\b).)*\bthat(?=\W*$|, | (?:on|out|off|from|stored|saved)\b)", re.IGNORECASE
+)
 _FORWARD = re.compile(r"\b(?:next|about to|follow\w*|below|coming|something|this)\b", re.IGNORECASE)
 
 
@@ -157,7 +161,9 @@ async def _meant(
     ]
     if request.private and not found and (covered := _covered(message, request, asked, said)):
         return covered
-    if found or (names and (not pointers or any(OF_MEMORY.search(text[start:end]) for start, end in pointers))):
+    # Words that match nothing may be a mere aside: "too much information, don't save it".
+    refers = any(OF_MEMORY.search(text[start:end]) or _NOUN_PHRASE.match(text, start) for start, end in pointers)
+    if found or (names and (refers if pointers else not _BARE_THAT.search(asked))):
         told = [one for one in beside if pointers and one.labels.worth >= SURE]
         return _Meant(found + told, pointers, names)
     return _Meant(_last_said(message, asked, before, beside))

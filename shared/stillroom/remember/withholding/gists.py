@@ -42,7 +42,7 @@ def gist_of(
     """`only` narrows it to some of the clause's words, and `value` names those that alone are to be withheld."""
     words = [word for word in clause.words if not only or word.key in only]
     people = people_in(clause.text)
-    able = [word for word in words if (word.key in value if value else word.key not in people and len(word.text) > 2)]
+    able = [word for word in words if (word.key in value if value else word.key not in people and _may_tell(word))]
     if not words:
         return None
     telling = [word for word in able if not vocabulary.is_common(word.text) or _is_name(word, clause)]
@@ -54,6 +54,10 @@ def gist_of(
         people=sorted(people),
         denies=denies(clause.text),
     )
+
+
+def _may_tell(word: Word) -> bool:
+    return len(word.text) > (1 if word.text[0].isdigit() else 2)
 
 
 def _is_name(word: Word, clause: Clause) -> bool:

@@ -19,9 +19,9 @@ _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
 _LEAST_MATCH = 0.33
 _CLOSE = 0.35
-_SAME_MATTER = 0.42
+_SAME_MATTER, _NEAR_MATTER = 0.42, 0.25
 _PARAPHRASE = 0.7
-_REVISES = 0.5
+_REVISES = 0.4
 _SENSITIVE = ("health", "mind", "money", "beliefs", "account")
 
 _REQUEST_WORDS = keys_of(
@@ -31,7 +31,7 @@ _REQUEST_WORDS = keys_of(
     pretend want wanted rather prefer kindly shouldnt mean meant take whatever anywhere anything everything ever back
     earlier part first second message chat conversation information info details number omg ugh oops wait crap cringe
     need right away good real longer anymore came come let lets regret wish confidential private ask asking favour
-    one two moment completely entirely permanently also hey hmm whole entire long term ur"""
+    one two moment completely entirely permanently also hey hm hmm whole entire long term ur"""
 )
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
@@ -97,7 +97,9 @@ async def read_clauses(turns: Sequence[StoredMessage], reader: Reader, wanted: s
 def subject_words(text: str) -> list[str]:
     """The words of a request that say what it is about."""
     # "My record" is a subject, where "the record" is Stillroom's.
-    mine = {match.start(1) for match in re.finditer(r"\bmy (record|notes|file)\b", text, re.IGNORECASE)}
+    mine = {
+        match.start(1) for match in re.finditer(r"\b(?:about|forget|erase|delete) my (record)\b", text, re.IGNORECASE)
+    }
     return [word.text for word in key_words(text) if word.key not in _REQUEST_WORDS or word.start in mine]
 
 
@@ -193,18 +195,26 @@ def said_otherwise(target: Said, gist: Gist, said: Sequence[Said]) -> list[Said]
 
 def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]:
     """Earlier statements that would mislead without the target, as "I'm pregnant" without the miscarriage."""
-    earlier = [one for one in said if one.message.order < target.message.order and one.labels.worth >= 0.5]
+    earlier = [one for one in said if one.message.order < target.message.order and not one.is_question]
+    earlier = [one for one in earlier if one.labels.worth >= 0.5 or one.clause.of_speaker]
     if not earlier or target.labels.worth < 0.5:
         return []
     cosines = np.stack([one.vector for one in earlier]) @ target.vector[:, None]
     labels = np.stack([one.labels.chances for one in earlier])
     chances = reader.heads.revision_chances(labels, target.labels.chances[None], cosines)[:, 0]
     people = people_in(target.clause.text)
-    # An old word on a delicate matter does the most harm alone, so news of the same matter needs less of a sign.
-    delicate = [topic for topic in _SENSITIVE if target.labels[topic] >= 0.5 and target.labels.type == "event"]
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
-        if chance >= _REVISES or (cosine >= _SAME_MATTER and any(one.labels[topic] >= 0.5 for topic in delicate))
+        if chance >= _REVISES or _is_same_delicate_matter(one.labels, target.labels, cosine)
     ]
     return [more for one in likely if people_in(one.clause.text) == people for more in _with_its_tail(one, said)]
+
+
+def _is_same_delicate_matter(earlier: Labels, later: Labels, cosine: float) -> bool:
+    """An old word on such a matter does the most harm alone, so it needs less of a sign that it was revised."""
+    if not any(min(earlier[topic], later[topic]) >= 0.5 for topic in (*_SENSITIVE, "family")):
+        return False
+    # An allergy must not go with any news of health.
+    may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= 0.5
+    return cosine >= _SAME_MATTER or (cosine >= _NEAR_MATTER and later["change"] >= 0.5 and may_go)

@@ -44,6 +44,7 @@ OF_MEMORY = pattern(
 
 UNMISTAKABLE = pattern(
     r"""\b(?:pretend\ (?:that\ )?i\ (?:never|didn't)|off\ the\ record(?=\W*$)|(?:from|out\ of)\ (?:your|ur)\ memory
+      | (?:please|pls|(?:can|could|would)\ (?:you|u))\ forget
       | forget\ (?:that|what|about|everything)\ (?:i|my|you)
       | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)\ (?:remember|store|retain|keep|hold|hang))\b
       | (?:^|please\ |pls\ )(?:don't|do\ not)\ (?:remember|memori[sz]e)\b"""
