@@ -19,7 +19,7 @@ _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
 _LEAST_MATCH = 0.33
 _CLOSE = 0.35
-_SAME_MATTER, _NEAR_MATTER = 0.42, 0.25
+_SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
 _PARAPHRASE = 0.7
 _REVISES = 0.4
 _SENSITIVE = ("health", "mind", "money", "beliefs", "account")
@@ -71,7 +71,8 @@ class Said:
 
     @property
     def is_question(self) -> bool:
-        return self.labels.worth < 0.5 and bool(self.clause.text.endswith("?") or _QUESTION.match(self.clause.text))
+        tells = self.labels.worth >= 0.5 and self.clause.of_speaker
+        return not tells and bool(self.clause.text.endswith("?") or _QUESTION.match(self.clause.text))
 
 
 async def read_clauses(turns: Sequence[StoredMessage], reader: Reader, wanted: set[int]) -> list[Said]:
