@@ -82,7 +82,7 @@ def build_server(memory: AsyncStillroom, project: str | None, agent_id: str | No
 
     @server.tool(annotations=_DELETES, structured_output=False)
     async def forget(memory_id: Annotated[str, Field(description="An id from search_memories or remember.")]) -> str:
-        """Delete a memory for good, together with the remembered passages that hold its quote."""
+        """Delete a memory for good, and take what it says out of the remembered passages."""
         gone = await _told(memory.forget(memory_id))
         return f"Forgot {memory_id}." if gone else f"{memory_id} was gone already."
 

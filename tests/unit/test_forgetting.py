@@ -137,6 +137,12 @@ def test_delete_that_after_a_piece_of_work_is_an_edit(run, classifier):
     assert run(forgettings_in(chat(script), classifier)) == []
 
 
+@pytest.mark.parametrize("script", ["Please don't store this:\n{}", "{} | a: Read. | Oops, please forget that."])
+def test_a_long_paste_is_withheld_whole(memories, script):
+    paste = " ".join(f"Patient {n} of ward Kestrel was given ointment." for n in range(150))
+    assert not any("Kestrel" in memory.text for memory in memories(script.format(paste)))
+
+
 def test_what_is_said_afresh_is_remembered_from_the_new_message_alone(memories):
     found = memories("I'm diabetic. | Please forget that I'm diabetic. || I'm diabetic.")
     assert {memory.kind for memory in found} == {"fact", "episode"}

@@ -58,7 +58,7 @@ def erase_message(
 @app.command("memory")
 def erase_memory(
     memory_id: Annotated[str, typer.Argument(help="An id from `stillroom memories`.")],
-    episodes: Annotated[bool, typer.Option(help="Also erase the episodes that hold a fact's quote.")] = True,
+    episodes: Annotated[bool, typer.Option(help="Also take what a fact says out of episodes.")] = True,
     user: User = None,
     yes: Yes = False,
     url: Url = None,

@@ -9,7 +9,7 @@ from stillroom.model.claims import AskedToForget
 from stillroom.model.fields import digest
 from stillroom.model.memories import PERSONAL_TYPES
 from stillroom.model.messages import StoredMessage
-from stillroom.model.withholdings import Gist, Withholding
+from stillroom.model.withholdings import Gist, Place, Withholding
 from stillroom.recall.words import is_small_talk
 from stillroom.remember.withholding import targets
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
@@ -21,6 +21,8 @@ from stillroom.remember.withholding.wording import OF_MEMORY
 
 TURNS_SEARCHED = 5000
 """How many of a user's messages before a request are searched for what it names."""
+_LONG_TURN = 1000
+"""After a longer turn, "that" means all of it."""
 
 _EVERYTHING = re.compile(
     r"\b(?:everything|all|anything)\b.{0,40}\b(?:about me|on me|(?:i|i['’]?ve|i have) (?:ever )?told (?:you|u)|you know"
@@ -50,7 +52,8 @@ class _Meant:
     asking: list[Span] = field(default_factory=list)
     """More of the message that belongs to the request."""
     subjects: list[str] = field(default_factory=list)
-    whole_turns: list[StoredMessage] = field(default_factory=list)
+    wholly: list[Place] = field(default_factory=list)
+    """Stretches that are meant whole. Of a long one, `said` holds only the ends."""
     everything: bool = False
     looks_ahead: bool = False
 
@@ -146,7 +149,9 @@ async def _meant(
         return None
     names = list(subjects(asked))
     if not names and _THIS_SESSION.search(asked):
-        return _Meant([one for one in before if one.message.session_key == message.session_key], [], [], in_session)
+        return _Meant(
+            [one for one in before if one.message.session_key == message.session_key], wholly=_whole(in_session)
+        )
     if not names and not request.private and _EVERYTHING.search(asked):
         return _Meant(everything=True)
     # "Don't remember the interview stuff" names its subject, while "don't remember this" points at it.
@@ -166,7 +171,9 @@ async def _meant(
     if found or (names and (refers if pointers else not _BARE_THAT.search(asked))):
         told = [one for one in beside if pointers and one.labels.worth >= SURE]
         return _Meant(found + told, pointers, names)
-    return _Meant(_last_said(message, asked, before, beside))
+    last = _last_said(message, asked, before, beside)
+    pasted = [one.message for one in last[:1] if one.message is not message and len(one.message.text) > _LONG_TURN]
+    return _Meant(last, wholly=_whole(pasted))
 
 
 def _apart(said: Sequence[Said], spans: Sequence[Span], message: StoredMessage) -> list[Said]:
@@ -199,15 +206,22 @@ def _covered(message: StoredMessage, request: Request, asked: str, said: Sequenc
     beside = [one for one in here if one.sentence == request.sentence and one.labels["private"] < 0.3]
     after = [one for one in here if one.sentence > request.sentence]
     if any(not is_small_talk(one.clause.text) and subject_words(one.clause.text) for one in beside):
-        return _Meant(targets.with_related(beside, [*beside, *after]))
+        handed_over = len(message.text) > _LONG_TURN and ":" in message.text[slice(*request.sentence)]
+        rest = [place_in(message, (request.sentence[0], len(message.text)))] if handed_over else []
+        return _Meant(targets.with_related(beside, [*beside, *after]), wholly=rest)
     forward = _FORWARD.search(message.text, *request.sentence)
     if _BACKWARD.search(asked) and not forward:
         return None
     if after:
-        return _Meant(after, [request.sentence])
+        return _Meant(after, [request.sentence], wholly=[place_in(message, (request.sentence[1], len(message.text)))])
     if any(one.sentence < request.sentence and one.labels.worth >= SURE for one in here):
         return None
-    return _Meant([one for one in said if one.message.order > message.order], [request.sentence], looks_ahead=True)
+    ahead = [one for one in said if one.message.order > message.order]
+    return _Meant(ahead, [request.sentence], wholly=_whole([one.message for one in ahead[:1]]), looks_ahead=True)
+
+
+def _whole(turns: Sequence[StoredMessage]) -> list[Place]:
+    return [place_in(turn, (0, len(turn.text))) for turn in turns]
 
 
 def _last_said(message: StoredMessage, asked: str, before: Sequence[Said], beside: Sequence[Said]) -> list[Said]:
@@ -267,7 +281,7 @@ def _withholding(
     places += [
         place_in(one.message, span) for _, one in sorted(taken.items()) for span in one.value or [one.clause.span]
     ]
-    places += [place_in(turn, (0, len(turn.text))) for each in meant for turn in each.whole_turns]
+    places += [place for each in meant for place in each.wholly]
     personal = not chosen or any(one.labels.type in PERSONAL_TYPES for one in chosen)
     everything = any(each.everything for each in meant)
     return Withholding(

@@ -19,6 +19,8 @@ from stillroom.remember.withholding.clauses import Span, clauses, sentences
 CERTAIN, SURE, LIKELY, POSSIBLE = 0.85, 0.5, 0.2, 0.02
 """The chance that a clause needs: against its sentence, as a rule, in a sure sentence, and in unmistakable words."""
 
+_CHARACTERS_READ = 20_000
+"""What follows in a longer turn was pasted."""
 _LONGEST_REQUEST = 400
 _MOST_SENTENCES = 12
 
@@ -54,9 +56,9 @@ class Request:
 
 async def requests_in(text: str, reader: Reader) -> list[Request]:
     """Most turns have none of the words that a request needs, and cost no embedding."""
+    text = text[:_CHARACTERS_READ]
     foreign = reader.heads.multilingual and reader.heads.vocabulary.is_foreign(text)
-    ends = text if len(text) < 8000 else f"{text[:4000]}\n{text[-4000:]}"
-    if not foreign and not wording.has_cue(ends):
+    if not foreign and not wording.has_cue(text):
         return []
     own = await _own_words(text, reader)
     spans = [

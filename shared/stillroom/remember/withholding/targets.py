@@ -21,6 +21,7 @@ _LEAST_MATCH = 0.33
 _CLOSE = 0.35
 _SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
 _PARAPHRASE = 0.7
+_ON_TOPIC = 0.3
 _REVISES = 0.4
 _SENSITIVE = ("health", "mind", "money", "beliefs", "account")
 
@@ -214,8 +215,8 @@ def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]
 
 def _is_same_delicate_matter(earlier: Labels, later: Labels, cosine: float) -> bool:
     """An old word on such a matter does the most harm alone, so it needs less of a sign that it was revised."""
-    if not any(min(earlier[topic], later[topic]) >= 0.5 for topic in (*_SENSITIVE, "family")):
+    if not any(min(earlier[topic], later[topic]) >= _ON_TOPIC for topic in (*_SENSITIVE, "family")):
         return False
     # An allergy must not go with any news of health.
-    may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= 0.5
+    may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= _ON_TOPIC
     return cosine >= _SAME_MATTER or (cosine >= _NEAR_MATTER and later["change"] >= 0.5 and may_go)
