@@ -53,7 +53,9 @@ class Extracting:
         fresh = [message for message, extracted in loaded.values() if not extracted]
         failed = await self._out_of_turn(fresh, deliveries)
         fresh = [message for message in fresh if message.key not in failed]
-        forgotten = await self._forget(fresh, deliveries)
+        # A try that was cut short may have stored a forgetting, and not yet have sent its effects to the index.
+        cut_short = [loaded[key][0] for d in deliveries if d.repeat and (key := _key(d)) in loaded and loaded[key][1]]
+        forgotten = await self._forget([*fresh, *cut_short], deliveries)
         scopes = {(m.owner, m.session_id, private_to(m)) for m, _ in loaded.values() if m.key not in failed}
         scopes |= {(d.job.owner, d.job.session_id, None) for d in deliveries if d.job.action == SUMMARISE}
         (assertions, reports), summarised = await asyncio.gather(
