@@ -60,6 +60,7 @@ async def save(settings: Settings, path: Path) -> int:
 
 async def replay(settings: Settings, stones: Stones, since: datetime) -> Erased:
     """Run the gateway's own erases in this process, which needs no key for each tenant."""
+    from stillroom.providers.classifier import load_classifier
     from stillroom.providers.embedders import load_embedder
     from stillroom.providers.tokens import TokenCounter
     from stillroom_gateway.app import features
@@ -67,7 +68,11 @@ async def replay(settings: Settings, stones: Stones, since: datetime) -> Erased:
     from stillroom_gateway.parts import Parts
     from stillroom_gateway.settings import GatewaySettings
 
-    parts, total = Parts(settings, GatewaySettings.load(), await load_embedder(), TokenCounter.load()), Erased()
+    embedder = await load_embedder()
+    parts, total = (
+        Parts(settings, GatewaySettings.load(), embedder, await load_classifier(embedder), TokenCounter.load()),
+        Erased(),
+    )
     async with AsyncExitStack() as running:
         for feature in features():
             if hasattr(feature, "lifespan"):

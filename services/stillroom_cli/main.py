@@ -47,6 +47,7 @@ GROUPS = {
         "eval": "Measure recall on labelled conversations.",
         "fit": "Fit ranking weights.",
         "heads": "Refit the heads that read sentences, and score them.",
+        "selector": "Refit the model that chooses a context's memories.",
         "learn": "Learn from feedback, and manage the versions.",
     },
 }

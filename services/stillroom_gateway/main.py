@@ -10,6 +10,7 @@ import uvicorn
 
 from stillroom.errors import SetupError
 from stillroom.logs import log
+from stillroom.providers.classifier import load_classifier
 from stillroom.providers.embedders import load_embedder
 from stillroom.providers.tokens import TokenCounter
 from stillroom.service import port_taken, run_service, when_available
@@ -52,7 +53,8 @@ async def _open_stores(parts: Parts) -> None:
 
 async def serve(settings: Settings) -> None:
     own, app = GatewaySettings.load(), create_app()
-    parts = app.state.parts = Parts(settings, own, await when_available(load_embedder), TokenCounter.load())
+    embedder = await when_available(load_embedder)
+    parts = app.state.parts = Parts(settings, own, embedder, await load_classifier(embedder), TokenCounter.load())
     async with AsyncExitStack() as running:
         for feature in features():
             if hasattr(feature, "lifespan"):

@@ -7,6 +7,7 @@ from fastapi import Depends, Request
 from stillroom.bus.publishing import Publisher
 from stillroom.bus.tombstones import Tombstones
 from stillroom.bus.versions import Versions
+from stillroom.providers.classifier import Classifier
 from stillroom.providers.embedders import Embedder
 from stillroom.providers.tokens import TokenCounter
 from stillroom.recall.corpus import Corpus
@@ -29,8 +30,16 @@ T = TypeVar("T")
 
 
 class Parts:
-    def __init__(self, settings: Settings, own: GatewaySettings, embedder: Embedder, counter: TokenCounter) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        own: GatewaySettings,
+        embedder: Embedder,
+        classifier: Classifier,
+        counter: TokenCounter,
+    ) -> None:
         self.settings, self.own, self.embedder, self.counter = settings, own, embedder, counter
+        self.classifier = classifier
         self.bus, self.cache = RedisLink(settings.redis_url, "bus"), open_cache(settings)
         self.turns = HeldTurns(settings)
         self.publisher = Publisher(self.bus, settings, self.turns.saw)

@@ -15,7 +15,7 @@ def test_the_sample_is_scored_three_ways_and_leaves_no_user(stack, api, tmp_path
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
     full, naive, hybrid = (report["strategies"][name] for name in ("full_context", "naive_retrieval", "hybrid_warmup"))
-    assert full["evidence_recall"] == 1 and hybrid["evidence_recall"] > 0.6
+    assert full["evidence_recall"] == 1 and hybrid["evidence_recall"] >= naive["evidence_recall"] > 0.6
     assert naive["vector_store_calls"] == report["questions"] > hybrid["vector_store_calls"]
     assert 0 < hybrid["context_tokens"] < full["context_tokens"]
     assert f"{hybrid['evidence_recall']:.2f}" in ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()

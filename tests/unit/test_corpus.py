@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from stillroom.context.request import wants_memories
 from stillroom.model.memories import View
 from stillroom.recall import pool
 from stillroom.recall.corpus import Corpus
-from stillroom.recall.gate import needs_memory, warm_is_enough
+from stillroom.recall.gate import warm_is_enough
 from stillroom.recall.planner import plan
 from stillroom.recall.query import parse_query
 from stillroom.recall.stats import Stats
@@ -105,4 +106,4 @@ def test_a_partial_set_answers_only_when_it_holds_a_strong_match_and_most_rivals
     [("", False), ("Thanks so much!", False), ("谢谢", False), ("ok, and my flight?", True), ("Who am I?", True)],
 )
 def test_small_talk_needs_no_memory(text, needed):
-    assert needs_memory(text) is needed
+    assert wants_memories(text, []) is needed

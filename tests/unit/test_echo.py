@@ -4,9 +4,8 @@ import textwrap
 
 import pytest
 
-from stillroom.recall.packing import pack
 from stillroom.remember.echo import echo_spans, without_echoes
-from tests.unit.test_packing import episode, fact, turn
+from tests.unit.test_packing import episode, fact, pack, turn
 
 OWN = "I moved to Tromsø."
 

@@ -1,7 +1,7 @@
 import base64
 import random
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +13,7 @@ from stillroom.model.api import Turn
 from stillroom.model.memories import Memory, Source
 from stillroom.providers.token_settings import TokenSettings
 from stillroom.providers.tokens import TokenCounter, prefetch
-from stillroom.recall.packing import pack
+from stillroom.recall import packing
 from stillroom.remember.echo import echo_spans
 
 WHEN = datetime(2025, 4, 9, 23, 30, tzinfo=UTC)
@@ -47,6 +47,12 @@ def turn(id, content, role="user", **fields):
     return Turn(id=id, role=role, content=content, created_at=WHEN, session_id="s", **fields)
 
 
+def pack(standing, relevant, *rest):
+    """A memory that is not in a list is a thread of its own."""
+    threads = [[each if isinstance(each, list) else [each] for each in part] for part in (standing, relevant)]
+    return packing.pack(*threads, *rest)
+
+
 def ids(items):
     return [item.id for item in items]
 
@@ -77,9 +83,13 @@ any_turn = (
     | st.builds(turn, st.just("call"), st.none() | texts, st.just("assistant"), tool_calls=calls)
     | st.builds(turn, st.just("result"), texts, st.just("tool"), tool_call_id=st.sampled_from("12"))
 )
+days = st.sampled_from([WHEN, WHEN + timedelta(hours=1)])
+any_episode = st.builds(
+    episode, texts, st.sampled_from("abc"), speaker=st.none() | texts, valid_from=days, undated=st.booleans()
+)
 inputs = st.tuples(
     st.lists(st.builds(fact, texts, subject=texts), max_size=3),
-    st.lists(st.builds(episode, texts, st.sampled_from("abc"), speaker=st.none() | texts), max_size=5),
+    st.lists(st.lists(any_episode, min_size=1, max_size=2), max_size=4),
     st.none() | texts,
     st.lists(any_turn, max_size=5),
 )
@@ -134,11 +144,33 @@ def test_memories_show_their_date_speaker_and_whether_they_are_outdated(counter)
         fact("Ran a relay.", event_date=date(2025, 4, 6)),
     ]
     lines = pack([], memories, None, [], 500, counter).prompt.splitlines()
-    assert lines[2:5] == [
-        "[2025-04-09, user Ines said, outdated] My desk is by the lift.",
+    assert lines[2:-1] == [
+        "[undated]",
         "[assistant said] Try oolong.",
-        "[2025-04-09, about user, event on 2025-04-06] Ran a relay.",
+        "[2025-04-09]",
+        "[user Ines, outdated] My desk is by the lift.",
+        "[about user, event on 2025-04-06] Ran a relay.",
     ]
+
+
+@pytest.mark.parametrize("section", [0, 1], ids=["standing", "relevant"])
+def test_an_old_word_is_packed_with_its_later_word_or_not_at_all(counter, section):
+    old = fact("Is pregnant.")
+    later = episode("I had a miscarriage. " * 5, valid_from=WHEN + timedelta(30), may_revise=[old.id])
+    parts, shown = [[], []], set()
+    parts[section] = [[old, later]]
+    for budget in range(150):
+        prompt = pack(*parts, None, [], budget, counter).prompt
+        shown.add(("pregnant" in prompt, "miscarriage" in prompt))
+    assert shown == {(False, False), (True, True)}
+    assert prompt.index("pregnant") < prompt.index("[2025-05-09]\n[user said, later] I had")
+
+
+def test_a_standing_fact_is_read_after_the_statement_that_it_revises(counter):
+    old, new = episode("I work at Halden."), fact("Works at Corvid.", valid_from=WHEN + timedelta(30))
+    thread = [old, new.model_copy(update={"may_revise": [old.id]})]
+    prompt = pack([new], [thread], None, [], 500, counter).prompt
+    assert prompt.count("Corvid") == 1 and prompt.index("Halden") < prompt.index("Corvid")
 
 
 def test_nothing_is_said_twice(counter):

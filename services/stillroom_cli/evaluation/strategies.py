@@ -11,7 +11,7 @@ from stillroom.model.api import SearchResult
 from stillroom.model.labelled import Question
 from stillroom.model.memories import Memory
 from stillroom.providers.tokens import TokenCounter
-from stillroom.recall.quoting import entry, memory_label, turn_label, turn_text
+from stillroom.recall.quoting import day_label, entry, memory_label, turn_label, turn_text
 from stillroom_cli.evaluation.report import Answer
 
 
@@ -38,7 +38,9 @@ def naive_retrieval(gateway: Gateway, user_id: str, question: Question, top_k: i
     started = time.perf_counter()
     found = gateway.dense_search(question.question, user_id=user_id, limit=top_k)
     milliseconds = _since(started)
-    tokens = counter.count("\n".join(entry(memory_label(memory), memory.text) for memory in found.memories))
+    tokens = counter.count(
+        "\n".join(entry(f"{day_label(memory)} {memory_label(memory)}", memory.text) for memory in found.memories)
+    )
     return _answer(question, found, tokens, milliseconds)
 
 

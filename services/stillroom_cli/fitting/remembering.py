@@ -24,7 +24,7 @@ class Remembering:
 
     async def items(self, messages: Iterable[StoredMessage]) -> list[Item]:
         """Packed and unpacked, which rounds the vectors as the stores do."""
-        records = [record for record in await remember(messages, self.extractor) if record.indexed]
+        records = [record for record in await remember(messages, self.extractor, self.classifier) if record.indexed]
         return [Item.unpack(item.pack()) for item in await items_of(records, self.embedder, self.classifier)]
 
 

@@ -1,8 +1,10 @@
 """Adds what is remembered to a chat request."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any, Literal
 
+from stillroom.context.request import LiveTurn
 from stillroom.logs import describe, log
 from stillroom.model.api import ContextRequest
 from stillroom.recall.quoting import shortened
@@ -10,6 +12,7 @@ from stillroom_gateway.parts import Parts
 from stillroom_gateway.proxy.recording import Exchange
 from stillroom_gateway.proxy.settings import ProxySettings
 from stillroom_gateway.reads.context import context
+from stillroom_gateway.reads.live import live_of
 
 State = Literal["ok", "degraded", "unavailable", "off"]
 
@@ -18,12 +21,14 @@ _QUERY_CHARACTERS = 4000
 
 async def recall(parts: Parts, settings: ProxySettings, exchange: Exchange) -> tuple[State, str, str | None]:
     """How it went, the block for the prompt, and the read's trace id."""
-    query = next((text for turn in reversed(exchange.sent) if turn.role == "user" and (text := turn.text)), "")
+    # Only the turns of this request are left out of the memories, since some applications send just the newest.
+    turns = [LiveTurn(turn.role, turn.text.encode(errors="replace").decode()) for turn in exchange.sent]
+    live = live_of(turns, None, turns, exchange.session_id)
     request = ContextRequest(
         user_id=exchange.owner.user_id,
         # Only a named session can hold more than the request does, so only its summary is worth the tokens.
         session_id=exchange.session_id if exchange.named_session else None,
-        query=shortened(query, _QUERY_CHARACTERS).encode(errors="replace").decode(),
+        query=shortened(live.text or "", _QUERY_CHARACTERS),
         max_tokens=settings.proxy_context_tokens,
         agent_id=exchange.agent_id,
         project=exchange.project,
@@ -31,7 +36,7 @@ async def recall(parts: Parts, settings: ProxySettings, exchange: Exchange) -> t
     )
     try:
         async with asyncio.timeout(settings.proxy_context_seconds):
-            found = await context(parts, exchange.owner, request)
+            found = await context(parts, exchange.owner, request, replace(live, text=request.query or None))
     except Exception as error:  # noqa: BLE001 - whatever is wrong with memory, the chat goes on
         log.warning("chat without memory", request_id=exchange.request_id, error=describe(error))
         return "unavailable", "", None

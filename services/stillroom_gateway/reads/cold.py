@@ -18,6 +18,10 @@ from stillroom.stores.memories import Listing
 from stillroom.stores.vectors import VectorStore
 from stillroom_gateway.parts import Parts
 
+WARM_ALONE = "Qdrant cannot be reached, so the warm set answered alone"
+BY_WORDS = "Qdrant cannot be reached and there is no warm set, so the newest memories were matched by words"
+NOTHING_LEFT = "so is MongoDB, and there is no warm set to answer from"
+
 _NEWEST = 1000
 
 

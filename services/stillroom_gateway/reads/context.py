@@ -1,66 +1,62 @@
-"""A prompt-ready block: the live conversation, and the few older memories that matter now."""
+"""A prompt-ready block: the live conversation, and the older memories that matter now."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from stillroom import metrics
+from stillroom.context.choosing import Choice, choose
+from stillroom.context.request import Request, overview_request, understand, wants_memories
+from stillroom.context.scoring import Models
+from stillroom.context.selector import Selector
+from stillroom.context.showing import Showing
 from stillroom.errors import Unavailable
 from stillroom.model.api import Context, ContextRequest, Turn
-from stillroom.model.memories import Memory, MemoryRecord, View
+from stillroom.model.fields import now
+from stillroom.model.memories import View
 from stillroom.model.owner import Owner
 from stillroom.providers.tokens import TokenCounter
-from stillroom.recall.corpus import Trait
-from stillroom.recall.gate import needs_memory
+from stillroom.recall.corpus import Corpus, Trait
 from stillroom.recall.packing import pack
 from stillroom.recall.ranking import Hit
-from stillroom.recall.standing import MOST_STANDING, standing_among, standing_in
-from stillroom.stores.memories import Listing
 from stillroom_gateway.parts import Parts
+from stillroom_gateway.reads import cold
+from stillroom_gateway.reads.context_pool import ContextPool
+from stillroom_gateway.reads.live import Live, live_in
 from stillroom_gateway.reads.reading import Reading
 from stillroom_gateway.reads.recent import conversation
+from stillroom_gateway.reads.reranking import Reranking
 
-_TOKENS_A_MEMORY = 125
-_FEWEST_MEMORIES, _MOST_MEMORIES = 10, 60
 _OTHER_AGENTS_TURNS = 64
-_FACTS_LOOKED_AT = 300
 _MOST_COUNTED_AHEAD = 1500
 
 
-async def context(parts: Parts, owner: Owner, request: ContextRequest) -> Context:
+async def context(parts: Parts, owner: Owner, request: ContextRequest, sent: Live | None = None) -> Context:
+    """`sent` stands in for the session's stored turns, for a caller that has the conversation at hand."""
     reading = Reading(parts, owner, request, View(request.agent_id, request.project, request.as_of), request.session_id)
     wanted = parts.settings.recent_turns if request.recent is None else request.recent
-    text = request.query if request.query and request.query.strip() else None
-    if text and needs_memory(text):
-        await reading.start_embedding(text)
-    looked_at = wanted if text else max(wanted, 1)
-    seen = await reading.glance(looked_at and looked_at + _OTHER_AGENTS_TURNS)
-    said, _ = await asyncio.gather(conversation(reading, seen, looked_at, question=not text), reading.load_copy())
-    text, turns = text or said.question, said.turns[-wanted:] if wanted else []
-
-    recent = [Turn.of(turn) for turn in turns]
-    limit = min(max(request.max_tokens // _TOKENS_A_MEMORY, _FEWEST_MEMORIES), _MOST_MEMORIES)
-    standing: list[MemoryRecord] = []
-    relevant: list[Memory] = []
-    if text is None:
-        standing, relevant = await _overview(reading, limit)
-    elif needs_memory(text):
-        await reading.start_embedding(text)
-        at_hand = {turn.key for turn in turns}
+    query = request.query if request.query and request.query.strip() else None
+    if query and wants_memories(query, ()):
+        await reading.start_embedding(query)
+    window = max(wanted, parts.settings.recent_turns)
+    seen = await reading.glance(window + _OTHER_AGENTS_TURNS)
+    said, _ = await asyncio.gather(conversation(reading, seen, window, question=not query), reading.load_copy())
+    live = sent or live_in(said.turns, query, request, wanted, window)
+    recent = [Turn.of(turn) for turn in said.turns[-wanted:]] if wanted else []
+    if live.text and wants_memories(live.text, live.before):
+        await reading.start_embedding(live.text)
         _count_ahead(recent, parts.counter)
-        standing = await _standing(reading)
-        hits = await reading.find(text, limit + len(turns) // 2, at_hand)
-        relevant = reading.shown(_best(hits, limit, at_hand))
-    else:
-        reading.reason = "the message is small talk, which needs no memory"
 
-    always = [record.public(request.as_of) for record in standing]
-    packed = pack(always, relevant, said.summary, recent, request.max_tokens, parts.counter)
-    result = Context.model_validate(reading.header() | vars(packed))
+    showing = await _chosen(reading, live, request.max_tokens)
+    packed = pack(showing.standing(), showing.relevant(), said.summary, recent, request.max_tokens, parts.counter)
+    left_out = showing.left_out(packed) if request.explain else None
+    result = Context.model_validate(reading.header() | vars(packed) | {"left_out": left_out})
     metrics.CONTEXT_TOKENS.observe(result.tokens)
     if reading.copy:
-        characters = reading.copy.corpus.traits[Trait.CHARACTERS][: len(reading.copy.corpus.rows)].sum()
-        metrics.TOKENS_SAVED.inc(max(characters // 4 - result.tokens, 0))
-    await reading.finish("context", text or "", result)
+        metrics.TOKENS_SAVED.inc(max(reading.copy.corpus.traits[Trait.CHARACTERS].sum() // 4 - result.tokens, 0))
+    await reading.finish("context", live.text or "", result)
     return result
 
 
@@ -69,45 +65,63 @@ def _count_ahead(recent: Sequence[Turn], counter: TokenCounter) -> None:
     pack([], [], None, recent[-1:], _MOST_COUNTED_AHEAD, counter)
 
 
-def _best(hits: Sequence[Hit], limit: int, at_hand: Collection[str]) -> list[Hit]:
-    """A passage of a recent turn takes no place, since packing drops it where the turn itself fits."""
-    best = []
-    for hit in hits:
-        if hit.relevant and limit:
-            best.append(hit)
-            limit -= not (hit.item.record.kind == "episode" and hit.item.record.messages[0] in at_hand)
-    return best
+async def _chosen(reading: Reading, live: Live, max_tokens: int) -> Showing:
+    """From the warm set if it holds everything. A partial one may lack a later word, so Qdrant is then asked."""
+    parts, view, copy = reading.parts, reading.view, reading.copy
+    policy = await reading.policy()
+    models = Models(parts.classifier.heads, Selector.shipped(), policy.weights, policy.usefulness)
+    reading.route, reading.reason = "recall", reading.why_not_warm() or "the warm set is partial"
+    corpus = None
+    if copy and copy.state.complete and reading.request.route == "auto":
+        corpus, reading.route, reading.reason = copy.corpus, "warm", "the warm set holds all of this user's memories"
+    request = await _understood(reading, live)
+    if corpus is None:
+        pool = ContextPool(parts.vectors, reading.owner, view, copy.corpus.stats if copy else None)
+        corpus = await reading.attempts.at("qdrant", lambda: pool.corpus(request, models, max_tokens))
+    if corpus is None:
+        corpus = await _without_qdrant(reading, needed=request is not None)
+    if request and not copy:  # only now is it known which words are rare for this user
+        request = await _understood(reading, live, corpus)
+    choice = choose(corpus, request, view, models, max_tokens)
+    if request is None:
+        reading.route, reading.reason = "session", "the message is small talk, so only the standing facts come with it"
+    elif not live.text:
+        reading.reason = "there is no query, so these are the most telling memories"
+    elif reading.request.rerank:
+        choice = await _reranked(reading, corpus, choice, live.text)
+    showing = Showing(corpus, request, choice, policy.weights, view.as_of, reading.request.explain)
+    reading.ranked(showing.ranking() if request and live.text else None)
+    return showing
 
 
-async def _facts(reading: Reading) -> list[MemoryRecord] | None:
-    listing = Listing(None if reading.view.as_of else "active", "fact", newest_first=True)
-    memories, owner = reading.parts.record.memories, reading.owner
-    found = await reading.attempts.at("mongo", lambda: memories.page(owner, listing, None, _FACTS_LOOKED_AT))
-    return None if found is None else [fact for fact in found if reading.view.admits(fact)]
-
-
-async def _standing(reading: Reading) -> list[MemoryRecord]:
-    if reading.copy:
-        return standing_in(reading.copy.corpus, reading.view)
-    vectors, owner, view = reading.parts.vectors, reading.owner, reading.view
-    items = await reading.attempts.at("qdrant", lambda: vectors.standing(owner, view, 2 * MOST_STANDING))
-    if items is None:
-        return standing_among(await _facts(reading) or ())
-    metrics.VECTOR_CALLS.inc()
-    return standing_among(item.record for item in items)
-
-
-async def _overview(reading: Reading, limit: int) -> tuple[list[MemoryRecord], list[Memory]]:
-    """With nothing asked yet: the standing facts, and the most important of the others, newest first among equals."""
-    reading.route, reading.reason = "warm", "there is no query, so these are the most important facts"
-    facts: list[MemoryRecord] | None
-    if reading.copy:
-        records = (item.record for item in reading.copy.corpus.items)
-        facts = [r for r in records if r.kind == "fact" and not r.parent_id and reading.view.admits(r)]
+async def _understood(reading: Reading, live: Live, corpus: Corpus | None = None) -> Request | None:
+    """None for small talk."""
+    stats = corpus.stats if corpus else reading.copy.corpus.stats if reading.copy else None
+    moment = reading.view.as_of or now()
+    if live.text is None:
+        request = overview_request(np.zeros(reading.parts.embedder.dimension, np.float32), moment)
+    elif wants_memories(live.text, live.before):
+        request = await understand(live.text, live.before, stats, moment, reading.embed, reading.parts.classifier.needs)
     else:
-        reading.route, facts = "recall", await _facts(reading)
-    if facts is None:
-        raise Unavailable("mongo", "there is no warm set to answer from either")
-    standing = standing_among(facts)
-    rest = sorted((f for f in facts if f not in standing), key=lambda f: (f.importance, f.valid_from), reverse=True)
-    return standing, [fact.public(reading.view.as_of) for fact in rest[:limit]]
+        return None
+    return replace(request, session_id=live.session_id, held=live.held)
+
+
+async def _without_qdrant(reading: Reading, *, needed: bool) -> Corpus:
+    if reading.copy:
+        reading.route, reading.reason = "warm", cold.WARM_ALONE
+        return reading.copy.corpus
+    reading.reason = cold.BY_WORDS
+    newest = await reading.attempts.at(
+        "mongo", lambda: cold.newest_without_vectors(reading.parts, reading.owner, reading.view)
+    )
+    if newest is None and needed:
+        raise Unavailable("qdrant", cold.NOTHING_LEFT)
+    return newest or Corpus(())
+
+
+async def _reranked(reading: Reading, corpus: Corpus, choice: Choice, text: str) -> Choice:
+    threads = choice.relevant
+    hits = [Hit(corpus.rows[thread.lines[0].row], thread.chance or 0, True, at) for at, thread in enumerate(threads)]
+    reordered = await reading.parts.get(Reranking).rerank(text, hits)
+    return replace(choice, relevant=[replace(threads[hit.row], chance=hit.score) for hit in reordered])

@@ -2,8 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -73,24 +72,37 @@ class Reading:
         if self.copy is None and not self.attempts.degraded & {"bus", "cache", "qdrant"}:
             self.parts.get(WarmRequests).want(self.owner, self.session_id, self.trace_id)
 
-    async def find(self, text: str, limit: int, at_hand: Collection[str] = ()) -> list[Hit]:
-        """The best memories. `at_hand` are the keys of messages that the caller has, whose match proves nothing."""
+    async def policy(self) -> Policy:
+        self._policy = self._policy or await self.parts.observer.policy(self.owner)
+        self._lap("stores")
+        return self._policy
+
+    async def embed(self, text: str) -> Vector:
+        """All zeros if the embedder cannot be reached."""
+        embedded = await self._embed(text)
+        self._lap("embedding")
+        return np.zeros(self.parts.embedder.dimension, np.float32) if embedded is None else embedded
+
+    def ranked(self, ranking: Ranking | None) -> None:
+        """Keep the candidates for the trace."""
+        self._ranking = ranking
+        self._lap("ranking")
+
+    async def find(self, text: str, limit: int) -> list[Hit]:
+        """The best memories for a search."""
         stats = self.copy.corpus.stats if self.copy else None
         query = parse_query(text, stats, self.view.as_of or now())
-        self._policy = policy = await self.parts.observer.policy(self.owner)
-        self._lap("stores")
-        embedded = await self._embed(query.embed_text)
-        vector = np.zeros(self.parts.embedder.dimension, np.float32) if embedded is None else embedded
-        self._lap("embedding")
+        policy = await self.policy()
+        vector = await self.embed(query.embed_text)
         depth = max(limit, self.parts.get(Reranking).depth) if self.request.rerank else limit
 
         def ranked(corpus: Corpus) -> Ranking:
             return rank(corpus, query, vector, self.view, policy.weights, depth, policy.usefulness)
 
-        warm, self.reason = None, self._why_not_warm()
+        warm, self.reason = None, self.why_not_warm()
         if self.copy and not self.reason:
             warm = ranked(self.copy.corpus)
-            enough, self.reason = _gate(self.copy, warm, at_hand)
+            enough, self.reason = _gate(self.copy, warm)
             if enough:
                 return await self._found("warm", warm, text, limit)
         pool = await self.attempts.at(
@@ -107,15 +119,15 @@ class Reading:
                 self.parts.get(WarmRequests).join(self.owner, finds, self.trace_id)
             return hits
         if self.copy:
-            self.reason = "Qdrant cannot be reached, so the warm set answered alone"
+            self.reason = cold.WARM_ALONE
             return await self._found("warm", warm or ranked(self.copy.corpus), text, limit)
         newest = await self.attempts.at("mongo", lambda: cold.newest_without_vectors(self.parts, self.owner, self.view))
         if newest is None:
-            raise Unavailable("qdrant", "so is MongoDB, and there is no warm set to answer from")
-        self.reason = "Qdrant cannot be reached and there is no warm set, so the newest memories were matched by words"
+            raise Unavailable("qdrant", cold.NOTHING_LEFT)
+        self.reason = cold.BY_WORDS
         return await self._found("recall", ranked(newest), text, limit)
 
-    def _why_not_warm(self) -> str:
+    def why_not_warm(self) -> str:
         view = self.view
         if self.request.route == "recall":
             return "the request asked for Qdrant"
@@ -132,8 +144,7 @@ class Reading:
         self.route, hits = route, ranking.hits
         if self.request.rerank:
             hits = await self.parts.get(Reranking).rerank(text, hits)
-        self._ranking = ranking
-        self._lap("ranking")
+        self.ranked(ranking)
         return hits[:limit]
 
     def shown(self, hits: Sequence[Hit]) -> list[Memory]:
@@ -144,7 +155,8 @@ class Reading:
         ]
 
     def _lap(self, name: str) -> None:
-        self._milliseconds[name] = 1000 * (time.perf_counter() - self._clock) - sum(self._milliseconds.values())
+        since = 1000 * (time.perf_counter() - self._clock) - sum(self._milliseconds.values())
+        self._milliseconds[name] = self._milliseconds.get(name, 0) + since
 
     def header(self) -> dict[str, object]:
         """The fields that context and search results share."""
@@ -164,10 +176,7 @@ class Reading:
         self.parts.observer.saw(read)
 
 
-def _gate(copy: Copy, ranking: Ranking, at_hand: Collection[str]) -> tuple[bool, str]:
+def _gate(copy: Copy, ranking: Ranking) -> tuple[bool, str]:
     if copy.state.complete:
         return True, "the warm set holds all of this user's memories"
-    news = [hit for hit in ranking.hits if not any(key in at_hand for key in hit.item.record.messages)]
-    if len(news) < len(ranking.hits):
-        ranking = replace(ranking, hits=news, best_match=max((hit.evidence for hit in news), default=0.0))
     return warm_is_enough(ranking)

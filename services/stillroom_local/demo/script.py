@@ -27,6 +27,8 @@ OVER_HTTP = Chat(
         ("user", "I live in Porto. I work as a marine biologist."),
         ("assistant", "Nice to meet you! What can I help with?"),
         ("user", "I'm allergic to peanuts."),
+        ("user", "my old Fiat is due an oil change, which grade does it take?"),
+        ("assistant", "Usually 5W-40. The handbook will say for sure."),
         ("user", "I prefer Python for data analysis."),
         ("assistant", "For tide-gauge readings, resample to hourly means with pandas before you fit the harmonics."),
         ("user", "ok thanks"),
@@ -41,14 +43,18 @@ ON_THE_STREAM = Chat(
         ("user", "My sister Ines lives in Madrid."),
         ("user", "What if I bought a sailing boat?"),
         ("user", "haha"),
+        ("user", "sold the car before I left, it's the tram every day now. is there a monthly ticket?"),
+        ("assistant", "Yes, a 30-day ticket in the Skyss app is the cheapest way."),
     ],
 )
 
 NEW_SESSION = "today"
-MAX_TOKENS = 160
+MAX_TOKENS = 260
 QUESTIONS = [
     Question("Where do I live now?", "Bergen"),
-    Question("Suggest a snack for my boat trip. Am I allergic to anything?", "peanuts"),
+    Question("When is my Fiat due for a service?", "sold the car"),  # a change that was said sideways
+    Question("Suggest a snack for my boat trip.", "peanuts"),  # a constraint that the question does not mention
     Question("How did you say I should prepare the tide-gauge readings?", "hourly means"),
+    Question("ok back. where were we", "monthly ticket"),
     Question("thanks!", None),
 ]

@@ -69,9 +69,9 @@ class Needs:
     """It is in a language that the embedder does not know."""
 
     @classmethod
-    def unknown(cls, *, foreign: bool = False) -> Self:
-        """For a request that the heads cannot read: it is taken to ask for advice, on no topic in particular."""
-        intents = np.array([intent == "advice" for intent in INTENTS], np.float32)
+    def of(cls, intent: Intent, *, foreign: bool = False) -> Self:
+        """On no topic in particular. A request that the heads cannot read is taken to ask for advice."""
+        intents = np.array([other == intent for other in INTENTS], np.float32)
         return cls(intents, np.zeros(len(TOPICS), np.float32), foreign)
 
     def __getitem__(self, intent: Intent) -> float:

@@ -11,19 +11,20 @@ Matrix = NDArray[np.float32]
 Bags = Sequence[Sequence[int]]
 """For each row, the places of its words in the vocabulary."""
 
-_BATCH = 64
-
 
 @dataclass(frozen=True)
 class Recipe:
     hidden: int
     epochs: int
     vocabulary: int = 0
+    batch: int = 64
     rate: float = 0.003
     decay: float = 0.05
     dropout: float = 0.0
     wordless: float = 0.0
     """The share of rows shown without their words, so that the vector alone will do in another language."""
+    members: int = 1
+    """How many networks are trained and averaged, which evens out the luck of each."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,19 @@ def _chances(logits: Matrix, choices: int) -> Matrix:
     return chances
 
 
-def train(
-    inputs: Matrix, bags: Bags, targets: Matrix, weights: Matrix, choices: int, recipe: Recipe, seed: int = 0
+def train(inputs: Matrix, bags: Bags, targets: Matrix, weights: Matrix, choices: int, recipe: Recipe) -> Network:
+    """`weights` has the shape of `targets`, and is 0 where a row has no label."""
+    members = [_trained(inputs, bags, targets, weights, choices, recipe, seed) for seed in range(recipe.members)]
+    # Side by side they are one wider network, whose logits are their mean.
+    output = np.vstack([*(one.output[:-1] for one in members), sum(one.output[-1:] for one in members)])
+    dense, words = np.hstack([one.dense for one in members]), np.hstack([one.words for one in members])
+    return Network(dense, words, output / np.float32(len(members)), choices)
+
+
+def _trained(
+    inputs: Matrix, bags: Bags, targets: Matrix, weights: Matrix, choices: int, recipe: Recipe, seed: int
 ) -> Network:
-    """AdamW on the cross-entropy. `weights` has the shape of `targets`, and is 0 where a row has no label."""
+    """AdamW on the cross-entropy."""
     chance = np.random.default_rng(seed)
     # The inputs are standardised for training, and that is folded into the first layer afterwards.
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + np.float32(1e-3)
@@ -83,7 +93,7 @@ def train(
     batches = [
         batch
         for _ in range(recipe.epochs)
-        for batch in np.array_split(chance.permutation(len(inputs)), max(len(inputs) // _BATCH, 1))
+        for batch in np.array_split(chance.permutation(len(inputs)), max(len(inputs) // recipe.batch, 1))
     ]
     for step, batch in enumerate(batches):
         rows = standard[batch] * _kept(chance, (len(batch), standard.shape[1]), recipe.dropout)

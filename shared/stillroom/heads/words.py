@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
+from stillroom.recall.words import language_of
+
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[?!:$£€]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _READ_CHARACTERS = 600
-_FREQUENT, _COMMON, _WEIGHED = 25, 6, 5
+_FREQUENT, _COMMON, _WEIGHED = 25, 6, 6
 """In how many training sentences a word stands at least."""
 
 
@@ -54,4 +56,5 @@ class Vocabulary:
             return True
         counts = [self.counts.get(word, 0) for word in words if len(word) > 2]
         known = sum(count > 0 for count in counts) + sum(count >= _FREQUENT for count in counts)
-        return len(words) >= 4 and len(counts) >= 3 and known < 0.45 * len(counts)
+        least = 0.45 if language_of(set(words)) == "english" else 0.9
+        return len(words) >= 4 and len(counts) >= 3 and known < least * len(counts)

@@ -178,6 +178,14 @@ class SearchResult(Reply):
     """Parts that could not be reached. With any, the answer may be incomplete."""
 
 
+class LeftOut(Reply):
+    """A memory that came close to a context."""
+
+    id: str
+    text: str
+    reason: Literal["budget", "irrelevant", "duplicate", "recent"]
+
+
 class Context(SearchResult):
     prompt: str
     tokens: int
@@ -185,6 +193,8 @@ class Context(SearchResult):
     recent: list[Turn] = Field(default_factory=list)
     memory_prompt: str = ""
     """The prompt without its recent turns, for callers who pass those as chat messages."""
+    left_out: list[LeftOut] | None = None
+    """The near misses, with `explain: true`."""
 
 
 class MemoryWrite(Request):

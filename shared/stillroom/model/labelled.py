@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from stillroom.errors import StillroomError
-from stillroom.model.fields import Id, now
+from stillroom.model.fields import Id, Time, now
 from stillroom.model.messages import Message, StoredMessage
 from stillroom.model.owner import DEFAULT_TENANT
 
@@ -28,15 +28,44 @@ class LabelledMessage(Message):
     session_id: Label = "default"
 
 
-class Question(BaseModel):
+class Evidence(BaseModel):
+    """One thing that was said. A file may give it as a bare id."""
+
     model_config = ConfigDict(use_attribute_docstrings=True)
 
+    ids: list[Label] = Field(min_length=1)
+    """Any of these messages will do."""
+    text: str = ""
+    """Words that the prompt must hold as well."""
+    ended_by: list[Label] = []
+    """For a stale statement, the messages that changed it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_id(cls, value: Any) -> Any:
+        return {"ids": [value]} if isinstance(value, str | int) else value
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, populate_by_name=True, serialize_by_alias=True)
+
     question: str = Field(pattern=r"\S")
-    evidence: list[Label]
-    """The ids of the messages that answer it. Empty when the conversation holds no answer."""
+    needed: list[Evidence] = Field(alias="evidence")
+    """What answers it. Empty when the conversation holds no answer."""
     category: Label = "other"
-    stale: list[Label] = []
-    """The ids of messages whose answer has since changed."""
+    outdated: list[Evidence] = Field([], alias="stale")
+    """What was once an answer, and has since changed."""
+    turn: Label | None = None
+    """The id of the message that it is, if it is part of the conversation. It is then asked at that point."""
+    as_of: Time | None = None
+
+    @property
+    def evidence(self) -> list[str]:
+        return [message_id for item in self.needed for message_id in item.ids]
+
+    @property
+    def stale(self) -> list[str]:
+        return [message_id for item in self.outdated for message_id in item.ids]
 
 
 class Conversation(BaseModel):
@@ -55,6 +84,8 @@ class Conversation(BaseModel):
             # Public sets have a few mistyped ids among good ones. Those simply count as not found.
             if question.evidence and known.isdisjoint(question.evidence):
                 raise ValueError(f"questions.{number} cites {question.evidence[0]!r}, which is no message's id")
+            if question.turn is not None and question.turn not in known:
+                raise ValueError(f"questions.{number} is the turn {question.turn!r}, which is no message's id")
         return self
 
     def stored(self) -> list[StoredMessage]:

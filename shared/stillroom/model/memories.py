@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from stillroom.model.fields import Visibility, digest, metadata_tags
 from stillroom.model.owner import Owner
@@ -96,8 +97,14 @@ class Memory(MemoryFields):
     score: float | None = None
     explanation: dict[str, float] | None = None
     """Each feature's contribution to the rank, with `explain: true`."""
+    why: str | None = None
+    """Why a context holds it, with `explain: true`: `match`, `later word`, `answer`, `constraint` and so on."""
+    may_revise: list[str] = Field(default_factory=list)
+    """In a context, the ids of the earlier memories that this one may have made untrue."""
     history: list[Revision] | None = None
     """Earlier and later values, oldest first. Given when one memory is read."""
+    order: SkipJsonSchema[str] = Field("", exclude=True, repr=False)
+    """Not part of the API: it orders the lines of a prompt whose messages share a time."""
 
 
 class MemoryRecord(MemoryFields):

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from stillroom.recall.corpus import Mask, Numbers
+from stillroom.recall.item import Vector
 from stillroom.recall.matching import Match
 from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
@@ -28,15 +29,19 @@ def evidence_of(match: Match, rows: Rows) -> Numbers:
     return evidence
 
 
+def on_usual_scale(match: Match, cosines: Vector) -> Vector:
+    """Some embedders find all texts alike. Their scale is stretched, or everything would be relevant."""
+    usual = float(match.corpus.stats.centre(len(match.vector), _CENTRE_PRIOR) @ match.vector)
+    if usual <= _USUAL[0]:
+        return cosines
+    return 1 - (1 - cosines) * np.float32((1 - np.interp(usual, _USUAL, _STRETCHED_TO)) / max(1 - usual, 0.01))
+
+
 def _direct(match: Match, rows: Rows) -> Numbers:
     turn = match.turns.of_row[rows]
     asking = match.turns.near[0][turn]
     bodies = match.turns.body[np.array([turn, asking])]
-    cosines = match.corpus.vectors[np.array([rows, *bodies])] @ match.vector
-    # Some embedders find all texts alike. Their scale is stretched, or everything would be relevant.
-    usual = float(match.corpus.stats.centre(len(match.vector), _CENTRE_PRIOR) @ match.vector)
-    if usual > _USUAL[0]:
-        cosines = 1 - (1 - cosines) * ((1 - np.interp(usual, _USUAL, _STRETCHED_TO)) / max(1 - usual, 0.01))
+    cosines = on_usual_scale(match, match.corpus.vectors[np.array([rows, *bodies])] @ match.vector)
     own_words, asked_words = match.words.share(match.turns.holds[np.array([turn, asking])])
     say = _WORDS_SAY_ALONE if match.meaning.missing else _WORDS_SAY
     own = np.maximum(cosines[0], cosines[1]) + say * own_words

@@ -1,16 +1,10 @@
-"""Which route a read takes."""
+"""Which route a search takes."""
 
 from stillroom.recall.ranking import Ranking
-from stillroom.recall.words import is_small_talk
 
 _ENOUGH = 1.6
 """Of at most 2. A strong match alone is not enough: with common words, a stronger one is likely to lie outside."""
 _STRONG = 0.8
-
-
-def needs_memory(query_text: str) -> bool:
-    """False for empty input, greetings, thanks and the like."""
-    return not is_small_talk(query_text)
 
 
 def warm_is_enough(ranking: Ranking) -> tuple[bool, str]:

@@ -2,13 +2,19 @@
 
 import numpy as np
 
-from stillroom.heads.labels import FACT_PLACES, FACT_TYPES, KINDS, LABELS, PLACE, Chances
+from stillroom.heads.labels import FACT_PLACES, FACT_TYPES, KINDS, LABELS, PLACE, Chances, Labels
+from stillroom.model.fields import digest
 from stillroom.model.memories import MemoryRecord
+from stillroom.recall.item import Item
 from stillroom.remember.importance import STANDING, VITAL
 
 _UNREAD = {"event": 0.3, "task": 0.4, "idle": 0.3, "substance": 0.7}
 """For an episode that the heads have not read: one of format 1, or one that comes from MongoDB in an outage."""
+_FULL = np.float32(255)
 _FOUND = 0.8
+_LEAST_WORTH, _LEAST_CHANGE = 0.1, 0.05
+
+CHANGE_TAG, FOREIGN_TAG = "changes", "foreign"
 
 
 def packed_labels(record: MemoryRecord, chances: Chances | None = None) -> bytes:
@@ -17,7 +23,25 @@ def packed_labels(record: MemoryRecord, chances: Chances | None = None) -> bytes
         chances = np.array([_UNREAD.get(name, 0.0) for name in LABELS], np.float32)
     if record.kind == "fact":
         chances = _of_a_fact(record, chances.copy())
-    return np.rint(255 * chances).astype(np.uint8).tobytes()
+    return bytes(np.rint(_FULL * chances).astype(np.uint8))
+
+
+def topic_tag(topic: str) -> str:
+    return f"topic:{topic}"
+
+
+def session_tag(session_id: str) -> str:
+    return f"session:{digest(session_id)[:12]}"
+
+
+def search_tags(item: Item) -> list[str]:
+    """What Qdrant can filter by, for a context that needs more than the memories that resemble its request."""
+    record, packed = item.record, item.labels or packed_labels(item.record)
+    labels = Labels(np.frombuffer(packed, np.uint8).astype(np.float32) / _FULL)
+    tags = [session_tag(record.session_id)] if record.session_id else []
+    if (record.role == "user" or record.speaker) and labels.worth >= _LEAST_WORTH:
+        tags += [*map(topic_tag, labels.topics), *[CHANGE_TAG] * (labels["change"] >= _LEAST_CHANGE)]
+    return tags + [FOREIGN_TAG] * (labels["foreign"] > 0.5)
 
 
 def _of_a_fact(fact: MemoryRecord, chances: Chances) -> Chances:

@@ -88,20 +88,22 @@ def match_of(corpus: Corpus, query: Query, vector: Vector, visible: Mask) -> Mat
     return Match(corpus, query, on_grid(vector), visible, meaning, words, own, inherited, turns, speaker, period)
 
 
-def candidates(match: Match, most: int) -> Rows:
-    """The most promising rows, in an order that does not depend on insertion. No fitted weight is used."""
+def promise_of(match: Match) -> Numbers:
+    """By row, a first guess at its score that uses no fitted weight."""
     turns, traits = match.turns, match.corpus.traits
     around = np.maximum(turns.own[turns.near[0]], turns.own[turns.near[1]])
-    leads = turns.leader[turns.of_row] == np.arange(len(turns.of_row))
-    promise = match.own + 0.5 * around[turns.of_row] + 0.4 * (match.speaker + leads) + 0.7 * match.period
+    promise: Numbers = match.own + 0.5 * around[turns.of_row] + 0.4 * match.speaker + 0.7 * match.period
     promise -= 0.4 * (1 - match.corpus.stats.peers) * (not match.query.asks_assistant) * traits[Trait.ASSISTANT]
+    return promise
+
+
+def candidates(match: Match, most: int) -> Rows:
+    """The most promising rows, in an order that does not depend on insertion."""
+    turns, traits = match.turns, match.corpus.traits
+    leads = turns.leader[turns.of_row] == np.arange(len(turns.of_row))
     # A turn is shown either by its facts or by its passages, and a document by its best passage.
     further = ((traits[Trait.FACT] > 0) == turns.by_fact[turns.of_row]) & (traits[Trait.EXPLICIT] == 0)
-    return best_rows(match.corpus, promise, match.visible & (leads | further), most)
-
-
-def best_rows(corpus: Corpus, scores: Numbers, among: Mask, most: int) -> Rows:
-    keys = -sort_keys(corpus, scores)[among]
+    keys = -sort_keys(match.corpus, promise_of(match) + 0.4 * leads)[match.visible & (leads | further)]
     if len(keys) > most:
         keys = np.partition(keys, most)[:most]
     keys.sort()

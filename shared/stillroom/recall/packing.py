@@ -1,13 +1,16 @@
 """Packs memories, the summary and recent turns into one prompt within a token budget."""
 
+from collections import Counter as Tally
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import groupby
 from typing import Protocol
 
 from stillroom.model.api import Turn
 from stillroom.model.memories import Memory
 from stillroom.recall.exchanges import exchanges
-from stillroom.recall.quoting import entry, memory_label, shortened, turn_label, turn_text
+from stillroom.recall.quoting import day_label, entry, memory_label, shortened, turn_label, turn_text
 from stillroom.remember.echo import SECTION_NOTES, closing, opening, without_echoes
 
 # What each section is sure of, once the newest turn and the best memory are in. What one leaves, the others may use.
@@ -17,6 +20,9 @@ _MOST_CHARACTERS_A_TOKEN = 16
 _SHORTEST_EXCERPT = 24
 _OPENINGS = {name: f"{opening(name)}\n{note}".strip() for name, note in SECTION_NOTES.items()}
 _CLOSINGS = {name: closing(name) for name in SECTION_NOTES}
+
+Thread = Sequence[Memory]
+"""Memories that are kept or left out together: a statement first, then what it leans on and its later words."""
 
 
 class Counter(Protocol):
@@ -41,8 +47,8 @@ class Packed:
 
 
 def pack(
-    standing: Sequence[Memory],
-    relevant: Sequence[Memory],
+    standing: Sequence[Thread],
+    relevant: Sequence[Thread],
     summary: str | None,
     recent: Sequence[Turn],
     max_tokens: int,
@@ -60,12 +66,14 @@ def pack(
 
 @dataclass(slots=True)
 class _Piece:
-    """What is kept or left out as one: a memory, the summary, a turn, or a tool call with its results."""
+    """A memory, the summary, a turn, or a tool call with its results."""
 
     section: str
     texts: list[tuple[str, str]]
     """A label and a text for each entry."""
     memory: Memory | None = None
+    day: str = ""
+    """The line that a memory stands under."""
     turns: list[Turn] = field(default_factory=list)
     full: tuple[str, int] | None = None
     """All of it as the prompt would show it, and the cost; worked out once."""
@@ -77,8 +85,8 @@ class _Piece:
 class _Packer:
     def __init__(
         self,
-        standing: Sequence[Memory],
-        relevant: Sequence[Memory],
+        standing: Sequence[Thread],
+        relevant: Sequence[Thread],
         summary: str | None,
         recent: Sequence[Turn],
         budget: int,
@@ -89,15 +97,11 @@ class _Packer:
         self.line_break = counter.count("\n")
         # Each line is charged for a break after it, and the last has none.
         self.room = budget + self.line_break
-        self.filled = dict.fromkeys(SECTION_NOTES, 0)
+        self.filled: Tally[str | tuple[str, str]] = Tally()
+        """How many pieces each section shows, and each day of a section."""
         self.said: set[tuple[str, str]] = set()
 
-        pieces: dict[tuple[str, int | None], _Piece] = {}
-        self.relevant = [_memory_piece(pieces, memory) for memory in relevant]
-        self.standing = [_memory_piece(pieces, memory) for memory in standing]
-        for piece in self.standing:
-            piece.section = "standing"
-        self.memories = list(pieces.values())
+        self.memories, self.standing, self.relevant = _memory_pieces(standing, relevant)
         self.summary = [_Piece("summary", [("|", summary)])] if summary and summary.strip() else []
         self.turns = [_turns_piece(group) for group in reversed(exchanges(recent))]
 
@@ -113,6 +117,7 @@ class _Packer:
         # A small share may not even pay for its section's tags.
         self._fill_memories(self.standing[:1], self.room)
         self._fill_turns(self.room)
+        self._fill_memories(self.standing, self.room // 3)
         self._fill_memories(self.relevant, self.room)
         self._fill_memories(self.standing, self.room)
         self._fill_summary(self.room)
@@ -131,13 +136,17 @@ class _Packer:
             if piece.shown and self._repeats_a_turn(piece):
                 self._remove(piece)
 
-    def _fill_memories(self, pieces: list[_Piece], allowance: int) -> None:
+    def _fill_memories(self, threads: list[list[_Piece]], allowance: int) -> None:
         floor = self.room - allowance
         misses = 0
-        for piece in pieces:
-            if not (piece.shown or self._repeats_a_turn(piece) or self._place(piece, self.room - floor)):
+        for thread in threads:
+            missing = [piece for piece in thread if not (piece.shown or self._repeats_a_turn(piece))]
+            if not all(self._place(piece, self.room - floor) for piece in missing):
+                for piece in missing:
+                    if piece.shown:
+                        self._remove(piece)
                 misses += 1
-                if misses == 3:  # further down, a memory would get in for being short, not for being good
+                if misses == 5:  # further down, a memory would get in for being short, not for being good
                     break
 
     def _fill_summary(self, allowance: int) -> None:
@@ -164,7 +173,7 @@ class _Packer:
         return True
 
     def _place_excerpt(self, piece: _Piece, allowance: int, most: int) -> bool:
-        tokens = min(most, allowance + piece.cost - self._frame(piece.section))
+        tokens = min(most, allowance + piece.cost - self._frame(piece))
         characters = 4 * tokens // len(piece.texts)
         while characters >= _SHORTEST_EXCERPT:
             shown, cost = self._render([(label, shortened(text, characters)) for label, text in piece.texts])
@@ -177,30 +186,37 @@ class _Packer:
         shown = "\n".join([entry(label, text) for label, text in texts])
         return shown, self.counter.count(shown) + self.line_break
 
-    def _frame(self, section: str) -> int:
-        """What the section's tags would add: nothing once it has an entry."""
-        if self.filled[section]:
-            return 0
-        return self.counter.count(_OPENINGS[section]) + self.counter.count(_CLOSINGS[section]) + 2 * self.line_break
+    def _frame(self, piece: _Piece) -> int:
+        """What the tags of its section and the line of its day would add: nothing once they have an entry."""
+        lines = [] if self.filled[piece.section] else [_OPENINGS[piece.section], _CLOSINGS[piece.section]]
+        if piece.day and not self.filled[piece.section, piece.day]:
+            lines.append(piece.day)
+        return sum(self.counter.count(line) + self.line_break for line in lines)
 
     def _show(self, piece: _Piece, shown: str, cost: int, allowance: int) -> bool:
-        extra = cost - piece.cost + self._frame(piece.section)
+        extra = cost - piece.cost + self._frame(piece)
         if extra > allowance:
             return False
         self.room -= extra
         self.filled[piece.section] += not piece.shown
+        self.filled[piece.section, piece.day] += not piece.shown
         piece.shown, piece.cost = shown, cost
         return True
 
     def _remove(self, piece: _Piece) -> None:
         self.filled[piece.section] -= 1
-        self.room += piece.cost + self._frame(piece.section)
+        self.filled[piece.section, piece.day] -= 1
+        self.room += piece.cost + self._frame(piece)
         piece.shown, piece.cost, piece.whole = "", 0, False
 
     def _result(self) -> Packed:
         turns = self.turns[::-1]
         entries: dict[str, list[str]] = {name: [] for name in SECTION_NOTES}
-        for piece in (*self.memories, *self.summary, *turns):
+        shown = [(piece, piece.memory) for piece in self.memories if piece.shown and piece.memory]
+        in_order = [piece for piece, _ in sorted(shown, key=lambda pair: (pair[0].section, *_place_in_time(pair[1])))]
+        for (section, day), of_day in groupby(in_order, lambda piece: (piece.section, piece.day)):
+            entries[section] += [day, *(piece.shown for piece in of_day)]
+        for piece in (*self.summary, *turns):
             if piece.shown:
                 entries[piece.section].append(piece.shown)
         blocks = {name: "\n".join([_OPENINGS[name], *held, _CLOSINGS[name]]) for name, held in entries.items() if held}
@@ -210,18 +226,44 @@ class _Packer:
             prompt=prompt,
             memory_prompt="\n".join(block for name, block in blocks.items() if name != "recent"),
             tokens=added_up if self.counter.additive else self.counter.count(prompt),
-            memories=[piece.memory for piece in self.memories if piece.shown and piece.memory],
+            memories=[memory for _, memory in shown],
             summary=next((_summary_text(piece) for piece in self.summary if piece.shown), None),
             recent=[turn for piece in turns if piece.whole for turn in piece.turns],
         )
 
 
-def _memory_piece(pieces: dict[tuple[str, int | None], _Piece], memory: Memory) -> _Piece:
-    """One piece for a memory, however often it is listed. Passages of one document share its id."""
-    key = (memory.id, memory.passage)
-    if key not in pieces:
-        pieces[key] = _Piece("memories", [(memory_label(memory), memory.text)], memory)
-    return pieces[key]
+def _memory_pieces(
+    standing: Sequence[Thread], relevant: Sequence[Thread]
+) -> tuple[list[_Piece], list[list[_Piece]], list[list[_Piece]]]:
+    """One piece for each memory however many threads hold it, and the standing and the relevant threads of them."""
+
+    def key(memory: Memory) -> tuple[str, int | None]:
+        return memory.id, memory.passage  # the passages of one document share its id
+
+    threads = [*relevant, *standing]
+    memories: dict[tuple[str, int | None], Memory] = {}
+    for memory in (memory for thread in threads for memory in thread):
+        if (known := memories.setdefault(key(memory), memory)) is not memory and memory.may_revise:
+            revised = list(dict.fromkeys([*known.may_revise, *memory.may_revise]))
+            memories[key(memory)] = known.model_copy(update={"may_revise": revised})
+    # A later word stays in the section of what it revises, so that it is read after it.
+    stands = {key(memory) for thread in standing for memory in thread}
+    stands -= {key(m) for thread in relevant if key(thread[0]) not in stands for m in thread if m.may_revise}
+    pieces = {
+        at: _Piece(
+            "standing" if at in stands else "memories",
+            [(memory_label(memory, later=bool(memory.may_revise)), memory.text)],
+            memory,
+            day_label(memory),
+        )
+        for at, memory in memories.items()
+    }
+    grouped = [[pieces[at] for at in dict.fromkeys(map(key, thread))] for thread in threads]
+    return list(pieces.values()), grouped[len(relevant) :], grouped[: len(relevant)]
+
+
+def _place_in_time(memory: Memory) -> tuple[date, datetime, str]:
+    return date.min if memory.undated else memory.valid_from.date(), memory.valid_from, memory.order
 
 
 def _turns_piece(turns: list[Turn]) -> _Piece:

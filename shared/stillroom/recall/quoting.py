@@ -64,17 +64,20 @@ def _name(name: str) -> str:
     return _NOT_IN_NAME.sub(" ", name[:_NAME_CHARACTERS]).strip()
 
 
-def memory_label(memory: Memory) -> str:
+def day_label(memory: Memory) -> str:
+    """The line that stands above the memories of one day."""
+    return "[undated]" if memory.undated else f"[{memory.valid_from.date().isoformat()}]"
+
+
+def memory_label(memory: Memory, *, later: bool = False) -> str:
     speaker = _name(memory.speaker) if memory.speaker else None
-    if memory.kind == "episode":
-        label = f"{memory.role} {speaker} said" if speaker else f"{memory.role} said"
+    if memory.kind == "episode" or memory.verbatim:
+        label = f"{memory.role} {speaker}" if speaker else f"{memory.role} said"
     else:
         label = f"about {speaker if speaker and memory.subject == 'user' else _name(memory.subject)}"
-    if not memory.undated:
-        label = f"{memory.valid_from.date().isoformat()}, {label}"
-    if memory.event_date:
+    if memory.event_date and memory.event_date != memory.valid_from.date():
         label += f", event on {memory.event_date.isoformat()}"
-    return f"[{label}, outdated]" if memory.outdated else f"[{label}]"
+    return f"[{label}{', later' * later}{', outdated' * memory.outdated}]"
 
 
 def turn_label(turn: Turn) -> str:

@@ -47,8 +47,12 @@ class Ranking:
 
     def explain(self, hit: Hit) -> dict[str, float]:
         """What each feature adds to the logit of a hit's score."""
-        parts = (self.features[hit.row] * self.weights.values).reshape(2, -1).sum(axis=0)
-        return {name: round(part, 4) for name, part in zip(BASE_FEATURES, parts.tolist(), strict=True) if part}
+        return contributions(self.features[hit.row], self.weights)
+
+
+def contributions(features: Features, weights: Weights) -> dict[str, float]:
+    parts = (features * weights.values).reshape(2, -1).sum(axis=0)
+    return {name: round(part, 4) for name, part in zip(BASE_FEATURES, parts.tolist(), strict=True) if part}
 
 
 def rank(

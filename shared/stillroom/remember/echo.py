@@ -16,7 +16,7 @@ _ESCAPED_TAG = re.compile(rf"(?:&lt;|\\u003c){_NAME}(?:&gt;|\\u003e)")
 _NOTES = tuple(note for note in SECTION_NOTES.values() if note)
 # What indenting, quoting or commenting out puts before a line.
 _MARGIN = " \t\r>#/*"
-_LABEL = r"\[(?:\d{4}-\d\d-\d\d, )?(?:about|user|assistant|system|developer|tool)\b"
+_LABEL = r"\[(?:(?:\d{4}-\d\d-\d\d, )?(?:about|user|assistant|system|developer|tool)\b|(?:\d{4}-\d\d-\d\d|undated)\])"
 _OUR_LINE = re.compile(rf"\||{_LABEL}|\[[\w, -]{{0,24}}\W*$")
 _RUN_ON = re.compile(rf"(?:\s|\\[rn])*(?:{_LABEL}|{'|'.join(re.escape(note[:16]) for note in _NOTES)})")
 _ANY_LABEL = re.compile(_LABEL)

@@ -96,6 +96,7 @@ _ASKING = re.compile(
     re.IGNORECASE,
 )
 _VALUE = re.compile(r"""["“]([^"”\n]{1,200})["”]|['‘]([^'’\n]{1,200})['’]|`([^`\n]{1,200})`|(\S{1,4000})""")
+_VERSION = re.compile(r"\d\.\d")
 _WORD = re.compile(r"\S{1,4000}")
 _BEFORE = re.compile(r"(\S{4,200}) (?:is|as|was) (?:my|our|the) (?:[\w-]{1,20} ){0,2}$", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.,;!?](?:\s|$)|\n|$| (?:and|but|so|if|btw|lol|by the way|in case)\b| [-–—(]")
@@ -240,7 +241,8 @@ def _labelled(text: str, label: re.Match[str]) -> Iterator[Span]:
     reach = {"word": 8, "phrase": 8, "digits": 3, "key": 4, "weak": 1}[kind]
     for word in nearby[:reach] if text[label.end() : label.end() + 1] in " ,:?" else ():
         whole = _WORD.match(text, word.start()) or word
-        if _looks_secret(whole[0], kind, stated=False):
+        # In "pin numpy to 1.26.4" the word is a verb, and no PIN has dots.
+        if _looks_secret(whole[0], kind, stated=False) and not (kind == "digits" and _VERSION.search(whole[0])):
             yield _trimmed(whole)
     before = _BEFORE.search(text, max(0, label.start() - 120), label.start()) if kind != "weak" else None
     if before and _looks_secret(before[1], kind, stated=False):

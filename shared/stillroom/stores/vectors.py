@@ -2,7 +2,8 @@
 
 from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from datetime import datetime
+from typing import NamedTuple, TypeVar
 
 from stillroom.errors import SetupError, Unavailable
 from stillroom.model.memories import MemoryRecord, View
@@ -30,6 +31,18 @@ _CHECK_SECONDS = 0.25
 _UNION = m.FusionQuery(fusion=m.Fusion.RRF)
 _NEWEST_FIRST = m.OrderBy(key="since", direction=m.Direction.DESC)
 _MOST_IMPORTANT_FIRST = m.OrderBy(key="standing", direction=m.Direction.DESC)
+
+
+class Probe(NamedTuple):
+    """One search among those of a round trip."""
+
+    near: Vector | tuple[list[int], list[float]]
+    """A vector, or terms and their weights."""
+    limit: int
+    tags: Sequence[str] = ()
+    """Only memories that have one of these; see `labelling.search_tags`."""
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 class IndexReplaced(Unavailable):
@@ -168,21 +181,33 @@ class VectorStore:
         sparse_limit: int,
     ) -> list[Item]:
         """The union of the nearest by meaning and the best by words, in one round trip."""
-        where = points.visible(owner, view)
-        lists = []
-        if dense_limit > 0:
-            dense = m.NearestQuery.model_construct(nearest=points.dense_of(vector))
-            lists.append(m.Prefetch.model_construct(query=dense, using=self._dense(), filter=where, limit=dense_limit))
-        if sparse_limit > 0 and sparse[0]:
-            words = m.NearestQuery.model_construct(nearest=m.SparseVector(indices=sparse[0], values=sparse[1]))
-            lists.append(m.Prefetch.model_construct(query=words, using=points.SPARSE, filter=where, limit=sparse_limit))
+        return await self.probe(owner, view, [Probe(vector, dense_limit), Probe(sparse, sparse_limit)])
+
+    async def probe(self, owner: Owner, view: View, probes: Iterable[Probe]) -> list[Item]:
+        """The union of what the probes find, in one round trip."""
+        where, lists = points.visible(owner, view), []
+        for probe in probes:
+            if probe.limit < 1 or (isinstance(probe.near, tuple) and not probe.near[0]):
+                continue
+            near: m.SparseVector | list[float]
+            if isinstance(probe.near, tuple):
+                near, using = m.SparseVector(indices=probe.near[0], values=probe.near[1]), points.SPARSE
+            else:
+                near, using = points.dense_of(probe.near), self._dense()
+            among = points.narrowed(where, probe.tags, probe.since, probe.until)
+            query = m.NearestQuery.model_construct(nearest=near)
+            lists.append(m.Prefetch.model_construct(query=query, using=using, filter=among, limit=probe.limit))
         if not lists:
             return []
+        most = sum(each.limit or 0 for each in lists)
         request = self._client.query_points(
-            self._collection, _UNION, prefetch=lists, limit=dense_limit + sparse_limit, with_payload=points.ITEM_FIELDS
+            self._collection, _UNION, prefetch=lists, limit=most, with_payload=points.ITEM_FIELDS
         )
         found = await self._ask(request, self._read_seconds)
         return [item for item in points.items_of(found.points) if view.admits(item.record)]
+
+    async def newest(self, owner: Owner, view: View, limit: int) -> list[Item]:
+        return await self._scroll(points.visible(owner, view), limit, _NEWEST_FIRST)
 
     async def neighbours(self, owner: Owner, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> list[Item]:
         """Episodes of the turns just before and after the hits, in one round trip."""
@@ -192,7 +217,7 @@ class VectorStore:
         return [item for item in await self._scroll(where, _MOST_NEIGHBOURS) if view.admits(item.record)]
 
     async def standing(self, owner: Owner, view: View, limit: int) -> list[Item]:
-        """Profile, preference and procedure facts, most important first. No other point has the key to order by."""
+        """The facts that may stand in every context, most important first. No other has the key to order by."""
         found = await self._scroll(points.visible(owner, view), limit, _MOST_IMPORTANT_FIRST) if limit > 0 else []
         return [item for item in found if view.admits(item.record)]
 

@@ -15,6 +15,7 @@ import numpy as np
 from stillroom.model.memories import MemoryRecord, View, tags_of
 from stillroom.model.owner import Owner
 from stillroom.recall.item import Item, Vector
+from stillroom.recall.labelling import search_tags
 from stillroom.recall.terms import sparse_of
 from stillroom.stores.qdrant.library import models as m
 
@@ -79,7 +80,14 @@ def point_of(owner: Owner, item: Item, dense_name: str) -> m.PointStruct:
     payload: dict[str, Any] = {
         "owner": owner.key,
         "tenant": owner.tenant,
-        "labels": [reader, record.kind, f"type:{record.type}", _project(record.project), *tags_of(record)],
+        "labels": [
+            reader,
+            record.kind,
+            f"type:{record.type}",
+            _project(record.project),
+            *tags_of(record),
+            *search_tags(item),
+        ],
         "since": milliseconds(record.valid_from),
         "record": record.model_dump_json(exclude_defaults=True),
         "arrays": b2a_base64(item.pack_arrays(), newline=False).decode(),
@@ -91,7 +99,7 @@ def point_of(owner: Owner, item: Item, dense_name: str) -> m.PointStruct:
     if record.kind == "episode" and not record.passage:  # a turn's opening passage stands for it as a neighbour
         payload["message"] = _links(record.messages)
         payload["follows"] = _links(record.follows)
-    elif record.kind == "fact" and record.type in STANDING_TYPES:
+    elif record.kind == "fact" and (record.type in STANDING_TYPES or record.constraint):
         payload["standing"] = record.importance
     indices, values = sparse_of(item.terms)
     vector: dict[str, Any] = {dense_name: dense_of(item.vector), SPARSE: m.SparseVector(indices=indices, values=values)}
@@ -151,6 +159,15 @@ def visible(owner: Owner, view: View) -> m.Filter:
     """`View.admits`, but for times within the millisecond of `as_of`, which it lets through."""
     must, must_not = _conditions(owner, view)
     return m.Filter(must=must, must_not=must_not or None)
+
+
+def narrowed(where: m.Filter, tags: Sequence[str], since: datetime | None, until: datetime | None) -> m.Filter:
+    """Those of a filter's points that have any of the tags and were said in a span of time."""
+    must: list[m.Condition] = [where, *([_among("labels", list(tags))] if tags else [])]
+    if since or until:
+        span = m.Range(gte=since and milliseconds(since), lte=until and milliseconds(until))
+        must.append(m.FieldCondition(key="since", range=span))
+    return m.Filter(must=must) if len(must) > 1 else where
 
 
 def beside(owner: Owner, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> m.Filter | None:

@@ -1,0 +1,89 @@
+"""What to fetch from Qdrant so that a context chosen from a part of a user's memories is like one from the whole."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from stillroom import metrics
+from stillroom.context.choosing import Choice, choose
+from stillroom.context.clues import names_in
+from stillroom.context.request import Request
+from stillroom.context.scoring import Models
+from stillroom.heads.labels import TOPICS
+from stillroom.model.memories import View
+from stillroom.model.owner import Owner
+from stillroom.recall.corpus import Corpus
+from stillroom.recall.item import Item
+from stillroom.recall.labelling import CHANGE_TAG, FOREIGN_TAG, session_tag, topic_tag
+from stillroom.recall.stats import Stats
+from stillroom.stores.vectors import Probe, VectorStore
+
+_WHOLE = 250
+"""A user with fewer memories is fetched whole, in one round trip."""
+_NEWEST, _STANDING = 50, 60
+_BY_MEANING, _BY_WORDS, _BY_TOPIC, _OPEN_TASKS, _FOREIGN = 60, 50, 40, 60, 10
+_LEAST_NEED = 0.25
+_SEEDS, _NEIGHBOURED, _OF_A_SESSION, _BY_NAME, _LATER_WORDS = 3, 15, 12, 12, 4
+_MOST_REVISED = 60
+
+
+@dataclass(frozen=True)
+class ContextPool:
+    vectors: VectorStore
+    owner: Owner
+    view: View
+    stats: Stats | None
+    """Of all the user's memories, if a warm set has them."""
+
+    async def corpus(self, request: Request | None, models: Models, max_tokens: int) -> Corpus:
+        """First what the request itself leads to, and then what a first choice from that leads to."""
+        vectors, owner, view = self.vectors, self.owner, self.view
+        metrics.VECTOR_CALLS.inc()
+        small = self.stats is None or self.stats.count < _WHOLE
+        newest = await vectors.newest(owner, view, _WHOLE if small else _NEWEST)
+        if small and len(newest) < _WHOLE:
+            return Corpus(newest, self.stats)
+        probes = list(_asked(request)) if request else []
+        found = await asyncio.gather(vectors.standing(owner, view, _STANDING), vectors.probe(owner, view, probes))
+        corpus = Corpus([*newest, *found[0], *found[1]], self.stats)
+        first = choose(corpus, request, view, models, max_tokens)
+        best = [corpus.rows[thread.lines[0].row] for thread in first.relevant[:_NEIGHBOURED]]
+        probes = [*_later_words(corpus, first), *(_links(best[:_SEEDS], request, models) if request else ())]
+        known = [item.record.id for item in corpus.rows]
+        found = await asyncio.gather(vectors.neighbours(owner, view, best, known), vectors.probe(owner, view, probes))
+        metrics.VECTOR_CALLS.inc(4)
+        corpus.apply([*found[0], *found[1]])
+        return corpus
+
+
+def _asked(request: Request) -> Iterator[Probe]:
+    needs, vector = request.needs, request.vector
+    yield Probe(request.query.sparse, _BY_WORDS)
+    if not vector.any():
+        return
+    wider = 1 + needs["gather"] + needs["profile"]
+    yield Probe(vector, int(_BY_MEANING * wider))
+    yield Probe(vector, _FOREIGN, [FOREIGN_TAG])
+    if topics := [topic_tag(topic) for topic, need in zip(TOPICS, needs.topics, strict=True) if need >= _LEAST_NEED]:
+        yield Probe(vector, int(_BY_TOPIC * wider), topics)
+    if needs["open"] >= _LEAST_NEED:
+        yield Probe(vector, _OPEN_TASKS, ["type:todo", "type:goal"])
+
+
+def _later_words(corpus: Corpus, choice: Choice) -> Iterator[Probe]:
+    rows = dict.fromkeys(line.focus for thread in (*choice.standing, *choice.relevant) for line in thread.lines)
+    for item in (corpus.rows[row] for row in list(rows)[:_MOST_REVISED]):
+        if moment := item.record.outdated_at:
+            yield Probe(item.vector, _LATER_WORDS, since=moment, until=moment)
+        yield Probe(
+            item.vector, _LATER_WORDS, [CHANGE_TAG], since=None if item.record.undated else item.record.valid_from
+        )
+
+
+def _links(seeds: Iterable[Item], request: Request, models: Models) -> Iterator[Probe]:
+    """The rest of each seed's session, where its answer is, and what is known of the names in it."""
+    for item in seeds:
+        if item.record.session_id and request.vector.any():
+            yield Probe(request.vector, _OF_A_SESSION, [session_tag(item.record.session_id)])
+        names = list(dict.fromkeys(names_in(item.record.text, models.heads.vocabulary)))
+        yield Probe((names, [1.0] * len(names)), _BY_NAME)

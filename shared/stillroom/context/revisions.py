@@ -1,0 +1,144 @@
+"""Finds the later words: for a statement, the later ones that may revise it.
+
+Links are worked out at each read from the rows that the reader may see. So they do not depend on the order of arrival,
+and none outlives a delete or crosses to another agent.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from stillroom.heads.labels import FACT_PLACES, PLACE, Chances
+from stillroom.heads.model import MAY_REVISE, Heads, revision_guess
+from stillroom.recall.corpus import Corpus, Link, Mask, Trait
+from stillroom.recall.postings import Rows
+from stillroom.recall.words import RESERVED
+
+_LEAST_WORTH = 0.1
+_LOOKED_AT = 8
+_WORDED, _NAMED, _LEAST_COVERED, _ENDS = 0.25, 1.2, 0.2, 0.5
+"""A pair that is this likely, and shares two or so rare words, is a link however long the history."""
+_FEW, _MANY = 15, 120
+"""Statements made since."""
+_CROWDED, _AMONG_PEERS = 0.5, 0.25
+"""The chance that a link needs in a long history, and how much more between people, who tell each other much news."""
+_EVENTS_STAY = 0.6
+_SURE = 0.6
+"""A turn that the model will see anyway is shown again only if it surely revises."""
+_MOST_LATER_WORDS = 2
+_REPEATS = 0.55
+"""The cosine from which an assistant's turn is taken to repeat a user's statement."""
+
+
+class Revision(NamedTuple):
+    row: int
+    chance: float
+    ends: bool
+    """It retired the statement, or is a change that names most of what the statement did."""
+
+
+class Statements:
+    """The visible rows in which a person tells something that can change."""
+
+    def __init__(self, corpus: Corpus, visible: Mask, held: Mask, heads: Heads) -> None:
+        self._corpus, self._heads = corpus, heads
+        traits = corpus.traits
+        spoken = (traits[Trait.ASSISTANT] == 0) | (traits[Trait.FACT] > 0) | (corpus.stats.peers >= 0.5)
+        telling = (corpus.labels[:, FACT_PLACES].sum(axis=1) >= _LEAST_WORTH) | np.isfinite(traits[Trait.OUTDATED_AT])
+        self.mask: Mask = visible & spoken & telling
+        self._rows = rows = self.mask.nonzero()[0]
+        self._vectors, self._labels = corpus.vectors[rows], corpus.labels[rows]
+        self._held = held[rows]
+        self._links, self._times = corpus.links.take(rows, axis=1), traits[Trait.TIME][rows]
+
+    def later_words(self, rows: Sequence[int]) -> list[list[Revision]]:
+        """For each row the likeliest first, with one row for each message."""
+        if not rows or not len(self._rows):
+            return [[] for _ in rows]
+        old = np.array(rows, np.intp)
+        cosines, later, labels = (
+            self._corpus.vectors[old] @ self._vectors.T,
+            self._said_later(old),
+            self._corpus.labels[old],
+        )
+        guess = np.where(later, revision_guess(labels, self._labels, cosines), -9)
+        near = np.argpartition(-guess, min(_LOOKED_AT, len(self._rows) - 1), axis=1)[:, :_LOOKED_AT]
+        each = np.arange(len(old))[:, None]
+        chances = self._heads.pair_chances(labels[:, None], self._labels[near], cosines[each, near]) * later[each, near]
+        found = [self._successors(row) for row in rows]
+        linked = self._plausible(chances, labels, near, later.sum(axis=1, keepdims=True))
+        worded = (chances >= _WORDED) & (self._labels[near, PLACE["change"]] >= _WORDED) & ~self._held[near]
+        for at, column in zip(*(linked | worded).nonzero(), strict=True):
+            row, chance = int(self._rows[near[at, column]]), float(chances[at, column])
+            named, covered = self._shared_words(rows[at], row) if worded[at, column] else (False, 0.0)
+            if named or linked[at, column]:
+                found[at].append(Revision(row, (1 + chance) / 2 if named else chance, covered >= _ENDS))
+        return list(map(self._likeliest, found))
+
+    def _plausible(self, chances: Chances, labels: Chances, near: Rows, said_since: Rows) -> Mask:
+        """Which pairs are links. The head knows short histories, and in a long one much looks like a revision.
+
+        There the later statement must also sound like a change, and the earlier one like something that can change,
+        and only the likeliest counts.
+        """
+        crowded = np.clip(np.log(np.maximum(said_since, 1) / _FEW) / np.log(_MANY / _FEW), 0, 1)
+        peers = self._corpus.stats.peers
+        lasting = labels[:, FACT_PLACES].sum(axis=1, keepdims=True) - _EVENTS_STAY * labels[:, [PLACE["event"]]]
+        sounding = np.clip(lasting / 0.8, 0.01, 1) * self._labels[near, PLACE["change"]]
+        least = np.where(self._held[near], _SURE, MAY_REVISE + (_CROWDED + _AMONG_PEERS * peers - MAY_REVISE) * crowded)
+        scores = chances * sounding**crowded
+        plausible: Mask = (scores >= least) & ((crowded < 0.5) | (scores == scores.max(axis=1, keepdims=True)))
+        return plausible
+
+    def _shared_words(self, old: int, new: int) -> tuple[bool, float]:
+        """Whether two rows share enough rare words to name the same thing, and what part of the old one's that is."""
+        stats = self._corpus.stats
+        terms, others = (
+            {term for term in self._corpus.rows[row].terms.tolist() if term >= RESERVED} for row in (old, new)
+        )
+        rarity = np.log((stats.count + _FEW) / np.maximum(stats.holders(list(terms)), 1))
+        shared = float(rarity @ [term in others for term in terms])
+        covered = shared / max(float(rarity.sum()), 1)
+        return shared >= _NAMED * np.log(stats.count + _FEW) and covered >= _LEAST_COVERED, covered
+
+    def repeated_by(self, rows: Sequence[int]) -> list[list[int]]:
+        """For each of an assistant's rows, the statements that it replies to, and the earlier one that it repeats."""
+        if not rows or not len(self._rows):
+            return [[] for _ in rows]
+        corpus, replies = self._corpus, np.array(rows, np.intp)
+        cosines = (corpus.vectors[replies] @ self._vectors.T) * (
+            self._times <= corpus.traits[Trait.TIME][replies, None]
+        )
+        repeated = cosines >= np.maximum(cosines.max(axis=1, keepdims=True), _REPEATS)
+        repeated |= self._links[Link.MESSAGE] == corpus.links[Link.BEFORE][replies, None]
+        return [self._rows[of_one].tolist() for of_one in repeated]
+
+    def _said_later(self, old: Rows) -> Mask:
+        """Old rows by statements: the same person said the statement afterwards. An undated memory is of any time."""
+        links, theirs = self._corpus.links[:, old, None], self._links
+        ahead = self._times - self._corpus.traits[Trait.TIME][old, None]
+        later = (ahead > 0) | ((ahead == 0) & (theirs[Link.ENTRY] > links[Link.ENTRY])) | (links[Link.DAY] == 0)
+        if self._corpus.stats.peers >= 0.5:
+            later &= theirs[Link.SPEAKER] == links[Link.SPEAKER]
+        said_later: Mask = later & (theirs[Link.DAY] > 0) & (theirs[Link.MESSAGE] != links[Link.MESSAGE])
+        return said_later
+
+    def _successors(self, row: int) -> list[Revision]:
+        """For an outdated episode, the likest of what was said at the moment that outdated it, or its edited fact."""
+        corpus = self._corpus
+        if (moment := corpus.traits[Trait.OUTDATED_AT, row]) == np.inf:
+            return []
+        own = self._links[Link.MESSAGE] == corpus.links[Link.MESSAGE, row]
+        found = [Revision(fact, 1.0, True) for fact in self._rows[own].tolist() if corpus.rows[fact].record.earlier]
+        if len(then := self._rows[(self._times == moment) & ~own]):
+            found.append(Revision(int(then[(corpus.vectors[then] @ corpus.vectors[row]).argmax()]), 1.0, True))
+        return found
+
+    def _likeliest(self, revisions: list[Revision]) -> list[Revision]:
+        if len(revisions) < 2:
+            return revisions
+        best: dict[int, Revision] = {}
+        for revision in sorted(revisions, key=lambda one: (-round(one.chance, 4), self._corpus.public_ids[one.row])):
+            best.setdefault(self._corpus.links[Link.MESSAGE, revision.row], revision)
+        return list(best.values())[:_MOST_LATER_WORDS]

@@ -1,0 +1,150 @@
+"""Gives every turn its chance of being needed for a request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from stillroom.context.candidates import Candidates, candidates_of
+from stillroom.context.clues import Clues, best_places, clues_of
+from stillroom.context.overviews import overview_chances
+from stillroom.context.request import Request
+from stillroom.context.selector import Selector
+from stillroom.context.timeline import Timeline, timeline_of
+from stillroom.heads.model import Heads
+from stillroom.model.memories import View
+from stillroom.recall.corpus import Corpus, Link, Mask, Numbers, Trait
+from stillroom.recall.evidence import relevant
+from stillroom.recall.features import FEATURES
+from stillroom.recall.item import Vector
+from stillroom.recall.matching import Match, match_of
+from stillroom.recall.weights import Weights
+
+_USEFULNESS = [FEATURES.index("usefulness"), FEATURES.index("usefulness:peers")]
+_WRITTEN_ODDS = 1.0
+"""Added to the logit of a memory that a caller wrote, and as much again for an importance of 1."""
+_PLAIN_MATCHES, _PLAIN_MATCH_CHANCE = 3, 0.1
+_OVERVIEW_SAY = 0.85
+_MOST_UNREADABLE = 4
+_UNREADABLE_CHANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Models:
+    heads: Heads
+    selector: Selector
+    weights: Weights
+    """The ranker's, as feedback or an operator has moved them."""
+    usefulness: Mapping[str, float] = field(default_factory=dict)
+
+
+class Survey(NamedTuple):
+    """All that is known of the candidates before any is scored."""
+
+    match: Match
+    line: Timeline
+    clues: Clues
+    candidates: Candidates
+
+
+class Scores(NamedTuple):
+    chances: Numbers
+    """By place."""
+    overviews: dict[str, Numbers]
+
+
+def held_rows(corpus: Corpus, request: Request | None) -> Mask:
+    """What the model will see anyway: the episodes and quoted facts of the held turns, and all of the one answered."""
+    held = np.zeros(len(corpus.rows), bool)
+    if request and (session := corpus.sessions.get(request.session_id)):
+        keys, texts = {turn.key for turn in request.held}, [turn.text for turn in request.held if turn.key is None]
+        for row in (corpus.links[Link.SESSION] == session).nonzero()[0].tolist():
+            record = corpus.rows[row].record
+            if len(record.messages) == 1:
+                quote = record.sources[0].quote
+                seen = record.messages[0] in keys or any(quote in text for text in texts)
+                held[row] = seen and (record.kind == "episode" or record.verbatim or quote in request.text)
+    return held
+
+
+def survey(corpus: Corpus, request: Request, view: View, held: Mask, heads: Heads) -> Survey | None:
+    """None if there is nothing to choose from."""
+    visible = corpus.visible(view)
+    if not (eligible := visible & ~held).any():
+        return None
+    match = match_of(corpus, request.query, request.vector, eligible)
+    line = timeline_of(match, request.session_id)
+    clues = clues_of(match, line, request, heads.vocabulary)
+    return Survey(match, line, clues, candidates_of(match, line, clues, request, view, _live(corpus, visible, request)))
+
+
+def _live(corpus: Corpus, visible: Mask, request: Request) -> Vector:
+    """What the live session has been about, from the request and the session's turns in the index."""
+    spoken = visible & (corpus.links[Link.SESSION] == (corpus.sessions.get(request.session_id) or -1))
+    vectors = corpus.vectors[spoken & (corpus.traits[Trait.FACT] == 0)]
+    total: Vector = request.vector + vectors.sum(axis=0) / np.float32(max(len(vectors), 1) ** 0.5)
+    return total / np.float32(np.linalg.norm(total) or 1)
+
+
+def scores_of(seen: Survey, request: Request, models: Models) -> Scores:
+    match, line, _, candidates = seen
+    logits = _by_words(seen) if match.meaning.missing else models.selector.logits(candidates)
+    chances = np.zeros(len(line.turn))
+    chances[candidates.places] = 0.5 + 0.5 * np.tanh((logits + _preferred(seen, models)) / 2)
+    chances[candidates.places] = np.maximum(chances[candidates.places], _PLAIN_MATCH_CHANCE * _plain_matches(seen))
+    chances = _across_languages(chances, seen, request)
+    overviews = overview_chances(match, line, request)
+    # An overview says itself what belongs in it, and what merely resembles its wording counts for less.
+    chances *= 1 - _OVERVIEW_SAY * max(request.needs[intent] for intent in ("resume", "profile", "open"))
+    return Scores(np.maximum.reduce([chances, *overviews.values()]).round(6), overviews)
+
+
+def _plain_matches(seen: Survey) -> Mask:
+    """The ranker's few best, if they plainly match. They come even in a kind of history that the selector never saw."""
+    match, line, _, candidates = seen
+    logits = candidates.ranker_features @ Weights.shipped().values
+    words = match.words.share(match.turns.holds[line.turn[candidates.places]])
+    plain: Mask = (logits >= np.sort(logits)[-_PLAIN_MATCHES:][0]) & ((candidates.evidence >= 0.5) | (words >= 0.4))
+    return plain
+
+
+def _by_words(seen: Survey) -> Numbers:
+    """The selector leans on vectors. In an outage the ranker decides, among the turns that have the request's words."""
+    candidates = seen.candidates
+    logits = candidates.ranker_features @ Weights.shipped().values
+    matching = relevant(seen.match, seen.line.leader[candidates.places], candidates.evidence)
+    return np.where(matching, np.maximum(logits - logits.max(), -3.0), -20.0)
+
+
+def _preferred(seen: Survey, models: Models) -> Numbers:
+    """What feedback and the operator's weights change. The selector was fitted beside the shipped ranker."""
+    match, line, _, candidates = seen
+    features, rows, ids = candidates.ranker_features, line.leader[candidates.places], match.corpus.public_ids
+    traits = match.corpus.traits.take(rows, axis=1)
+    moved: Numbers = _WRITTEN_ODDS * traits[Trait.EXPLICIT] * (0.5 + traits[Trait.IMPORTANCE])
+    if models.weights is not Weights.shipped():
+        change = features @ (models.weights.values - Weights.shipped().values)
+        moved += change - np.median(change)  # a ranker's bias means nothing
+    if models.usefulness:
+        pairs = zip(line.body[candidates.places].tolist(), line.fact[candidates.places].tolist(), strict=True)
+        useful = [models.usefulness.get(ids[body]) or models.usefulness.get(ids[fact], 0.0) for body, fact in pairs]
+        features[:, _USEFULNESS] = np.outer(useful, [1, match.corpus.stats.peers])
+        moved += features[:, _USEFULNESS] @ models.weights.values[_USEFULNESS]
+    return moved
+
+
+def _across_languages(chances: Numbers, seen: Survey, request: Request) -> Numbers:
+    """To the embedder, all text in an unknown language is alike. Such turns count if they have the request's words.
+
+    Of the others a few are shown, the likest and the newest, since the model that reads them can tell.
+    """
+    match, line = seen.match, seen.line
+    foreign = line.label("foreign") > 0.5
+    if not foreign.any():
+        return chances
+    unreadable = foreign & (match.words.share(match.turns.holds[line.turn]) < 0.25)
+    guess = (match.turns.own[line.turn] + 0.5 / (1 + line.sessions_ago) + 3) * (unreadable & ~line.assistant)
+    shown = np.zeros(len(chances), bool)
+    shown[best_places(guess, _MOST_UNREADABLE)] = request.needs["general"] + request.needs["smalltalk"] < 0.5
+    return np.where(unreadable, np.maximum(chances, _UNREADABLE_CHANCE) * (shown & (guess > 0)), chances)

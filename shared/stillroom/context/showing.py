@@ -1,0 +1,111 @@
+"""Turns a choice into the memories of a reply, and into the ranking that feedback learns from."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+
+from stillroom.context.choosing import Choice
+from stillroom.context.excerpts import cues_of, excerpt
+from stillroom.context.request import Request
+from stillroom.context.scoring import held_rows
+from stillroom.context.threads import LONG, Line, Thread
+from stillroom.model.api import LeftOut
+from stillroom.model.memories import Memory
+from stillroom.recall.corpus import Corpus
+from stillroom.recall.features import FEATURES
+from stillroom.recall.packing import Packed
+from stillroom.recall.ranking import Ranking, contributions
+from stillroom.recall.weights import Weights
+
+_SHORTEST, _LONGEST = 200, 1000
+"""Characters of a long passage that are shown: few for an unlikely one, and all for a sure one."""
+_SURE = 0.4
+_MOST_RECENT_MISSES = 3
+
+
+@dataclass(frozen=True)
+class Showing:
+    corpus: Corpus
+    request: Request | None
+    choice: Choice
+    weights: Weights
+    as_of: datetime | None = None
+    explain: bool = False
+
+    def standing(self) -> list[list[Memory]]:
+        return list(map(self._thread, self.choice.standing))
+
+    def relevant(self) -> list[list[Memory]]:
+        return list(map(self._thread, self.choice.relevant))
+
+    def ranking(self) -> Ranking:
+        """Each candidate goes by the id under which it is shown, which is the one that feedback will name."""
+        if (seen := self.choice.seen) is None:
+            return Ranking([], [], np.zeros((0, len(FEATURES)), np.float32), 0.0, self.weights)
+        rows = seen.line.leader[seen.candidates.places].tolist()
+        shown = {seen.match.turns.of_row[line.row]: line.row for t in self.choice.relevant for line in t.lines}
+        ids = [self.corpus.public_ids[shown.get(seen.match.turns.of_row[row], row)] for row in rows]
+        return Ranking([], ids, seen.candidates.ranker_features, float(seen.candidates.evidence.max()), self.weights)
+
+    def left_out(self, packed: Packed) -> list[LeftOut]:
+        """The near misses."""
+        present = {memory.id for memory in packed.memories}
+        unpacked = [thread.lines[0].row for thread in (*self.choice.standing, *self.choice.relevant)]
+        held = held_rows(self.corpus, self.request).nonzero()[0][-_MOST_RECENT_MISSES:].tolist() if self.request else []
+        at_hand = {(turn.session_id, turn.id) for turn in packed.recent}
+        missed: dict[str, LeftOut] = {}
+        for row, reason in [
+            *((r, "budget") for r in unpacked),
+            *((r, "recent") for r in held),
+            *self.choice.passed_over,
+        ]:
+            record, memory_id = self.corpus.rows[row].record, self.corpus.public_ids[row]
+            if any((source.session_id, source.message_id) in at_hand for source in record.sources):
+                reason = "recent"
+            if memory_id not in present:
+                missed.setdefault(
+                    memory_id, LeftOut.model_validate({"id": memory_id, "text": record.text, "reason": reason})
+                )
+        return list(missed.values())
+
+    @cached_property
+    def _cues(self) -> list[str]:
+        return cues_of(self.request.query.text) if self.request else []
+
+    def _thread(self, thread: Thread) -> list[Memory]:
+        return [self._memory(line, thread.chance, line is thread.lines[0]) for line in thread.lines]
+
+    def _memory(self, line: Line, chance: float | None, leads: bool) -> Memory:
+        record = self.corpus.rows[line.row].record
+        extra: dict[str, object] = {"score": chance, "may_revise": [self.corpus.public_ids[r] for r in line.revises]}
+        if record.kind == "episode" and len(record.text) > LONG:
+            extra |= self._shortened(line, (chance or 0) * leads)
+        if self.explain:
+            extra |= {"why": line.why, "explanation": self._explanation(line, chance) if leads else None}
+        return record.public(self.as_of, **extra)
+
+    def _shortened(self, line: Line, chance: float) -> dict[str, object]:
+        record, focus = self.corpus.rows[line.row].record, self.corpus.rows[line.focus].record
+        # What the assistant said is asked for again whole: a fix, a recipe, a list of steps.
+        asked_again = self.request.needs["answer"] if self.request and record.role == "assistant" else 0
+        sure = chance * (1 + 5 * asked_again) / _SURE
+        characters = int(_SHORTEST + (_LONGEST - _SHORTEST) * min(sure, 1))
+        anchor = focus.sources[0].quote if focus.kind == "fact" and focus.sources else ""
+        start, end = excerpt(record.text, characters, self._cues, anchor)
+        part = record.text[start:end]
+        if part == record.text:
+            return {}
+        sources = [s.model_copy(update={"quote": part}) if part in s.quote else s for s in record.sources]
+        return {"text": "… " * (start > 0) + part + " …" * (end < len(record.text)), "sources": sources}
+
+    def _explanation(self, line: Line, chance: float | None) -> dict[str, float] | None:
+        """The ranker's features, and as `selector` the rest of the score's logit."""
+        if chance is None or (seen := self.choice.seen) is None:
+            return None
+        at = (seen.line.turn[seen.candidates.places] == seen.match.turns.of_row[line.row]).nonzero()[0]
+        parts = contributions(seen.candidates.ranker_features[at[0]], self.weights) if len(at) else {}
+        odds = min(max(chance, 1e-6), 1 - 1e-6)
+        return parts | {"selector": round(math.log(odds / (1 - odds)) - sum(parts.values()), 4)}
