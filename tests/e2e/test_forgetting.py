@@ -21,9 +21,14 @@ def assistant(text):
     return {"role": "assistant", "content": text}
 
 
+def found(person, query, **more):
+    """With room for all, since the filler's lines tie for the last places."""
+    return person.found(query, limit=100, **more)
+
+
 def recalled(person, query):
     """All that the list, both routes of search and a context give, quotes included."""
-    seen = [person.memories(), person.found(query), person.context(query, session_id="later")]
+    seen = [person.memories(), found(person, query), person.context(query, session_id="later")]
     return json.dumps(seen, ensure_ascii=False).lower()
 
 
@@ -39,7 +44,7 @@ def test_a_forgetting_reaches_facts_episodes_echoes_and_summaries_and_can_be_und
     ana.say("Please forget that I'm diabetic.", session_id="s2")
     ana.say(assistant("I won't mention your diabetes again."), session_id="s2")
     assert "diabet" not in recalled(ana, "diabetic bees").replace(note["text"].lower(), "")
-    assert with_word("bees", ana.found("bees", kind="episode")) and note["text"] in texts(ana.found("diabetic"))
+    assert with_word("bees", found(ana, "bees", kind="episode")) and note["text"] in texts(found(ana, "diabetic"))
     assert "diabet" not in summary(ana) and "bees" in summary(ana)
     assert "diabetic" in str(ana.messages()) and "diabetic" in str(ana.context("ok", session_id="s2")["recent"])
 
@@ -53,7 +58,7 @@ def test_a_forgetting_reaches_facts_episodes_echoes_and_summaries_and_can_be_und
             memory.undo_forgetting(forgetting.id, user_id="someone-else")
         assert memory.undo_forgetting(forgetting.id).undone
     assert before.items() <= {memory["id"]: memory["text"] for memory in ana.memories()}.items()
-    assert with_word("go easy", with_word("diabetic", ana.found("diabetic")))
+    assert with_word("go easy", with_word("diabetic", found(ana, "diabetic")))
     eventually(lambda: "diabetic" in summary(ana))
 
 
@@ -61,7 +66,7 @@ def test_a_forgotten_later_word_does_not_bring_back_the_earlier_one(ana):
     ana.said_on("2026-01-01", "I live in Leeds.")
     ana.said_on("2026-06-01", "I live in York now.", session_id="s2")
     ana.say("Forget that I live in York.", session_id="s3")
-    assert ana.memories(status="all") == ana.found("Where do I live? Leeds? York?") == []
+    assert ana.memories(status="all") == found(ana, "Where do I live? Leeds? York?") == []
     [forgetting] = ana.listing("forgettings")
     ok(ana.call("POST", f"/v1/forgettings/{forgetting['id']}/undo"))
     assert [episode["outdated"] for episode in with_word("Leeds", ana.memories(kind="episode"))] == [True]
@@ -71,7 +76,7 @@ def test_a_forgotten_later_word_does_not_bring_back_the_earlier_one(ana):
 def test_a_statement_that_arrives_after_the_request_is_forgotten_too(ana):
     ana.said_on("2026-03-02", "Delete my salary from your memory.", session_id="s2")
     ana.said_on("2026-03-01", "I earn 54,300 as a surveyor.")
-    assert "54,300" not in recalled(ana, "surveyor salary") and with_word("surveyor", ana.found("surveyor"))
+    assert "54,300" not in recalled(ana, "surveyor salary") and with_word("surveyor", found(ana, "surveyor"))
 
 
 def test_the_turn_after_off_the_record_is_withheld_and_the_one_after_that_is_not(ana):
@@ -116,28 +121,28 @@ def test_a_deleted_fact_takes_its_repeats_and_echoes_and_leaves_the_rest(ana):
     ana.say("Since I live in Leeds, which airport is best?", "My sister lives in Leeds.", session_id="s2")
     [fact] = [fact for fact in with_word("Leeds", ana.facts()) if "sister" not in fact["text"]]
     ok(ana.call("DELETE", f"/v1/memories/{fact['id']}"))
-    assert all("sister" in text for text in texts(with_word("Leeds", ana.memories() + ana.found("Leeds"))))
+    assert all("sister" in text for text in texts(with_word("Leeds", ana.memories() + found(ana, "Leeds"))))
     for word in ("oboe", "Practise", "airport", "sister"):
-        assert with_word(word, ana.found(word, kind="episode"))
+        assert with_word(word, found(ana, word, kind="episode"))
     assert "Leeds" not in summary(ana)
     ana.said_on("2025-01-01", "I live in Leeds.", session_id="older")
     assert not [fact for fact in with_word("Leeds", ana.facts()) if "sister" not in fact["text"]]
     ana.say("I live in Leeds.", session_id="s3")
-    assert "I live in Leeds." in texts(ana.found("Leeds", kind="episode"))
+    assert "I live in Leeds." in texts(found(ana, "Leeds", kind="episode"))
 
 
 def test_a_deleted_episode_takes_its_echo_and_leaves_its_fact(ana):
     ana.say("I play the oboe.", assistant("So you play the oboe! Soak new reeds first."))
     [episode] = with_word("I play", ana.memories(kind="episode"))
     ok(ana.call("DELETE", f"/v1/memories/{episode['id']}"))
-    assert texts(ana.found("oboe reeds", kind="episode")) == ["[…] Soak new reeds first."]
+    assert texts(found(ana, "oboe reeds", kind="episode")) == ["[…] Soak new reeds first."]
     assert with_word("oboe", ana.facts())
 
 
 def test_a_delete_that_is_told_to_keeps_the_episodes(ana):
     ana.say("I play the oboe.")
     ok(ana.call("DELETE", f"/v1/memories/{ana.facts()[0]['id']}", episodes=False))
-    assert texts(ana.found("oboe")) == ["I play the oboe."] and not ana.facts()
+    assert texts(found(ana, "oboe")) == ["I play the oboe."] and not ana.facts()
     refused(ana.call("POST", "/v1/forgettings/none/undo"), 404)
 
 
@@ -145,14 +150,14 @@ def test_with_review_on_episodes_wait_with_their_facts_and_inference_can_be_off(
     with start_stack({"STILLROOM_REVIEW": "on", "STILLROOM_FORGET_ON_REQUEST": "off"}) as stack, stack.client() as api:
         ana = Person(api)
         ana.say("I live in Leeds and I play the oboe. Is rain due?", assistant("The oboe is lovely. No rain is due."))
-        assert texts(ana.found("Leeds oboe rain", limit=10)) and not with_word("oboe", ana.found("oboe"))
-        assert not with_word("Leeds", ana.found("Leeds"))
+        assert texts(found(ana, "Leeds oboe rain")) and not with_word("oboe", found(ana, "oboe"))
+        assert not with_word("Leeds", found(ana, "Leeds"))
         for word, verdict in (("Leeds", "approve"), ("oboe", "reject")):
             [fact] = with_word(word, ana.facts(status="staged"))
             ok(ana.call("POST", f"/v1/memories/{fact['id']}/{verdict}"))
-        assert with_word("Leeds", ana.found("Leeds", kind="episode")) and "oboe" not in recalled(ana, "instrument")
+        assert with_word("Leeds", found(ana, "Leeds", kind="episode")) and "oboe" not in recalled(ana, "instrument")
         ok(ana.call("POST", f"/v1/memories/{fact['id']}/approve"))
-        assert len(with_word("oboe", ana.found("oboe", kind="episode"))) == 2
+        assert len(with_word("oboe", found(ana, "oboe", kind="episode"))) == 2
         ana.say("Please forget that I live in Leeds.")
         assert with_word("Leeds", ana.facts()) and ana.listing("forgettings") == []
 
