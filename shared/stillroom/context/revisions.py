@@ -16,8 +16,8 @@ from stillroom.recall.postings import Rows
 from stillroom.recall.words import RESERVED
 
 _LEAST_WORTH = 0.1
-_LOOKED_AT = 8
-_WORDED, _NAMED, _LEAST_COVERED, _ENDS = 0.25, 1.2, 0.2, 0.5
+_LOOKED_AT, _LIKEST = 5, 3
+_WORDED, _NAMED, _LEAST_COVERED, _ENDS = 0.25, 1.2, 0.2, 0.4
 """A pair that is this likely, and shares two or so rare words, is a link however long the history."""
 _FEW, _MANY = 15, 120
 """Statements made since."""
@@ -63,17 +63,26 @@ class Statements:
             self._corpus.labels[old],
         )
         guess = np.where(later, revision_guess(labels, self._labels, cosines), -9)
-        near = np.argpartition(-guess, min(_LOOKED_AT, len(self._rows) - 1), axis=1)[:, :_LOOKED_AT]
+        near = np.hstack([_best(guess, _LOOKED_AT), _best(np.where(later, cosines, -9), _LIKEST)])
         each = np.arange(len(old))[:, None]
         chances = self._heads.pair_chances(labels[:, None], self._labels[near], cosines[each, near]) * later[each, near]
         found = [self._successors(row) for row in rows]
         linked = self._plausible(chances, labels, near, later.sum(axis=1, keepdims=True))
-        worded = (chances >= _WORDED) & (self._labels[near, PLACE["change"]] >= _WORDED) & ~self._held[near]
+        # Whatever is said later of a to-do, other than the same again, is news of it.
+        news = (
+            (labels[:, [PLACE["todo"]]] >= 0.5)
+            & (self._labels[near, PLACE["todo"]] < 0.5)
+            & (cosines[each, near] >= 0.4)
+        )
+        worded = (chances >= _WORDED) & (self._labels[near, PLACE["change"]] >= _WORDED)
+        worded = (worded | news) & later[each, near] & ~self._held[near]
         for at, column in zip(*(linked | worded).nonzero(), strict=True):
             row, chance = int(self._rows[near[at, column]]), float(chances[at, column])
             named, covered = self._shared_words(rows[at], row) if worded[at, column] else (False, 0.0)
-            if named or linked[at, column]:
-                found[at].append(Revision(row, (1 + chance) / 2 if named else chance, covered >= _ENDS))
+            if named:  # which counts for more than any guess
+                found[at].append(Revision(row, 0.9 + chance / 20, covered >= _ENDS and chance >= 0.5))
+            elif linked[at, column]:
+                found[at].append(Revision(row, 0.9 * chance, False))
         return list(map(self._likeliest, found))
 
     def _plausible(self, chances: Chances, labels: Chances, near: Rows, said_since: Rows) -> Mask:
@@ -142,3 +151,8 @@ class Statements:
         for revision in sorted(revisions, key=lambda one: (-round(one.chance, 4), self._corpus.public_ids[one.row])):
             best.setdefault(self._corpus.links[Link.MESSAGE, revision.row], revision)
         return list(best.values())[:_MOST_LATER_WORDS]
+
+
+def _best(scores: Chances, most: int) -> Rows:
+    """For each row, the columns of its best scores, in no set order."""
+    return np.argpartition(-scores, min(most, scores.shape[1] - 1), axis=1)[:, :most]
