@@ -58,7 +58,9 @@ def test_a_context_is_within_its_budget_and_agrees_with_its_parts(context, token
     assert found["tokens"] == len(tokenizer.encode(found["prompt"])) <= budget
     tags = re.findall(r"</?stillroom-\w+>", found["prompt"])
     assert len(tags) == len(set(tags)) and "\n[system]" not in found["prompt"]
-    assert len(found["memories"]) == len(re.findall(r"^\[\d{4}-", found["memory_prompt"], re.MULTILINE))
+    assert len(found["memories"]) == len(
+        re.findall(r"^\[(?:user|about|assistant) ", found["memory_prompt"], re.MULTILINE)
+    )
     assert any(turn["tool_calls"] for turn in found["recent"]) == any(turn["tool_call_id"] for turn in found["recent"])
 
 
@@ -71,7 +73,9 @@ def test_the_default_query_is_the_last_user_message_and_recent_zero_leaves_the_t
 
 def test_what_does_not_bear_on_the_query_is_left_out_though_there_is_room(context):
     found = context(query="Which mortgage rate did the bank offer?", max_tokens=100_000, session_id=None)
-    assert [memory["text"] for memory in found["memories"] if memory["score"] is not None] == []
+    chosen = [memory["text"] for memory in found["memories"] if memory["score"] is not None]
+    # Of the turns that the embedder cannot read, any might hold the answer, so a few are shown.
+    assert set(chosen) < set(SAID[1:5])
 
 
 def test_a_context_that_is_sent_back_makes_no_memory(api, user, context):

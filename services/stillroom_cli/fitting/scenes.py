@@ -19,7 +19,7 @@ from stillroom_cli.fitting.remembering import Remembering
 
 TODAY = datetime(2026, 6, 1, tzinfo=UTC)
 
-_OTHER_SESSIONS = (0, 2, 12, 12, 30)
+_OTHER_SESSIONS = (0, 1, 3, 6, 12, 12, 30)
 _LONGEST_OTHER_SESSION = 40
 
 
@@ -47,6 +47,13 @@ def _scene(name: str, heading: str, *lines: str) -> Conversation:
     question = {"question": messages[-1]["content"], "turn": messages[-1]["id"], "category": heading.lstrip("# ")}
     question |= {"evidence": marked["*"], "stale": [{"ids": [old], "ended_by": marked["*"]} for old in marked["~"]]}
     return Conversation.model_validate({"user_id": name, "messages": messages, "questions": [question]})
+
+
+def unanswerable(scene: Conversation, own: Sequence[Item]) -> tuple[Conversation, list[Item]]:
+    """The same live turns from a user who never said what they need. Otherwise the best match would always be right."""
+    question = scene.questions[0].model_copy(update={"needed": [], "outdated": [], "category": "never said"})
+    live = [item for item in own if item.record.session_id == scene.messages[-1].session_id]
+    return scene.model_copy(update={"questions": [question]}), live
 
 
 def sessions_in(items: Sequence[Item]) -> list[list[Item]]:

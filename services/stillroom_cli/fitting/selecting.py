@@ -15,13 +15,14 @@ from stillroom.recall.weights import Weights
 from stillroom_cli.evaluation.judging import Verdict, judged
 from stillroom_cli.fitting.cases import Case, cases_of
 from stillroom_cli.fitting.remembering import Remembering
-from stillroom_cli.fitting.scenes import among_other_chat, read_scenes, sessions_in
+from stillroom_cli.fitting.scenes import among_other_chat, read_scenes, sessions_in, unanswerable
 
 FOLDS = 3
 SCENES = "training scenes"
 
-_RECIPE = Recipe(hidden=48, epochs=8, batch=512, rate=0.01, decay=0.1, dropout=0.1)
-_HISTORIES_A_SCENE = 3
+_RECIPE = Recipe(hidden=32, epochs=8, batch=512, rate=0.01, decay=0.1, dropout=0.1, members=2)
+_HISTORIES_A_SCENE = 2
+_ALWAYS_ANSWERABLE = ("resume", "profile", "open")
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,12 @@ async def cases_by_source(
     pools.append(
         [s for _, items in scenes for s in sessions_in(items) if not str(s[0].record.session_id).endswith("/0")]
     )
-    cases[SCENES] = [
-        [await among_other_chat(scene, items, pools, seed, memory) for seed in range(_HISTORIES_A_SCENE)]
-        for scene, items in scenes
-    ]
+    cases[SCENES] = []
+    for scene, items in scenes:
+        versions = [(scene, items)] * _HISTORIES_A_SCENE
+        if scene.questions[0].category not in _ALWAYS_ANSWERABLE:
+            versions.append(unanswerable(scene, items))
+        cases[SCENES].append([await among_other_chat(*one, pools, seed, memory) for seed, one in enumerate(versions)])
     return cases
 
 

@@ -23,7 +23,9 @@ LEAST_CHANCE = 0.008
 
 _LIKELY = 0.3
 _SHORT_LINE = 160
-_LEAST_CONTENT, _LEAST_WORTH, _LEAST_EVIDENCE, _SURE_ENOUGH = 0.25, 0.25, 0.3, 0.08
+_LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
+_LEAST_EVIDENCE, _NEAR_EVIDENCE = 0.3, 0.17
+_SURE_ENOUGH = 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
 _CHARACTERS_A_TOKEN = 4.5
 _NEAR_MISSES = 10
@@ -72,7 +74,7 @@ def _relevant(
     scores = scores_of(seen, request, models)
     characters = np.minimum(corpus.traits[Trait.CHARACTERS][line.leader], LONG) + 30
     value = scores.chances / np.maximum(characters / _SHORT_LINE, 0.7)
-    wanted = (value >= _least_chances(seen, request)) & _says_something(seen, scores)
+    wanted = (value >= _least_chances(seen, request)) & _says_something(seen, request, scores)
     order = best_places(value * wanted, int(wanted.sum()))
     # Threads cost time to make, so only a few more are made than can fit.
     places = order[: np.searchsorted(characters[order].cumsum(), 1.1 * _CHARACTERS_A_TOKEN * budget) + 3].tolist()
@@ -95,14 +97,17 @@ def _least_chances(seen: Survey, request: Request) -> Numbers:
     return least
 
 
-def _says_something(seen: Survey, scores: Scores) -> Mask:
+def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
     """Greetings, idle questions and pleasantries are no memories. A turn that tells nothing needs a plain reason."""
     match, line, clues, candidates = seen
     has_fact = match.corpus.traits[Trait.FACT][line.fact] > 0
     evidence = np.zeros(len(line.turn))
     evidence[candidates.places] = candidates.evidence
     reasoned = (evidence >= _LEAST_EVIDENCE) | (clues.answer >= 0.5) | (clues.name >= 0.5)
-    tells = has_fact | (~line.assistant & (line.worth + line.label("foreign") >= _LEAST_WORTH))
+    # Any fact may bear on advice. For another request it must at least be near, or on a topic that is needed.
+    near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _NEAR_EVIDENCE) | reasoned
+    tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & (near | (request.needs["advice"] >= 0.25))
+    tells |= ~line.assistant & (line.label("foreign") > 0.5)
     says = tells | (reasoned & (line.content >= _LEAST_CONTENT)) | (scores.chances >= _SURE_ENOUGH)
     says |= np.any([chances > 0 for chances in scores.overviews.values()], axis=0)
     asked_again = (line.turn == match.meaning.echo) & match.corpus.marks[Mark.ASKS][line.body] & ~has_fact

@@ -24,6 +24,8 @@ _FEW, _MANY = 15, 120
 _CROWDED, _AMONG_PEERS = 0.5, 0.25
 """The chance that a link needs in a long history, and how much more between people, who tell each other much news."""
 _EVENTS_STAY = 0.6
+_VITAL_CARE = 0.5
+"""A stale pregnancy or medicine does more harm than a stale taste, so this much less is asked of its links."""
 _SURE = 0.6
 """A turn that the model will see anyway is shown again only if it surely revises."""
 _MOST_LATER_WORDS = 2
@@ -96,6 +98,7 @@ class Statements:
         lasting = labels[:, FACT_PLACES].sum(axis=1, keepdims=True) - _EVENTS_STAY * labels[:, [PLACE["event"]]]
         sounding = np.clip(lasting / 0.8, 0.01, 1) * self._labels[near, PLACE["change"]]
         least = np.where(self._held[near], _SURE, MAY_REVISE + (_CROWDED + _AMONG_PEERS * peers - MAY_REVISE) * crowded)
+        least *= 1 - _VITAL_CARE * labels[:, [PLACE["vital"]]] * ~self._held[near]
         scores = chances * sounding**crowded
         plausible: Mask = (scores >= least) & ((crowded < 0.5) | (scores == scores.max(axis=1, keepdims=True)))
         return plausible

@@ -26,8 +26,8 @@ _WRITTEN_ODDS = 1.0
 """Added to the logit of a memory that a caller wrote, and as much again for an importance of 1."""
 _PLAIN_MATCHES, _PLAIN_MATCH_CHANCE = 3, 0.1
 _OVERVIEW_SAY = 0.85
-_MOST_UNREADABLE = 4
-_UNREADABLE_CHANCE = 0.02
+_MOST_UNREADABLE = 3
+_UNREADABLE_CHANCE, _ANSWERED = 0.03, 0.8
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ def _preferred(seen: Survey, models: Models) -> Numbers:
 def _across_languages(chances: Numbers, seen: Survey, request: Request) -> Numbers:
     """To the embedder, all text in an unknown language is alike. Such turns count if they have the request's words.
 
-    Of the others a few are shown, the likest and the newest, since the model that reads them can tell.
+    Unless something else surely answers, a few of the others are shown too, since the model that reads them can tell.
     """
     match, line = seen.match, seen.line
     foreign = line.label("foreign") > 0.5
@@ -146,5 +146,6 @@ def _across_languages(chances: Numbers, seen: Survey, request: Request) -> Numbe
     unreadable = foreign & (match.words.share(match.turns.holds[line.turn]) < 0.25)
     guess = (match.turns.own[line.turn] + 0.5 / (1 + line.sessions_ago) + 3) * (unreadable & ~line.assistant)
     shown = np.zeros(len(chances), bool)
-    shown[best_places(guess, _MOST_UNREADABLE)] = request.needs["general"] + request.needs["smalltalk"] < 0.5
+    personal = request.needs["general"] + request.needs["smalltalk"] < 0.5
+    shown[best_places(guess, _MOST_UNREADABLE)] = personal and chances.max(where=~unreadable, initial=0) < _ANSWERED
     return np.where(unreadable, np.maximum(chances, _UNREADABLE_CHANCE) * (shown & (guess > 0)), chances)
