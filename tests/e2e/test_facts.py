@@ -65,3 +65,10 @@ def test_a_secret_enters_no_memory_and_the_fact_beside_it_does(ana):
     assert texts(ana.facts()) == ["Banks with Triodos."]
     everything = str(ana.memories(status="all"))
     assert "Tr0ub4dor" not in everything and "4111 1111" not in everything
+
+
+def test_a_new_job_ends_the_old_on_the_day_that_it_starts(ana):
+    ana.said_on("2025-06-10", "I work at Volvo.", session_id="june")
+    ana.said_on("2025-12-10", "Starting in February, I work at Scania.", session_id="december")
+    [volvo] = with_word("Volvo", ana.facts(status="all"))
+    assert (volvo["status"], volvo["valid_to"][:10]) == ("superseded", "2026-02-01")

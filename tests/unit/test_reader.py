@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from structlog.testing import capture_logs
 
-from stillroom_extraction.reader.candidates import MAX_CLAUSES
+from stillroom_extraction.reader.passages import MAX_CLAUSES
 from tests.support.fact_cases import CASES, claims_of, facts_of, faults, load, turns_of
 
 ALL_CASES = [case for path in sorted(CASES.glob("facts-*.jsonl")) for case in load(path)]
@@ -25,7 +25,6 @@ def test_a_labelled_case_gives_its_facts(case):
     ("said", "facts"),
     [
         ("im a welder and i dont eat fish", ["Does not eat fish.", "Is a welder."]),
-        ("Most evenings my partner and I play chess.", ["The user and their partner play chess most evenings."]),
         ("Tom, my brother, teaches maths.", ["The user's brother Tom teaches maths."]),
         ("I speak French and Dutch.", ["Speaks Dutch.", "Speaks French."]),
         ('I finished "Middlemarch" today.', ['Finished "Middlemarch" on 5 January 2026.']),
@@ -38,6 +37,33 @@ def test_a_labelled_case_gives_its_facts(case):
 )
 def test_a_fact_reads_alone_in_the_third_person(said, facts):
     assert texts(said) == facts
+
+
+@pytest.mark.parametrize(
+    ("said", "text"),
+    [
+        ("Most evenings my partner and I play chess.", "Most evenings my partner and I play chess."),
+        ("ok so peanuts put me in hospital, any snack ideas?", "peanuts put me in hospital"),
+        (
+            "I saw Mogwai in May. Their music is too loud for me.",
+            "I saw Mogwai in May. Their music is too loud for me.",
+        ),
+        ({"name": "Mira", "content": "dad's had a fall"}, "Mira: dad's had a fall"),
+    ],
+)
+def test_what_is_not_plain_stays_in_the_speakers_words(said, text):
+    assert (text, True) in [(fact.text, fact.verbatim) for fact in facts_of(said)]
+
+
+def test_a_repeat_in_the_same_words_is_one_fact():
+    [fact] = facts_of("peanuts put me in hospital", "Peanuts put me in hospital!")
+    assert len(fact.sources) == 2
+
+
+def test_the_facts_of_one_sentence_quote_their_own_words():
+    facts = facts_of("I live in Leeds and work as a nurse, and I play the oboe and the banjo.")
+    quotes = sorted(fact.sources[0].quote for fact in facts)
+    assert quotes == ["I live in Leeds", "I play the oboe", "the banjo.", "work as a nurse"]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +97,7 @@ def test_an_undated_message_resolves_no_date_and_retires_nothing():
 def test_a_brief_mention_changes_a_setting_only_if_one_fits():
     api, database = "Our API timeout is 30 seconds.", "Our database timeout is 5 seconds."
     change = "We raised the timeout to 45 seconds."
-    assert texts(api, change) == ["Raised the timeout to 45 seconds."]
+    assert texts(api, change) == ["We raised the timeout to 45 seconds."]
     assert len(texts(api, change, "Our API timeout is 60 seconds.")) == 1
     assert len(texts(api, database, change)) == 3
 
@@ -97,7 +123,7 @@ def test_a_huge_message_is_read_at_both_ends_and_no_further():
 
 @settings(max_examples=15, deadline=None)
 @given(st.lists(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=9), min_size=20, max_size=20))
-def test_no_jumble_of_words_trips_a_rule_or_alters_a_quote(jumbles):
+def test_no_jumble_of_words_trips_the_grammar_or_alters_a_quote(jumbles):
     openings = ["I", "My", "We", "I am", "Remember that"]
     turns = turns_of([" ".join([openings[at % 5], *words]) for at, words in enumerate(jumbles)])
     with capture_logs() as logged:

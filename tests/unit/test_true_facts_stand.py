@@ -9,6 +9,10 @@ from tests.support.fact_cases import facts_of, turns_of
 NO_CHANGE = {
     "I live in Ghent.": [
         "I moved to Marketing last month.",
+        "I moved to Payroll.",
+        "They reorganised us and I moved to Procurement.",
+        "I live in PowerPoint these days.",
+        "I live in Jira now.",
         "I basically live in Excel.",
         "I'm based in Berlin this week.",
         "I'm living in Lisbon for the summer.",
@@ -20,6 +24,8 @@ NO_CHANGE = {
         "I work at Starbucks on Saturdays.",
         "I don't work at Siemens on Fridays.",
         "I joined Strava yesterday.",
+        "I joined Netflix yesterday.",
+        "I just joined PureGym.",
         "I joined Anna yesterday at the pub.",
         "I left Siemens at 6pm today.",
         "I started at the gym yesterday.",
@@ -32,6 +38,9 @@ NO_CHANGE = {
         "My name is Portuguese.",
         "I'm called into meetings all day.",
         "I'm Team Android.",
+        "I'm Latina.",
+        "Hi, I'm Sikh.",
+        "Actually I'm Basque.",
     ],
     "I play tennis.": ["I can't play tennis this week.", "I don't play tennis until June."],
     "I use Vim.": ["I quit Vim by typing :q.", "I switched to Emacs for a bit."],
@@ -47,9 +56,26 @@ NO_CHANGE = {
     "Always answer in French.": ["Always write commit messages in English."],
 }
 CHANGE = {
-    "I live in Ghent.": ["I have lived in York for six months.", "In March I moved to York."],
-    "I work at Siemens.": ["I joined Stripe yesterday.", "I left Siemens last week.", "I retired last month."],
-    "My name is Ines.": ["my name is mark"],
+    "I live in Ghent.": [
+        "I have lived in York for six months.",
+        "In March I moved to York.",
+        "I never lived in Ghent.",
+    ],
+    "I work at Siemens.": ["I joined Stripe as a designer.", "I left Siemens last week.", "I retired last month."],
+    "My name is Ines.": ["my name is mark", "My name is not Ines.", "my name isn't Ines, it's Agnes", "I'm not Ines."],
+    "I'm allergic to walnuts.": [
+        "I was never allergic to walnuts.",
+        "Turns out I'm not actually allergic to walnuts.",
+        "I don't have a walnut allergy.",
+        "I never said I was allergic to walnuts.",
+    ],
+    "I'm allergic to penicillin.": [
+        "Sorry, it's my son who is allergic to penicillin, not me.",
+        "My wife is the one with the penicillin allergy, not me.",
+        "I'm not the one who is allergic to penicillin.",
+        "Oops, I meant my daughter, not me.",
+    ],
+    "I'm vegan.": ["I have never been vegan.", "no I'm not vegan"],
     "I drink coffee.": ["I gave up coffee for good.", "I don't drink coffee these days."],
     "I work at Acme.": [
         "I left Acme after 10 years.",
@@ -84,6 +110,25 @@ def test_what_only_looks_like_a_change_retires_nothing(earlier, later):
 @pytest.mark.parametrize(("earlier", "later"), pairs(CHANGE))
 def test_a_change_retires_the_old_fact(earlier, later):
     assert not stands(earlier, later)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "day"),
+    [
+        ("I work at Volvo.", "Starting in February, I work at Scania.", "2099-02-01"),
+        ("I work at Volvo.", "I start a new job at Scania on 15 January.", "2099-01-15"),
+        ("I work at Volvo.", "From March I'll be working at Scania.", "2099-03-01"),
+        ("I live in Ghent.", "I'm moving to York on 3 March.", "2099-03-03"),
+    ],
+)
+def test_a_change_dated_in_the_future_takes_effect_then(earlier, later, day):
+    old, _new = facts_of(earlier, {"content": later, "created_at": "2098-12-10T09:00:00Z"})
+    assert (old.status, str(old.valid_to.date())) == ("active", day)
+
+
+def test_a_doubtful_change_leaves_both_and_is_marked():
+    old, new = facts_of("I work at Siemens.", "I joined Stripe yesterday.")
+    assert (old.revises, new.revises) == (False, True)
 
 
 @pytest.mark.parametrize(

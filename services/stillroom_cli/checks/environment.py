@@ -61,7 +61,7 @@ def check_llm() -> Finding:
     """Builds the clients, which finds a wrong provider or a missing key. It makes no call, since calls cost money."""
     settings = ChatSettings.load()
     if configured_chat(settings) is None:
-        return Finding("llm", "ok", "None is set, so facts are extracted by rules.")
+        return Finding("llm", "ok", "None is set, so facts are extracted by the built-in reader.")
     return Finding("llm", "ok", f"{', '.join(settings.models)} is set up. It was not called.")
 
 

@@ -1,1 +1,1 @@
-"""Extraction with no LLM, from sentence structure."""
+"""The extractor that needs no LLM: learned heads judge each clause, and a parser finds its slot."""

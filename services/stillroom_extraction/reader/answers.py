@@ -3,13 +3,21 @@
 import re
 
 from stillroom_extraction.reader.lexicon import NUMBERS, words
-from stillroom_extraction.reader.openings import Clause, without_chatter
+from stillroom_extraction.reader.plain import Clause, lowered, without_chatter
 from stillroom_extraction.reader.spelling import written_out
 
-LONGEST_ANSWER = 80
-
+_LONGEST_ANSWER = 80
+_LONGEST_OFFER = 300
 _FLAGS = re.IGNORECASE | re.VERBOSE
-_LAST_QUESTION = re.compile(r"(?:^|[.!:\n—]|, (?=wh|how|do |are ))\s*([^.!?:\n—]{6,140})\?[^?]{0,100}$", re.IGNORECASE)
+_LAST_QUESTION = re.compile(
+    r"(?:^|[.!:](?= )|[\n—]|, (?=wh|how|do |are ))\s*([^.!?:\n—]{6,140})\?[^?]{0,100}$", re.IGNORECASE
+)
+_OFFER = re.compile(r"\b(?:I(?:'d|\ would|\ can|\ could|\ suggest|\ recommend)|shall\ (?:I|we)|options|or)\b", _FLAGS)
+_ACCEPTS = re.compile(
+    r"""(?:\w{2,6},?\ )?(?:do\ (?:it|that)|go\ (?:ahead|for\ it)|let'?s\ do\ (?:it|that)
+      |(?:[\w']+\ ){0,3}the\ (?:first|second|third|last)(?:\ one|\ option)?)(?:,?\ please)?[.!]*""",
+    _FLAGS,
+)
 _YES = re.compile(r"(?:yes|yeah|yea|yep|yup|indeed|correct|I\ (?:am|do|have))(?:,?\ I\ (?:am|do|have))?\W*$", _FLAGS)
 _NO = re.compile(
     r"(?:no|nope|nah|never|I\ (?:am|do)\ not)(?:,?\ (?:I\ (?:am|do|have)\ not|never|not\ at\ all))?\W*$", _FLAGS
@@ -43,11 +51,24 @@ _ADVERBS = re.compile(
 )
 
 
-def answered(question_turn: str, reply: str) -> Clause | None:
-    asked = _LAST_QUESTION.search(question_turn[-300:].replace("’", "'").replace("*", ""))
-    if not asked or "?" in reply:
+def last_question(text: str) -> str:
+    """The question with which a turn ends, if it ends with one."""
+    asked = _LAST_QUESTION.search(text[-300:].replace("’", "'").replace("*", ""))
+    return f"{asked[1].strip()}?" if asked and asked[1][0].isalpha() else ""
+
+
+def agreed_to(turn: str, reply: str) -> str:
+    """The offer that a reply accepts or picks from, if the turn before is brief and the offer names something."""
+    if len(turn) > _LONGEST_OFFER or not _ACCEPTS.fullmatch(reply):
+        return ""
+    offers = [said for said in re.split(r"(?<=[.!?])\s+", turn) if _OFFER.search(said) and re.search(r" [A-Z]\w", said)]
+    return offers[0] if len(offers) == 1 else ""
+
+
+def answered(question: str, reply: str) -> Clause | None:
+    if "?" in reply or len(reply) > _LONGEST_ANSWER:
         return None
-    question = _ADVERBS.sub("", without_chatter(written_out(asked[1])))
+    question = _ADVERBS.sub("", without_chatter(written_out(question.partition(", so ")[0])))
     question = re.sub(r"(?i)^(?:may|can|could) I (?:ask|have|get) (?=your)", "what is ", question)
     question = re.sub(
         r"(?i)^(?:\w+ you )?(?:tell me|remind me|let me know) (where|what|which \w+) you", r"\1 do you", question
@@ -71,7 +92,7 @@ def _yes_or_no(aux: str, rest: str, reply: str) -> Clause | None:
             else Clause(f"I {'' if aux == 'do' else aux + ' '}{re.sub(r'(any|ever) ', '', rest)}")
         )
     had = re.match(r"(?:have|got) (?:any |an? )?(.+)", rest)
-    if not had or not (answer := _uncapitalised(_short_answer(reply) or "")):
+    if not had or not (answer := lowered(_short_answer(reply) or "")):
         return None
     if "allerg" in had[1]:
         return Clause(f"I am allergic to {answer.removeprefix('to ')}")
@@ -86,7 +107,7 @@ def _short_answer(reply: str) -> str | None:
     said = answer.lower().split()
     if not 0 < len(said) <= 6 or _NO_ANSWER.intersection(said):
         return None
-    return _uncapitalised(answer) if said[0] in NUMBERS or (len(said) > 1 and answer[1:].islower()) else answer
+    return lowered(answer) if said[0] in NUMBERS or (len(said) > 1 and answer[1:].islower()) else answer
 
 
 def _mine(text: str) -> str:
@@ -108,14 +129,14 @@ def _statement(question: str, answer: str) -> str | None:
         return f"I go by {answer}"
     if re.fullmatch(r"do(?: for (?:a living|work))?", rest):
         return (
-            f"I work as {_uncapitalised(answer)}"
+            f"I work as {lowered(answer)}"
             if re.match("(?i)an? ", answer)
-            else f"I work as {'an' if answer[0].lower() in 'aeiou' else 'a'} {_uncapitalised(answer)}"
+            else f"I work as {'an' if answer[0].lower() in 'aeiou' else 'a'} {lowered(answer)}"
         )
     if re.match(r"(?:want|need|mean|think|looking|trying|get|getting|see|seeing)\b", rest) or not rest:
         return None
     if wh == "how many":
-        answer = _uncapitalised(answer) + ("" if " " in answer else f" {asked['noun']}")
+        answer = lowered(answer) + ("" if " " in answer else f" {asked['noun']}")
     opening = {"do": "I", "are": "I am", "were": "I was"}.get(aux, f"I {aux}")
     if aux == "did":
         verb, _, more = rest.partition(" ")
@@ -125,15 +146,11 @@ def _statement(question: str, answer: str) -> str | None:
         )
     stranded = _PREPOSITION.fullmatch(rest.split()[-1])
     if _PREPOSITION.match(answer):
-        return f"{opening} {rest.rpartition(' ')[0] if stranded else rest} {_uncapitalised(answer)}"
+        return f"{opening} {rest.rpartition(' ')[0] if stranded else rest} {lowered(answer)}"
     if not stranded and (wh == "where" or asked["before"]):
         return (
             f"{opening} {rest} {asked['before'] or ('at' if rest in ('work', 'study', 'studied') else 'in')} {answer}"
         )
     # The answer goes where the question word came from: after the verb, before what qualifies it.
     head, *tail = [rest] if stranded else re.split(r" (?=(?:for|at|in|on|when)\b)", rest, maxsplit=1)
-    return " ".join([opening, head, _uncapitalised(answer) if re.match("(?:An?|The) ", answer) else answer, *tail])
-
-
-def _uncapitalised(answer: str) -> str:
-    return answer if answer[1:2].isupper() else answer[:1].lower() + answer[1:]
+    return " ".join([opening, head, lowered(answer) if re.match("(?:An?|The) ", answer) else answer, *tail])

@@ -1,4 +1,4 @@
-"""Cuts a sentence where a new subject begins, and keeps the parts that assert something."""
+"""Cuts a sentence where a new subject begins, and tells the parts that ask from those that tell."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _OWNED = (
 )
 _AUXILIARY = r"(?:can|could|would|will|should|shall|do|does|did|is|are|am|was|were|have|has|may)(?:n'?t)?"
 _ASKING = rf"""(?:{_AUXILIARY}\ (?:you|u|i|we|there)\b|(?:what|which|how|where|when|why|who)(?:'?s\b
-    |\ (?:[\w-]+\ ){{0,2}}?{_AUXILIARY}\ (?:i|you|u|we|it|the|a|an|my|some|this|that|be)\b|\ about\b)
+    |\ (?!I\ |we\ )(?:[\w-]+\ ){{0,2}}?{_AUXILIARY}\ (?:i|you|u|we|it|the|a|an|my|some|this|that|be)\b|\ about\b)
     |any\ (?:\w+\ )?(?:tips|ideas?|advice|suggestions?|recommendations?|recs|thoughts)\b|please\b|pls\b)"""
 _IMPERATIVE = r"""(?:give|tell|show|help|suggest|recommend|explain|write|find|list|make|keep|let|don'?t|do\ not|always
     |never|avoid|remind|use|be|skip|plan|call\ me|go\ easy|no)\b"""
@@ -30,20 +30,23 @@ _JOINT = re.compile(
       | ,?\s(?P<addition>and|or|&)\s(?=(?:(?:now|lately|recently|today|yesterday|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}))
       | ,\s*(?P<comma>)(?={_SUBJECT}|{_OWNED}|{_ASKING}|(?:what|which|how|where|why|if|unless|any|whether|nice\ to
-      |thanks
-          |is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b
-          |{_AUXILIARY}\ [^,]{{0,200}}\?$)
+          |thanks|is\ (?:it|that|this)|does|so|but|now\ i|remind\ me|call\ me|{_IMPERATIVE}\ me)\b
+          |(?-i:[A-Z][a-z]+)(?:'s\ an?|\ is)\ |{_AUXILIARY}\ [^,]{{0,200}}\?$)
       | \s(?P<run_on>)(?={_ASKING}|(?-i:i|im|ive|i'm|i've|I'm|I've)\s)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _QUESTION = re.compile(
     rf"""(?:(?:so|and|but|ok|okay|hey|hi|hmm|also|well|btw|wait),?\ )*(?:(?:what|which|how|where|why|who)(?:'?s)?\b
+    |any\ (?:\w+\ )?(?:tips|ideas?|advice|suggestions?|recommendations?|recs|thoughts)\b
     |when\ {_AUXILIARY}\b|{_AUXILIARY}\ (?:you|u|i|we|there|it|this|that|my|our|he|she|they|the|anyone)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MENTIONING = re.compile(r"(?:did|have) i (?:ever )?(?:mention|tell|told|say)|did you know", re.IGNORECASE)
-_CONDITION = re.compile(r"\b(?:if|unless|whether|in case|as long as|provided that|were i|had i)\b", re.IGNORECASE)
-_POLITE_CONDITION = re.compile(r"(?:if|in case) (?:that|it|this|you(?:'re| are| were)? (?:wonder|curious|must))", re.I)
+_CONDITION = re.compile(
+    r"\b(?:if|unless|whether|in case|as long as|provided that|were i|had i)\b(?! (?:that|it) (?:matters|helps)"
+    r"| you(?:'re| are| were)? (?:wonder|curious))",
+    re.IGNORECASE,
+)
 _UNREAL = re.compile(
     r"\b(?:wish|hope|hoping|imagine|pretend\w*|dreamt|(?:thinks?|thought|assumes?|says?|said|claims?|lied|told \w+"
     r"|tell \w+|believes?|goes|true)(?: that)?(?= i\b| i'| im | my | we |$))\b",
@@ -52,9 +55,8 @@ _UNREAL = re.compile(
 _HAS_SUBJECT = re.compile(rf"\b(?:{_SUBJECT}|{_OWNED}|is\b|are\b|here\b|been\b|name'?s\b)", re.IGNORECASE | re.VERBOSE)
 _FRONTED = re.compile(
     r"(?:(?:and|but|so|well|oh|yeah|yes|also|actually|anyway|btw|just),? )*(?:on|in|at|every|each|most|last|next"
-    r"|this|for"
-    r"|after|before|during|since|back|by|over|these|yesterday|today|tomorrow|tonight|recently|lately|now|\w+days"
-    r"|weekends|(?:a |\w+ ){1,3}\w+ ago|whenever|when|from|going)\b",
+    r"|this|for|starting|beginning|effective|come|as of|after|before|during|since|back|by|over|these|yesterday"
+    r"|today|tomorrow|tonight|recently|lately|now|\w+days|weekends|(?:a |\w+ ){1,3}\w+ ago|whenever|when|from|going)\b",
     re.IGNORECASE,
 )
 _COMPANY = re.compile(r"(?:\b(?i:my) (?:[\w-]+,? ){0,2}[\w-]+,?|\b[A-Z]\w+)$")
@@ -75,33 +77,18 @@ class Part:
 
 
 def parts_of(sentence: Sentence) -> Iterator[Part]:
-    """The sentence's parts in order, without those that a condition, a wish or someone else's words govern."""
-    pieces = list(_pieces(sentence.text))
-    asking = unreal = False
-    for number, (start, end, joint) in enumerate(pieces):
+    asking = False
+    for start, end, joint in _pieces(sentence.text):
         text = sentence.text[start:end]
-        question = bool(_QUESTION.match(text)) and not _MENTIONING.match(text)
-        alone = text.endswith("?") and joint != "reason" and not asking and not _MENTIONING.match(text)
+        question = bool(_QUESTION.match(text)) or (text.endswith("?") and joint != "reason" and not asking)
         # "Should I go, and I mean for good?" still asks. "What can I eat, since I am coeliac?" also tells.
-        asking = question or alone or (asking and joint in ("addition", "run_on"))
-        unreal = unreal and joint not in ("contrast", "stop")
-        following = pieces[number + 1] if number + 1 < len(pieces) else None
-        condition = following and following[2] == "comma" and sentence.text[following[0] : following[1]]
-        if (
-            condition
-            and _CONDITION.match(condition)
-            and not _POLITE_CONDITION.match(condition)
-            and number + 2 == len(pieces)
-        ):
-            continue
-        if not unreal:
-            yield Part(sentence.start + start, sentence.start + end, text, asking)
-        doubted = _CONDITION.search(text) and not _POLITE_CONDITION.match(text) and not question
-        unreal = unreal or bool(doubted or _UNREAL.search(text))
+        asking = (question and not _MENTIONING.match(text)) or (asking and joint in ("addition", "run_on"))
+        yield Part(sentence.start + start, sentence.start + end, text, asking)
 
 
-def is_conditional(text: str) -> bool:
-    return bool(_CONDITION.search(text))
+def is_unreal(text: str) -> bool:
+    """Whether a condition, a wish or someone else's belief governs what follows."""
+    return bool(_CONDITION.search(text) or _UNREAL.search(text))
 
 
 def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
@@ -117,6 +104,10 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
 
 def _holds_together(left: str, joint: str, right: str) -> bool:
     """Whether what looks like a joint lies inside one clause."""
+    if is_unreal(left) and joint not in ("contrast", "stop", "reason") and not _QUESTION.match(left):
+        return not _QUESTION.match(right)
+    if joint == "comma" and _CONDITION.match(right):
+        return True
     if joint == "addition" and left.split()[-1].lower() == "me" and not _HAS_SUBJECT.search(left):
         return True
     if joint == "addition":
@@ -131,6 +122,13 @@ def _holds_together(left: str, joint: str, right: str) -> bool:
             or left.count(" ") < 1
         )
     if joint == "stop":
+        # What follows a colon or a dash completes the clause before it, unless it has a subject of its own.
+        if (
+            not _HAS_SUBJECT.match(right)
+            and not _QUESTION.match(right)
+            and not re.match(_IMPERATIVE, right, re.I | re.X)
+        ):
+            return True
         return left.count(" ") < 4 and bool(
             re.search(
                 r"\b(?:remember|note|fyi|to-?do|reminder|mind|on|forward|is|are|this|important|decision|rule)$",

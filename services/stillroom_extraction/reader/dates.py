@@ -148,6 +148,9 @@ def _year(match: re.Match[str], today: date, past: bool) -> _Resolved:
 
 
 _WHICH = "(?P<which>last|next|this past|this coming|this)"
+_BEFORE_A_MONTH = "|".join(
+    f"(?<={word} )" for word in ("in", "by", "fore", "since", "until", "to", "for", "from", "starting", "as of", "come")
+)
 _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], _Resolved]]] = [
     (re.compile(rf"\b{pattern}(?![\w'-])", re.IGNORECASE), resolve)
     for pattern, resolve in (
@@ -159,10 +162,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], date, bool], _Resol
         (rf"in {_COUNT} {_UNIT}(?:'? time)?", _counted),
         (rf"(?:{_WHICH} )?(?P<name>{'|'.join(WEEKDAYS)}|(?<=t )(?:mon|tues?|wed|thurs?|fri))(?: {_PART})?", _weekday),
         (rf"(?:earlier |later )?{_WHICH} (?P<unit>weekend|week|month|year)", _period),
-        (
-            rf"(?:{_WHICH} |(?<=in )|(?<=by )|(?<=fore )|(?<=since )|(?<=until )|(?<=to )|(?<=for )){_MONTH}{_YEAR}",
-            _calendar,
-        ),
+        (rf"(?:{_WHICH} |{_BEFORE_A_MONTH}){_MONTH}{_YEAR}", _calendar),
         (r"(?:(?<=in )|(?<=since )|(?<=by ))(?P<year>(?:19|20)\d\d)", _year),
         (rf"{_WHICH} (?:spring|summer|autumn|fall|winter|season|semester|term|quarter)", _season),
     )

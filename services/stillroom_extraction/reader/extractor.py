@@ -1,9 +1,8 @@
-"""The extractor that needs no LLM."""
+"""The reader: cut a turn into clauses, let the heads judge them, and parse those worth keeping."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 from stillroom.heads.labels import Labels
@@ -11,86 +10,64 @@ from stillroom.logs import log
 from stillroom.model.claims import Claim, Extraction, Window
 from stillroom.model.messages import StoredMessage
 from stillroom.providers.classifier import Classifier
-from stillroom.remember.importance import importance_of
-from stillroom.remember.predicates import USER, about, normalised
-from stillroom_extraction.reader.candidates import Candidate, candidates
-from stillroom_extraction.reader.claims import claims_of
+from stillroom_extraction.reader.claims import claim_of
+from stillroom_extraction.reader.corrections import corrected, is_correction
 from stillroom_extraction.reader.parser import Parser
-from stillroom_extraction.reader.prose import own_sentences
+from stillroom_extraction.reader.passages import Outline, outline_of
+from stillroom_extraction.reader.reading import Reading
+from stillroom_extraction.reader.voice import is_played
 
 
 class Reader:
-    """Reads facts off the structure of English sentences."""
-
     context_turns = 2
     wants_known = False
 
-    def __init__(self, classifier: Classifier, model_path: Path) -> None:
-        self._classifier = classifier
-        self._parser = Parser(model_path)
+    def __init__(self, classifier: Classifier, parser_path: Path) -> None:
+        self._classifier, self._vocabulary = classifier, classifier.heads.vocabulary
+        self._parser = Parser(parser_path)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="parser")
 
     async def extract(self, window: Window) -> Extraction:
-        parsed = await asyncio.get_running_loop().run_in_executor(self._thread, self.read, window)
-        said = [
-            (turn, turn.text[sentence.start : sentence.start + len(sentence.text)])
-            for turn in window.turns
-            if turn.id in window.new and turn.memorable and (turn.role == "user" or _is_a_person(turn, window))
-            for sentence in own_sentences(turn.text)[:30]
-            if sentence.text.count(" ") > 1 and sentence.text[0].isalpha() and not sentence.text.endswith("?")
-            if not sentence.text.startswith("I'll ")
-        ]
-        texts = list(dict.fromkeys([*(text for _, text in said), *(claim.quote for claim in parsed.claims)]))
-        labels = dict(zip(texts, (await self._classifier.read(texts))[0], strict=True)) if texts else {}
-        claims = [claim.model_copy(update=_marks(labels[claim.quote])) for claim in parsed.claims]
-        played = {turn.id for turn, text in said if labels[text]["figure"] + labels[text]["prompt"] > 0.8}
-        for turn, text in said:
-            read, key = labels[text], normalised(text)
-            slotted = any(claim.message_id == turn.id and claim.quote in text for claim in parsed.claims)
-            if not slotted and turn.id not in played and read.worth >= 0.9 and read.type != "procedure":
-                speaker = turn.name or USER
-                constraint = read["constraint"] >= 0.5
-                claim = Claim(
-                    message_id=turn.id,
-                    quote=text,
-                    text=f"{turn.name}: {text}" if turn.name else text,
-                    type=read.type,
-                    importance=importance_of(read.type, constraint=constraint, vital=read["vital"] >= 0.5),
-                    subject=f"{speaker}'s people" if read.type == "relationship" else speaker,
-                    predicate=about("said", key),
-                    value=key,
-                    verbatim=True,
-                )
-                claims.append(claim.model_copy(update=_marks(read)))
-        return Extraction(claims, {})
-
-    def read(self, window: Window) -> Extraction:
-        found: list[Candidate] = []
+        claims: list[Claim] = []
         for at, turn in enumerate(window.turns):
             # An assistant's claims are no facts, unless it has a name and so is one of the people talking.
             if turn.id in window.new and turn.memorable and (turn.role == "user" or _is_a_person(turn, window)):
-                with _reading(turn):
-                    found += candidates(turn, window.turns[max(0, at - self.context_turns) : at])
-        claims: list[Claim] = []
-        for source, parsed in zip(found, self._parser.parse([each.clause.text for each in found]), strict=True):
-            with _reading(source.turn):
-                claims += claims_of(parsed, source)
+                claims += await self._read(turn, window.turns[max(0, at - self.context_turns) : at])
         return Extraction(claims, {})
 
+    async def _read(self, turn: StoredMessage, before: Sequence[StoredMessage]) -> list[Claim]:
+        if is_played(turn.text, [earlier.text for earlier in before if earlier.role == "user"]):
+            return []
+        loop = asyncio.get_running_loop()
+        outline = await loop.run_in_executor(self._thread, outline_of, turn, before, self._vocabulary.is_common)
+        if not (texts := outline.texts()):
+            return []
+        # A vector depends a little on its batch. With one batch a turn, a message is read alike however it arrives.
+        labels = dict(zip(texts, (await self._classifier.read(texts))[0], strict=True))
+        own = [each for each in before if (each.role, each.name) == (turn.role, turn.name) and each.memorable]
+        corrects = own and any(is_correction(sentence.text) for sentence in outline.sentences)
+        earlier = await self._read(own[-1], before[: before.index(own[-1])]) if corrects else []
+        return await loop.run_in_executor(self._thread, self._claims, outline, labels, earlier)
 
-def _marks(labels: Labels) -> dict[str, object]:
-    constraint, revises = labels["constraint"] >= 0.5, labels["change"] >= 0.5
-    return {"topics": labels.topics, "constraint": constraint, "revises": revises, "by_llm": False}
+    def _claims(self, outline: Outline, labels: Mapping[str, Labels], earlier: Sequence[Claim]) -> list[Claim]:
+        turn, reading = outline.turn, Reading(outline, labels, self._parser, self._vocabulary)
+        claims: list[Claim] = []
+        for sentence in outline.sentences:
+            quote = turn.text[sentence.start : sentence.end]
+            try:
+                if (
+                    earlier
+                    and is_correction(sentence.text)
+                    and (right := corrected(earlier, sentence.text, turn.id, quote))
+                ):
+                    claims.append(right)
+                else:
+                    claims += (claim_of(found, turn) for found in reading.findings(sentence))
+            except (LookupError, ValueError) as error:
+                # A sentence that trips the grammar would trip it on every retry, so it costs only its own fact.
+                log.error("sentence_not_read", message=turn.key, error=type(error).__name__)
+        return claims
 
 
 def _is_a_person(turn: StoredMessage, window: Window) -> bool:
     return bool(turn.name) and all(other.name for other in window.turns if other.role == "user")
-
-
-@contextmanager
-def _reading(turn: StoredMessage) -> Iterator[None]:
-    """A sentence that trips a rule would trip it on every retry, so it is logged and costs only its own fact."""
-    try:
-        yield
-    except (LookupError, ValueError) as error:
-        log.error("sentence_not_read", message=turn.key, error=type(error).__name__)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 
-from stillroom_extraction.reader.candidates import Candidate
 from stillroom_extraction.reader.dates import find_date
 from stillroom_extraction.reader.lexicon import COMMON_VERBS, DISLIKING, LIKING, words
 from stillroom_extraction.reader.parser import Word
-from stillroom_extraction.reader.statements import ADVERBS, BE, Statement, Tense
-from stillroom_extraction.reader.trimming import trimmed
+from stillroom_extraction.reader.statement import ADVERBS, BE, Statement, Tense
 
 _HAVE = words("have has had")
 _DO = words("do does did")
@@ -24,8 +23,9 @@ _NO_VERB = ("DT", "PRP", "PRP$", "CC", "TO", "CD")
 _ONE_THING = words("fish_chips rock_roll salt_vinegar mac_cheese gin_tonic black_white drum_bass dungeons_dragons")
 
 
-def statements_of(parsed: list[Word], source: Candidate) -> Iterator[Statement]:
-    at = _subject_end(parsed)
+def statements_of(parsed: list[Word], today: date | None) -> Iterator[Statement]:
+    """None if the clause has no plain subject and verb. `today` is the day on which it was said, if that is known."""
+    at = _subject_end(parsed) if parsed else 0
     subject = parsed[:at]
     first: Statement | None = None
     while at and (found := _verb_group(parsed, at)):
@@ -34,27 +34,23 @@ def statements_of(parsed: list[Word], source: Candidate) -> Iterator[Statement]:
         group = parsed[at : verb + 1]
         if first and len(first.group) > 1 and parsed[verb].tag == first.group[-1].tag != "VBP" and len(group) == 1:
             group, tense = [*first.group[:-1], *group], first.tense
-        rest = parsed[verb + 1 : end]
-        whole = Statement(source, subject, group, rest, tense)
+        rest = parsed[verb + 1 : end - (parsed[end - 1].text == ",")]
+        whole = Statement(subject, group, rest, tense, today)
         first = first or whole
-        garbled = source.clause.mode == "guessed" and any(word.tag in ("VBZ", "MD") for word in rest[:6])
-        if not garbled and (kept := trimmed(subject, rest, whole.negated)) is not None:
-            yield from _each_object(_dated(replace(whole, rest=kept)))
+        yield from _each_object(_dated(whole))
         at = end + 1 if end < len(parsed) else 0
 
 
 def _dated(statement: Statement) -> Statement:
     if not statement.rest:
         return statement
-    turn, first, last = statement.source.turn, statement.rest[0], statement.rest[-1]
-    text = " " * first.start + statement.source.clause.text[first.start : last.start + len(last.text)]
-    today = None if turn.undated else turn.created_at.date()
-    arranged = statement.verb in _ARRANGING or statement.says("invited", "scheduled", "booked")
+    text = " " * statement.rest[0].start + "".join(word.text + " " * word.spaced for word in statement.rest)
+    arranged = statement.verb in _ARRANGING or statement.says("invited", "scheduled", "booked", "starting")
     past = (statement.happened and not arranged) or statement.tense == "former" or statement.says("since")
-    when = find_date(text, today, past)
+    when = find_date(text, statement.today, past)
     # In "I moved it to Friday" the verb is past, and the day is not.
-    if when and past and text[: when.start].endswith((" to ", " until ", " for ", " starting ")):
-        when = find_date(text, today, past=False)
+    if when and past and text[: when.start].endswith((" to ", " until ", " for ")):
+        when = find_date(text, statement.today, past=False)
     return replace(statement, when=when)
 
 
@@ -170,7 +166,6 @@ def _each_object(statement: Statement) -> Iterator[Statement]:
     items = [item for item in items if item]
     simple = all(len(item) == 1 or (len(item) == 2 and item[0].lower == "the") for item in items)
     idiom = " ".join(item[-1].lower for item in items) in _ONE_THING
-    simple = simple and not (statement.among_people and any(item[0].lower == "the" for item in items))
     if statement.verb in _LISTING and statement.tense == "present" and 1 < len(items) <= 3 and simple and not idiom:
         yield from (replace(statement, rest=item) for item in items)
     else:

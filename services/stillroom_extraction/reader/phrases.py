@@ -4,15 +4,19 @@ from collections.abc import Sequence
 
 from py_rust_stemmers import SnowballStemmer
 
-from stillroom_extraction.reader.lexicon import EMPTY_MODIFIERS, LIGHT, NUMBERS, TALKING, TIMES, VAGUE, words
+from stillroom_extraction.reader.lexicon import NUMBERS, RELATIONS, TIMES, words
 from stillroom_extraction.reader.parser import Word
 
 Phrase = Sequence[Word]
 
+PERSONAL_PRONOUNS = words("he she him her his")
+
+_THING_PRONOUNS = words("it its them they their theirs")
+_POINTING = words("this that these those there")
 _STEMMER = SnowballStemmer("english")
 _ENDS_A_PHRASE = ("IN", "TO", ",", "WDT", "WP", "WRB", "-LRB-", ":", "PRP", "VBZ", "VBP", "MD")
 _AFTERWORDS = words(
-    "now anymore again every each most once twice daily instead called named these all last ever any not"
+    "now anymore again every each most once twice daily instead called named these all last ever any not starting"
 )
 _OPENS_A_CLAUSE = words("while when that who which where so because")
 _CONTENT_TAGS = ("NN", "JJ", "VB", "CD", "FW", "XX", "ADD", "LS", "SYM", "UH", "$")
@@ -86,37 +90,14 @@ def is_time(phrase: Phrase) -> bool:
     return main is not None and (main.lemma.removesuffix("s") in TIMES or main.lower in TIMES)
 
 
-def is_concrete(word: Word) -> bool:
-    """Whether the word names something that a later question could be about."""
-    if word.is_name and word.tag == "NNP" and word.lower.removesuffix("s") not in TIMES:
-        return True
-    if word.lemma in VAGUE or word.lower in VAGUE or word.lower.removesuffix("s") in TIMES:
-        return False
-    if word.is_name:
-        return True
-    if word.tag == "VBG":
-        return word.lemma not in LIGHT and word.lemma not in TALKING
-    quality = word.lower.endswith("ness") and word.lower not in ("business", "fitness", "illness", "harness")
-    return word.is_noun and word.lower not in EMPTY_MODIFIERS and not quality
-
-
 def is_proper(phrase: Phrase) -> bool:
     """Whether it is a name, which in chat may have no capital and then shows itself by having no article."""
     if not phrase or is_time(phrase) or phrase[0].is_number:
         return False
     if phrase[0].tag in ("DT", "PRP$"):
         return starts(phrase, "the") and phrase[-1].is_name
-    bare = len(phrase) <= 2 and phrase[-1].tag in ("NN", "NNP") and is_concrete(phrase[-1])
+    bare = len(phrase) <= 2 and phrase[-1].tag in ("NN", "NNP")
     return bare or any(word.is_name for word in phrase)
-
-
-def is_definite(phrase: Phrase) -> bool:
-    """Whether a phrase points back at something in the conversation, as "the second one" does."""
-    return starts(phrase, "the") and not any(word.is_name or word.is_number for word in phrase)
-
-
-def substance(phrase: Phrase) -> int:
-    return sum(map(is_concrete, phrase))
 
 
 def is_specific(phrase: Phrase) -> bool:
@@ -125,3 +106,21 @@ def is_specific(phrase: Phrase) -> bool:
         (word.is_name and word.lower not in TIMES) or (word.is_number and word.lower != "one") or "@" in word.text
         for word in phrase
     )
+
+
+def loose_word(phrase: Phrase) -> Word | None:
+    """The first word that points at something outside the phrase, as "she" and "those" do."""
+    for at, word in enumerate(phrase):
+        earlier = [each for each in phrase[:at] if each.is_noun and each.lemma not in TIMES]
+        following = phrase[at + 1].lower if at + 1 < len(phrase) else ""
+        if word.lower in PERSONAL_PRONOUNS:
+            loose = not any(each.tag == "NNP" or each.lemma in RELATIONS for each in earlier)
+        elif word.lower in _THING_PRONOUNS:
+            named = [each for each in earlier if word.lower != "it" or each.dep != "nsubj"]
+            loose = not named and word.text != "IT" and following not in ("when", "if")
+        else:
+            dated = word.lower in ("this", "these") and following.removesuffix("s") in {*TIMES, "past", "coming"}
+            loose = word.lower in _POINTING and word.tag in ("DT", "RB") and not dated and not earlier
+        if loose:
+            return word
+    return None

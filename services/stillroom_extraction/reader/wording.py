@@ -1,77 +1,70 @@
-"""Words a statement in the third person, so that it reads alone."""
+"""Words a statement in the third person, where that is surely right."""
 
 import re
 from collections.abc import Sequence
 
-from stillroom_extraction.reader.candidates import Candidate
-from stillroom_extraction.reader.parser import PLACEHOLDER, Word
-from stillroom_extraction.reader.statements import Statement
+from stillroom_extraction.reader.parser import Word
+from stillroom_extraction.reader.phrases import Phrase, loose_word
+from stillroom_extraction.reader.statement import ADVERBS, Statement
 
-_THEY = {"i": "they", "me": "them", "my": "their", "mine": "theirs", "myself": "themselves"}
-_THEY |= {"we": "they", "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves"}
-_SINGULAR = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "go": "goes"}
-_SPARE = frozenset(("just", "actually", "really", "also", "even", "totally", "definitely", "absolutely", "both", "all"))
+_LONGEST = 20
+_THEIRS = {"my": "their", "myself": "themselves"}
+_SINGULAR = {"am": "is", "are": "is", "have": "has", "do": "does", "go": "goes"}
+_SPARE = frozenset(("just", "actually", "really", "also", "totally", "definitely", "absolutely"))
 _ADDRESSED = {"i": "the user", "me": "the user", "my": "the user's", "you": "the assistant", "your": "the"}
+_NOT_PLAIN = frozenset(
+    ("i", "me", "mine", "we", "us", "our", "you", "your", "they", "them", "their", "and", "but", "so")
+)
 
 
-def worded(statement: Statement, instead: str = "") -> str:
+def is_plain(s: Statement) -> bool:
+    """Whether it has one subject and one verb, and no word that would change its sense in the third person."""
+    said = [*s.subject[1:], *s.group, *s.rest]
+    if s.subject[0].lower not in ("i", "my", "our") or len(said) > _LONGEST or loose_word([*s.subject, *s.rest]):
+        return False
+    if any(word.lower in _NOT_PLAIN or word.text in ",;:()" for word in said):
+        return False
+    if not s.own:  # in "my mum knows my boss", "their boss" would be hers
+        return not any(word.lower in _THEIRS or (word.tag == "POS" and s.relation) for word in said)
+    finite = _finite(s)
+    return finite.tag in ("VBP", "VBD", "MD", "VB") and (finite.known or finite.tag == "MD" or s.verb == "be")
+
+
+def worded(s: Statement, name: str | None) -> str:
     """An unnamed user is left out as a subject: "Lives in Leeds." A named speaker is named."""
-    source = statement.source
-    name, company = source.turn.name, source.clause.company
-    group = [word for word in statement.group if word.lower not in _SPARE or word is statement.group[-1]]
-    if statement.verb == "have" and group[-1].lower == "got" and not statement.negated:
+    group = [word for word in s.group if word.lower not in _SPARE or s.negated or word is s.group[-1]]
+    if s.verb == "have" and group[-1].lower == "got" and not s.negated:
         group.pop()
-    verbs = [word.text for word in group]
-    if not statement.own:
-        opening = _joined(statement.subject)
-        if statement.subject[0].lower in ("my", "our"):
-            opening = f"{name or 'the user'}'s {_joined(statement.subject[1:])}"
-    elif company:
-        opening = f"{name or 'the user'} and {re.sub('^[Mm]y ', 'their ', company)}"
-    elif statement.plural and statement.verb == "be" and statement.complement and statement.complement[-1].tag != "JJ":
-        opening = f"{name or 'the user'} and others"
-    else:
-        opening = name or ""
-        finite = next(at for at, word in enumerate(group) if word is group[-1] or word.is_verb or word.tag == "MD")
-        verbs[finite] = _singular(group[finite], statement.tense == "present")
-    said = [instead] if instead else [*verbs, _rest(statement)]
-    return _sentence([opening, *said], source, capital=not name or not opening.startswith(name))
+    verbs = [_singular(word, s.tense == "present") if s.own and word is _finite(s) else word.text for word in group]
+    opening = name or "" if s.own else f"{name or 'the user'}'s {joined(s.subject[1:])}"
+    return _sentence([opening, *verbs, _rest(s)], capital=not name)
 
 
-def worded_instruction(parsed: Sequence[Word], source: Candidate) -> str:
-    who = source.turn.name
+def worded_instruction(order: Sequence[Word], name: str | None) -> str:
     pieces = []
-    for word in parsed:
+    for word in order:
         text = _ADDRESSED.get(word.lower, word.text if word.index else word.lower)
-        if word.index and parsed[word.index - 1].lower in ("i", "you"):
+        if word.index and order[word.index - 1].lower in ("i", "you"):
             text = _singular(word, word.tag in ("VBP", "VB"))
-        pieces.append((text.replace("the user", who) if who else text) + " " * word.spaced)
-    return _sentence([f"Standing instruction{f' from {who}' if who else ''}:", "".join(pieces)], source)
+        pieces.append((text.replace("the user", name) if name else text) + " " * word.spaced)
+    return _sentence([f"Standing instruction{f' from {name}' if name else ''}:", "".join(pieces)], capital=True)
 
 
-def _rest(statement: Statement) -> str:
-    when = statement.when
-    dated = [word for word in statement.rest if statement.is_date(word)]
-    if not when or not when.wording or not dated:
-        return _joined(statement.rest)
-    before = [word for word in statement.rest if word.index < dated[0].index]
-    after = [word for word in statement.rest if word.index > dated[-1].index]
-    wording = (
-        when.wording.removeprefix("on ")
-        if statement.verb == "be" and not before and when.wording[3:4].isdigit()
-        else when.wording
-    )
-    return f"{_joined(before)} {wording}{' ' * dated[-1].spaced}{_joined(after)}"
+def joined(said: Phrase) -> str:
+    return "".join(_THEIRS.get(word.lower, word.text) + " " * word.spaced for word in said).strip()
 
 
-def _joined(said: Sequence[Word]) -> str:
-    pieces = []
-    for at, word in enumerate(said):
-        text = word.text if word.text == "US" else _THEY.get(word.lower, word.text)
-        if word.lower in ("am", "was") and any(each.lower == "i" for each in said[max(0, at - 2) : at]):
-            text = "are" if word.lower == "am" else "were"
-        pieces.append(text + " " * word.spaced)
-    return "".join(pieces).strip()
+def _finite(s: Statement) -> Word:
+    return next((word for word in s.group if word.tag != "RB" and word.lower not in ADVERBS), s.group[-1])
+
+
+def _rest(s: Statement) -> str:
+    dated = [word for word in s.rest if s.is_date(word)]
+    if not s.when or not s.when.wording or not dated:
+        return joined(s.rest)
+    before = [word for word in s.rest if word.index < dated[0].index]
+    after = [word for word in s.rest if word.index > dated[-1].index]
+    return f"{joined(before)} {s.when.wording}{' ' * dated[-1].spaced}{joined(after)}"
 
 
 def _singular(verb: Word, present: bool) -> str:
@@ -85,17 +78,6 @@ def _singular(verb: Word, present: bool) -> str:
     return word + ("es" if word.endswith(("s", "sh", "ch", "x", "z", "o")) else "s")
 
 
-def _sentence(pieces: Sequence[str], source: Candidate, capital: bool = True) -> str:
-    text = " ".join(" ".join(pieces).split()).replace("can not", "cannot").replace("Can not", "Cannot").rstrip(" ,.")
-    text = text[0].upper() + text[1:] if capital else text
-    return restored(text, source) + "."
-
-
-def restored(text: str, source: Candidate) -> str:
-    """With each placeholder's own words again."""
-
-    def original(found: re.Match[str]) -> str:
-        number = ord(found[1]) - ord("a")
-        return source.names[number] if number < len(source.names) else found[0]
-
-    return re.sub(PLACEHOLDER.pattern, original, text, flags=re.IGNORECASE) if source.names else text
+def _sentence(pieces: Sequence[str], capital: bool) -> str:
+    text = " ".join(" ".join(pieces).split()).replace("can not", "cannot").rstrip(" ,.")
+    return (text[0].upper() + text[1:] if capital else text) + "."

@@ -1,0 +1,233 @@
+"""Reads one turn: which of its clauses are worth keeping, and in what words."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from stillroom.heads.labels import KINDS, Labels
+from stillroom.heads.words import Vocabulary
+from stillroom.remember.predicates import about, normalised
+from stillroom_extraction.reader import worth
+from stillroom_extraction.reader.claims import Finding
+from stillroom_extraction.reader.grammar import statements_of
+from stillroom_extraction.reader.instructions import instruction_slot, is_instruction, order_in
+from stillroom_extraction.reader.parser import Parser, Word
+from stillroom_extraction.reader.passages import Outline, Passage
+from stillroom_extraction.reader.phrases import loose_word
+from stillroom_extraction.reader.plain import Clause
+from stillroom_extraction.reader.prose import Sentence
+from stillroom_extraction.reader.slots.find import slot_of
+from stillroom_extraction.reader.slots.habits import given_up
+from stillroom_extraction.reader.slots.slot import Slot
+from stillroom_extraction.reader.statement import Statement
+from stillroom_extraction.reader.surroundings import people_in, surroundings, the_one_meant
+from stillroom_extraction.reader.voice import in_earnest
+from stillroom_extraction.reader.wording import is_plain, joined, worded, worded_instruction
+
+_CORRECTS = re.compile(
+    r"\b(?:actually|typo|correction|i meant|scratch that|oops|sorry[,:]|no,? wait)|, not [A-Z\d]", re.I
+)
+_BESIDES = re.compile(r" (?:too|as well)\W*$")
+_LONGEST_REPLY = 30
+_LONGEST_RUN = 300
+
+
+@dataclass(eq=False)
+class _Parsed:
+    passage: Passage
+    labels: Labels
+    form: worth.Form
+    pronoun: str = ""
+    """Its first word that points at something outside it."""
+    statements: list[tuple[Statement, Slot | None]] = field(default_factory=list)
+    exact: bool = False
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [slot for _, slot in self.statements if slot]
+
+
+class Reading:
+    def __init__(self, outline: Outline, labels: Mapping[str, Labels], parser: Parser, vocabulary: Vocabulary) -> None:
+        self._outline, self._labels, self._parser, self._vocabulary = outline, labels, parser, vocabulary
+        self._turn, self._said = outline.turn, outline.turn.text
+        self._setting = worth.setting_of(outline, labels)
+        self._earnest = in_earnest(self._said, list(outline.sentences), labels)
+        self._passages = [passage for sentence in self._earnest for passage in outline.sentences[sentence]]
+
+    def findings(self, sentence: Sentence) -> Iterator[Finding]:
+        if sentence not in self._earnest:
+            return
+        whole, passages = self._labels[self._outline.heard(sentence)], self._outline.sentences[sentence]
+        if self._vocabulary.is_foreign(
+            self._outline.heard(sentence)
+        ):  # only a multilingual embedder finds it worth anything
+            if whole.worth >= self._setting.bar("other") and not sentence.text.endswith(("?", "\uff1f")):
+                text = self._said[sentence.start : sentence.end]
+                yield Finding(Passage(sentence.start, sentence.end, text), whole, text, text, verbatim=True)
+            return
+        if not self._outline.question and not any(map(self._vocabulary.is_common, re.findall(r"\w+", sentence.text))):
+            return  # too short to tell that it is in another language
+        if passages and passages[0].agrees:
+            quote = self._said[sentence.start : sentence.end]
+            text, labels = f'Offered "{passages[0].agrees}": {quote}', self._labels[passages[0].heard]
+            slot = Slot(about("decided", words := normalised(text)), words, "decision")
+            yield Finding(passages[0], labels, quote, text, verbatim=True, slot=slot)
+            return
+        orders = [each for each in passages if self._orders(each, whole)]
+        yield from map(self._instruction, orders)
+        hopeful = [each for each in passages if each not in orders]
+        if not any(worth.may_matter(each, self._labels[each.heard], whole) for each in hopeful):
+            return
+        parsed = [self._parsed(each, sentence) for each in hopeful]
+        kept = [each for each in parsed if self._setting.keeps(each.passage, each.form, each.labels, whole, each.slots)]
+        told = [each for each in parsed if each.form not in ("question", "request") and each.labels["oneoff"] < 0.5]
+        if not kept and not orders:
+            # What it tells may lie across its clauses, or inside a question.
+            said = " ".join(each.passage.text for each in told or parsed)
+            form = max((each.form for each in told or parsed), key=self._setting.bar)
+            if told and self._setting.accepts(said, form, whole) and whole.worth >= self._setting.bar("other"):
+                yield from self._own_words(told, whole)
+            elif not told and self._setting.accepts(said, form, whole) and re.search(r"(?i)\b(?:my|our)\b", said):
+                yield from self._in_a_question(parsed, whole)
+        for run in _runs(told, kept):
+            yield from self._rewritten(run[0]) if len(run) == 1 else self._own_words(run, _together(run))
+
+    def _orders(self, passage: Passage, whole: Labels) -> bool:
+        labels = max(self._labels[passage.heard], whole, key=lambda each: each["procedure"])
+        if not self._setting.takes_orders or self._labels[passage.heard]["procedure"] < 0.2:
+            return False
+        return is_instruction(passage.text, labels, in_a_task=self._setting.caution > 0.5)
+
+    def _instruction(self, passage: Passage) -> Finding:
+        order, quote = order_in(passage.text), self._said[passage.start : passage.end]
+        [words] = self._parser.parse([order or passage.text])
+        found = Finding(passage, self._labels[passage.heard], quote, quote, True, slot=instruction_slot(words))
+        if loose := loose_word(words):
+            return replace(found, text=self._with_surroundings(loose.lower, passage, passage.end) or quote)
+        return replace(found, text=worded_instruction(words, self._turn.name), verbatim=False) if order else found
+
+    def _parsed(self, passage: Passage, sentence: Sentence) -> _Parsed:
+        clauses = [] if passage.asks else list(passage.clauses)
+        pronoun, _, rest = passage.text.partition(" ")
+        if clauses and pronoun.lower() in ("he", "she") and (who := self._meant(pronoun.lower(), passage)):
+            clauses = [Clause(f"{who} {rest}", exact=False)]
+        texts = list(dict.fromkeys([passage.text, *(clause.text for clause in clauses)]))
+        words = dict(zip(texts, self._parser.parse([text[0].upper() + text[1:] for text in texts]), strict=True))
+        loose = loose_word(words[clauses[0].text if clauses and clauses[0].exact else passage.text])
+        found = _Parsed(
+            passage,
+            self._labels[passage.heard],
+            worth.form_of(passage, words[passage.text], self._labels[passage.heard]),
+            loose.lower if loose else "",
+        )
+        marks = {
+            "corrects": bool(_CORRECTS.search(self._said[max(0, sentence.start - 24) : sentence.end][:100])),
+            "besides": bool(_BESIDES.search(passage.heard)),
+        }
+        for clause in clauses:
+            said = list(statements_of(words[clause.text], None if self._turn.undated else self._turn.created_at.date()))
+            said = [replace(each, corrects=marks["corrects"], besides=marks["besides"]) for each in said]
+            found.statements += [(each, slot_of(each, found.labels)) for each in said]
+            found.exact = _is_whole(said, words[clause.text]) and (clause.exact or (len(said) > 1 and not loose))
+        return found
+
+    def _meant(self, pronoun: str, passage: Passage) -> str:
+        return the_one_meant(pronoun, self._passages[: self._passages.index(passage)], self._outline)
+
+    def _rewritten(self, parsed: _Parsed) -> Iterator[Finding]:
+        passage, name = parsed.passage, self._turn.name
+        quote = self._said[passage.start : passage.end]
+        partial = passage.answers and re.search(r" .*(?:,| and )", quote)
+        if (
+            partial
+            or not parsed.exact
+            or not all(is_plain(s) and not (slot and slot.facet == "introduced") for s, slot in parsed.statements)
+        ):
+            yield from self._own_words([parsed], parsed.labels)
+        else:
+            quotes = _quotes(quote, [s for s, _ in parsed.statements])
+            for (s, slot), own in zip(parsed.statements, quotes, strict=True):
+                yield Finding(passage, parsed.labels, own, worded(s, name), False, s, slot)
+        for s, _ in parsed.statements:
+            if ended := given_up(s):
+                slot, tool = ended
+                purpose = f" for {slot.detail}" if slot.detail else ""
+                text = f"{f'{name} no' if name else 'No'} longer uses {joined(tool)}{purpose}."
+                yield Finding(passage, parsed.labels, quote, text, False, s, slot)
+
+    def _own_words(self, run: Sequence[_Parsed], labels: Labels) -> Iterator[Finding]:
+        first, end = run[0], run[-1].passage.end
+        text: str | None
+        text = quote = self._said[first.passage.start : end]
+        replies = first.form == "fragment" and first.passage is self._passages[0] and len(quote) < _LONGEST_REPLY
+        if self._outline.question and (first.passage.answers or replies):
+            text = f'Asked "{self._outline.question}": {quote}'
+        elif first.pronoun:
+            text = self._with_surroundings(first.pronoun, first.passage, end)
+            text = text or (quote if worth.matters_even_unclear(labels, first.slots) else None)
+        slotted = [pair for each in run for pair in each.statements if pair[1]]
+        # One text has one slot, so it takes the one that can end another fact.
+        ending = [(s, slot) for s, slot in slotted if slot and (slot.exclusive or slot.negated)]
+        s, slot = next(iter(ending or (first.statements if len(slotted) <= 1 else slotted)), (None, None))
+        if text:
+            yield Finding(first.passage, labels, quote, text, True, s, slot)
+
+    def _in_a_question(self, parsed: Sequence[_Parsed], labels: Labels) -> Iterator[Finding]:
+        """A question that names one of the speaker's people gives just that. One about the speaker is kept whole."""
+        for each in parsed[:1]:
+            named = [person[0] for person in people_in(each.passage.heard) if person["name"]]
+            if named and labels["constraint"] < 0.5 and named[0] in self._said:
+                yield Finding(each.passage, labels, named[0], named[0], verbatim=True)
+            elif labels["constraint"] >= 0.3 or labels.type in ("profile", "relationship"):
+                yield from self._own_words(parsed, labels)
+
+    def _with_surroundings(self, pronoun: str, passage: Passage, end: int) -> str | None:
+        earlier = self._passages[: self._passages.index(passage)]
+        found = surroundings(pronoun, earlier, self._outline, self._vocabulary.is_common)
+        own = self._said[passage.start : end]
+        if isinstance(found, str):
+            return f'Asked "{found}": {own}' if found.endswith("?") else f"{found} … {own}"
+        if found is None:
+            return None
+        if found is earlier[-1] and passage.start - found.end < 16:
+            return self._said[found.start : end]
+        return f"{self._said[found.start : found.end]} … {own}"
+
+
+def _together(run: Sequence[_Parsed]) -> Labels:
+    """The first clause's kind, with the topics and flags of them all."""
+    chances = np.max([each.labels.chances for each in run], axis=0)
+    chances[: len(KINDS)] = run[0].labels.chances[: len(KINDS)]
+    return Labels(chances)
+
+
+def _is_whole(statements: Sequence[Statement], words: Sequence[Word]) -> bool:
+    """Whether the statements leave nothing of their clause out."""
+    return bool(statements) and (statements[-1].rest or statements[-1].group)[-1] is words[-1]
+
+
+def _runs(told: Sequence[_Parsed], kept: Sequence[_Parsed]) -> list[list[_Parsed]]:
+    """Each kept clause, with the clauses after it that lean on it, unless it may have to be retired alone."""
+    runs: list[list[_Parsed]] = []
+    for before, each in zip([None, *told], told, strict=False):
+        run = runs[-1] if runs and runs[-1][-1] is before else []
+        alone = any(slot.exclusive for one in (*run, each) for slot in one.slots)
+        leans = each.pronoun and (each in kept or each.labels["idle"] + each.labels["task"] < 0.5)
+        if run and leans and not alone and each.passage.end - run[0].passage.start <= _LONGEST_RUN:
+            run.append(each)
+        elif each in kept:
+            runs.append([each])
+    return runs
+
+
+def _quotes(quote: str, statements: Sequence[Statement]) -> list[str]:
+    """A clause cut at each "and" between its statements, so that deleting one fact leaves the other's words."""
+    pieces = re.split(r",? (?:and|but) |, ", quote)
+    return (
+        pieces
+        if len(pieces) == len(statements) and len({s.subject[0] for s in statements}) == 1
+        else [quote] * len(statements)
+    )
