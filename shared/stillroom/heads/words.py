@@ -56,5 +56,6 @@ class Vocabulary:
             return True
         counts = [self.counts.get(word, 0) for word in words if len(word) > 2]
         known = sum(count > 0 for count in counts) + sum(count >= _FREQUENT for count in counts)
+        known += words[:1] in (["i"], ["my"], ["we"])  # "I sell antique mirrors" has few everyday words
         least = 0.45 if language_of(set(words)) == "english" else 0.9
         return len(words) >= 4 and len(counts) >= 3 and known < least * len(counts)
