@@ -25,7 +25,7 @@ _AROUND = re.compile(rf"^(?:(?:{_FROM_NOW})[,:]?\ )?{POLITE}(?:remember\ to\ )?|
 _NO_ORDER = re.compile(
     rf"""(?!(?:{_OCCASION})\b)(?:I|we|my|our|if|for|so|one|like|as|an?|it|that|this
       |they|he|she|their|his|her|the|there|what|how|why|which|is|are|do\ (?:you|I)|does|should|call\ me
-      |you\ (?:are|were|do|have|can)|\w+\ (?:is|are)|(?:always|never)\ (?:mind|been|had|\w+ed))\b""",
+      |you\ (?:are|were|do|have|can)|\w+\ (?:is|are)|\w{{3,}}ing|(?:always|never)\ (?:mind|been|had|\w+ed))\b""",
     _FLAGS,
 )
 _WISH = re.compile(
