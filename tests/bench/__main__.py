@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from tests.bench import costs, reads, recall, writes
+from tests.bench import contexts, costs, reads, recall, writes
 from tests.support.stack import start_stack
 
 ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, costs.memory)
@@ -15,12 +15,13 @@ ON_ONE_STACK += (costs.unit_costs, writes.accepting, writes.live_during_import)
 ON_THEIR_OWN = (reads.proxy, writes.llm_replicas)
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("files", nargs="*", type=Path, help="Labelled conversations, for recall and the rate to ready.")
-parser.add_argument("--only", nargs="+", help="Names of measurements, such as warm, cold, recall or past_the_cap.")
+parser.add_argument("files", nargs="*", type=Path, help="Labelled conversations, for contexts, recall and rates.")
+parser.add_argument("--only", nargs="+", help="Names of measurements, such as warm, cold, contexts or recall.")
 parser.add_argument("--rerank", action="store_true", help="Also measure recall with the cross-encoder.")
 arguments = parser.parse_args()
 
 shared = [("recall", partial(recall.recall, path=path, rerank=arguments.rerank)) for path in arguments.files]
+shared += [("contexts", partial(contexts.contexts, path=path)) for path in arguments.files]
 shared += [(measure.__name__, measure) for measure in ON_ONE_STACK]
 apart = [("past_the_cap", lambda _, path=path: recall.past_the_cap(path)) for path in arguments.files[:1]]
 apart += [(measure.__name__, measure) for measure in ON_THEIR_OWN]

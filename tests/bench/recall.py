@@ -1,22 +1,20 @@
 """Recall@10 of evidence messages, on files of labelled conversations, and the rate at which those are taken in."""
 
 from collections import Counter
-from itertools import groupby
 from statistics import mean
 
 from stillroom.model.labelled import read_conversations
+from tests.bench.contexts import sessions_of
 from tests.bench.measuring import Client, Figure, embedding_rate, new_user, timed
 from tests.support.stack import start_stack
 
 _TOP = 10
 
 
-def _sessions(conversation, prefix=""):
-    fields = {"role", "name", "content", "created_at"}
-    return [
-        (prefix + name, [m.model_dump(mode="json", include=fields) | {"id": prefix + m.id} for m in messages])
-        for name, messages in groupby(conversation.messages, lambda message: message.session_id)
-    ]
+def _is_a_quiz(conversations):
+    """A search is scored only on questions that are asked after the whole conversation, and that have evidence."""
+    questions = [question for conversation in conversations for question in conversation.questions]
+    return any(question.evidence for question in questions) and not any(question.turn for question in questions)
 
 
 def _score(client, asked, **more):
@@ -36,10 +34,14 @@ def _score(client, asked, **more):
 
 def recall(stack, path, rerank=False):
     client, conversations = Client(stack.url), read_conversations(path.read_bytes(), path.name)
+    if not _is_a_quiz(conversations):
+        return
     asked = [(new_user(), conversation, "") for conversation in conversations]
 
     def load():
-        client.until_ready([receipt for user, c, _ in asked for receipt in client.publish(user, _sessions(c))])
+        client.until_ready(
+            [receipt for user, c, _ in asked for receipt in client.publish(user, sessions_of(c.messages))]
+        )
 
     texts = [message.content for conversation in conversations for message in conversation.messages]
     rate, floor = 1000 * len(texts) / timed(load)[0], embedding_rate(texts[:: max(len(texts) // 1500, 1)])
@@ -58,11 +60,13 @@ def recall(stack, path, rerank=False):
 def past_the_cap(path):
     """All of a file's conversations as one user, with a warm cap of a fifth of their messages."""
     conversations, user = read_conversations(path.read_bytes(), path.name), new_user()
+    if not _is_a_quiz(conversations):
+        return
     cap = sum(len(conversation.messages) for conversation in conversations) // 5
     with start_stack({"STILLROOM_WARM_CAP": str(cap)}) as stack:
         client, asked = Client(stack.url), [(user, c, f"{n}/") for n, c in enumerate(conversations)]
         client.until_ready(
-            [receipt for _, c, prefix in asked for receipt in client.publish(user, _sessions(c, prefix))]
+            [receipt for _, c, prefix in asked for receipt in client.publish(user, sessions_of(c.messages, prefix))]
         )
         (auto, routes), (cold, _) = _score(client, asked), _score(client, asked, route="recall")
     note = f"auto {auto:.3f}, cold {cold:.3f}; {routes['warm'] / routes.total():.0%} of reads saved Qdrant"
