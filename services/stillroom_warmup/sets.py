@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from stillroom import metrics
 from stillroom.bus.versions import Changes, Versions
-from stillroom.context.standing import is_standing
 from stillroom.model.memories import View
 from stillroom.model.owner import Owner
 from stillroom.recall.item import Item
 from stillroom.recall.planner import plan
+from stillroom.recall.standing import is_standing
 from stillroom.recall.stats import Stats
 from stillroom.settings import Settings
 from stillroom.stores.record import Record

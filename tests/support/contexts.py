@@ -89,7 +89,7 @@ def context_after(*sessions, live, max_tokens=1500, usefulness=None):
     showing = Showing(
         corpus, request, choose(corpus, request, View(), models, max_tokens), models.weights, explain=True
     )
-    packed = pack(showing.standing(), showing.relevant(), None, [], max_tokens, _counter())
+    packed = pack(*showing.threads(), None, [], max_tokens, _counter())
     return packed, showing.left_out(packed)
 
 

@@ -39,7 +39,7 @@ class Case:
     def packed(self, models: Models, counter: Counter) -> Packed:
         corpus, view = self.corpus, View(as_of=self.question.as_of)
         showing = Showing(corpus, self.request, choose(corpus, self.request, view, models, BUDGET), models.weights)
-        return pack(showing.standing(), showing.relevant(), None, [], BUDGET, counter)
+        return pack(*showing.threads(), None, [], BUDGET, counter)
 
     def example(self, heads: Heads) -> tuple[Matrix, Matrix, tuple[str, ...]] | None:
         """The selector's inputs for each candidate, how much each is needed, and the inputs' names."""

@@ -50,7 +50,7 @@ async def context(parts: Parts, owner: Owner, request: ContextRequest, sent: Liv
         _count_ahead(recent, parts.counter)
 
     showing = await _chosen(reading, live, request.max_tokens)
-    packed = pack(showing.standing(), showing.relevant(), said.summary, recent, request.max_tokens, parts.counter)
+    packed = pack(*showing.threads(), said.summary, recent, request.max_tokens, parts.counter)
     left_out = showing.left_out(packed) if request.explain else None
     result = Context.model_validate(reading.header() | vars(packed) | {"left_out": left_out})
     metrics.CONTEXT_TOKENS.observe(result.tokens)

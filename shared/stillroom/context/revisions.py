@@ -11,7 +11,7 @@ import numpy as np
 
 from stillroom.heads.labels import FACT_PLACES, PLACE, Chances
 from stillroom.heads.model import MAY_REVISE, Heads, revision_guess
-from stillroom.recall.corpus import Corpus, Link, Mask, Trait
+from stillroom.recall.corpus import Corpus, Link, Mask, Numbers, Trait
 from stillroom.recall.postings import Rows
 from stillroom.recall.words import RESERVED
 
@@ -58,61 +58,67 @@ class Statements:
         """For each row the likeliest first, with one row for each message."""
         if not rows or not len(self._rows):
             return [[] for _ in rows]
-        old = np.array(rows, np.intp)
+        old, each = np.array(rows, np.intp), np.arange(len(rows))[:, None]
         cosines, later, labels = (
             self._corpus.vectors[old] @ self._vectors.T,
             self._said_later(old),
             self._corpus.labels[old],
         )
-        guess = np.where(later, revision_guess(labels, self._labels, cosines), -9)
-        near = np.hstack([_best(guess, _LOOKED_AT), _best(np.where(later, cosines, -9), _LIKEST)])
-        each = np.arange(len(old))[:, None]
-        chances = self._heads.pair_chances(labels[:, None], self._labels[near], cosines[each, near]) * later[each, near]
-        found = [self._successors(row) for row in rows]
-        linked = self._plausible(chances, labels, near, later.sum(axis=1, keepdims=True))
-        # Whatever is said later of a to-do, other than the same again, is news of it.
-        news = (
-            (labels[:, [PLACE["todo"]]] >= 0.5)
-            & (self._labels[near, PLACE["todo"]] < 0.5)
-            & (cosines[each, near] >= 0.4)
-        )
-        worded = (chances >= _WORDED) & (self._labels[near, PLACE["change"]] >= _WORDED)
-        worded = (worded | news) & later[each, near] & ~self._held[near]
-        for at, column in zip(*(linked | worded).nonzero(), strict=True):
-            row, chance = int(self._rows[near[at, column]]), float(chances[at, column])
-            named, covered = self._shared_words(rows[at], row) if worded[at, column] else (False, 0.0)
-            if named:  # which counts for more than any guess
-                found[at].append(Revision(row, 0.9 + chance / 20, covered >= _ENDS and chance >= 0.5))
-            elif linked[at, column]:
-                found[at].append(Revision(row, 0.9 * chance, False))
+        guess = revision_guess(labels, self._labels, cosines)
+        near = np.hstack([_best(np.where(later, guess, -9), _LOOKED_AT), _best(np.where(later, cosines, -9), _LIKEST)])
+        since, cosines, later = later.sum(axis=1, keepdims=True), cosines[each, near], later[each, near]
+        chances = self._heads.pair_chances(labels[:, None], self._labels[near], cosines) * later
+        crowded = np.clip(np.log(np.maximum(since, 1) / _FEW) / np.log(_MANY / _FEW), 0, 1)
+        plausible = self._plausible(chances, labels, near, crowded)
+        covered = self._named(old, near, chances, cosines * later)
+        # Naming the same thing counts for more than any guess. Of those that do, the last is the present state.
+        newness = self._times[near].argsort(axis=1, kind="stable").argsort(axis=1) / (20 * near.shape[1])
+        scores = np.where(covered > 0, 0.9 + newness, 0.9 * chances * plausible).round(4)
+        scores *= (crowded < 0.5) | (scores == scores.max(axis=1, keepdims=True))
+        found, links = list(map(self.successors, rows)), scores.nonzero()
+        ends = ((covered >= _ENDS) & (chances >= 0.5))[links].tolist()
+        for at, *link in zip(
+            links[0].tolist(), self._rows[near[links]].tolist(), scores[links].tolist(), ends, strict=True
+        ):
+            found[at].append(Revision(*link))
         return list(map(self._likeliest, found))
 
-    def _plausible(self, chances: Chances, labels: Chances, near: Rows, said_since: Rows) -> Mask:
-        """Which pairs are links. The head knows short histories, and in a long one much looks like a revision.
+    def _plausible(self, chances: Chances, labels: Chances, near: Rows, crowded: Numbers) -> Mask:
+        """Which pairs the head links. It knows short histories, and in a `crowded` one much looks like a revision.
 
-        There the later statement must also sound like a change, and the earlier one like something that can change,
-        and only the likeliest counts.
+        There the later statement must also sound like a change, and the earlier one like something that can change.
         """
-        crowded = np.clip(np.log(np.maximum(said_since, 1) / _FEW) / np.log(_MANY / _FEW), 0, 1)
-        peers = self._corpus.stats.peers
         lasting = labels[:, FACT_PLACES].sum(axis=1, keepdims=True) - _EVENTS_STAY * labels[:, [PLACE["event"]]]
         sounding = np.clip(lasting / 0.8, 0.01, 1) * self._labels[near, PLACE["change"]]
-        least = np.where(self._held[near], _SURE, MAY_REVISE + (_CROWDED + _AMONG_PEERS * peers - MAY_REVISE) * crowded)
-        least *= 1 - _VITAL_CARE * labels[:, [PLACE["vital"]]] * ~self._held[near]
-        scores = chances * sounding**crowded
-        plausible: Mask = (scores >= least) & ((crowded < 0.5) | (scores == scores.max(axis=1, keepdims=True)))
+        least = MAY_REVISE + (_CROWDED + _AMONG_PEERS * self._corpus.stats.peers - MAY_REVISE) * crowded
+        least = least * (1 - _VITAL_CARE * labels[:, [PLACE["vital"]]])
+        plausible: Mask = chances * sounding**crowded >= np.where(self._held[near], _SURE, least)
         return plausible
 
-    def _shared_words(self, old: int, new: int) -> tuple[bool, float]:
-        """Whether two rows share enough rare words to name the same thing, and what part of the old one's that is."""
-        stats = self._corpus.stats
-        terms, others = (
-            {term for term in self._corpus.rows[row].terms.tolist() if term >= RESERVED} for row in (old, new)
-        )
-        rarity = np.log((stats.count + _FEW) / np.maximum(stats.holders(list(terms)), 1))
-        shared = float(rarity @ [term in others for term in terms])
-        covered = shared / max(float(rarity.sum()), 1)
-        return shared >= _NAMED * np.log(stats.count + _FEW) and covered >= _LEAST_COVERED, covered
+    def _named(self, old: Rows, near: Rows, chances: Chances, cosines: Chances) -> Numbers:
+        """For a pair that shares enough rare words to name the same thing, their part of the old row's. Else 0."""
+        changes = (chances >= _WORDED) & (self._labels[near, PLACE["change"]] >= _WORDED)
+        # Whatever is said later of a to-do, other than the same again, is news of it.
+        news = (self._corpus.labels[old, PLACE["todo"], None] >= 0.5) & (self._labels[near, PLACE["todo"]] < 0.5)
+        pairs = (((changes & (cosines >= 0.3)) | (news & (cosines >= 0.4))) & ~self._held[near]).nonzero()
+        covered = np.zeros(near.shape)
+        if count := len(pairs[0]):
+            stats, earlier, later = self._corpus.stats, self._terms(old[pairs[0]]), self._terms(self._rows[near[pairs]])
+            rarest = np.log(stats.count + _FEW)
+            rarity = rarest - np.log(np.maximum(stats.holders_of(earlier.astype(np.uint32)), 1))
+            in_both = later.take(later.searchsorted(earlier), mode="clip") == earlier if len(later) else 0
+            whole, shared = (np.bincount(earlier >> 32, says, count) for says in (rarity, rarity * in_both))
+            share = shared / np.maximum(whole, 1)
+            covered[pairs] = share * ((shared >= _NAMED * rarest) & (share >= _LEAST_COVERED))
+        return covered
+
+    def _terms(self, rows: Rows) -> Rows:
+        """The distinct words of each row in one sorted array, each with its row's place above its 32 bits."""
+        terms = [self._corpus.rows[row].terms for row in rows.tolist()]
+        joined = np.concatenate(terms)
+        keys = np.sort((np.arange(len(terms)).repeat(list(map(len, terms))) << 32 | joined)[joined >= RESERVED])
+        distinct: Rows = keys[np.diff(keys, prepend=-1) > 0]
+        return distinct
 
     def repeated_by(self, rows: Sequence[int]) -> list[list[int]]:
         """For each of an assistant's rows, the statements that it replies to, and the earlier one that it repeats."""
@@ -136,7 +142,7 @@ class Statements:
         said_later: Mask = later & (theirs[Link.DAY] > 0) & (theirs[Link.MESSAGE] != links[Link.MESSAGE])
         return said_later
 
-    def _successors(self, row: int) -> list[Revision]:
+    def successors(self, row: int) -> list[Revision]:
         """For an outdated episode, the likest of what was said at the moment that outdated it, or its edited fact."""
         corpus = self._corpus
         if (moment := corpus.traits[Trait.OUTDATED_AT, row]) == np.inf:

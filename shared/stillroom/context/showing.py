@@ -1,6 +1,7 @@
 """Turns a choice into the memories of a reply, and into the ranking that feedback learns from."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -35,11 +36,21 @@ class Showing:
     as_of: datetime | None = None
     explain: bool = False
 
-    def standing(self) -> list[list[Memory]]:
-        return list(map(self._thread, self.choice.standing))
-
-    def relevant(self) -> list[list[Memory]]:
-        return list(map(self._thread, self.choice.relevant))
+    def threads(self) -> tuple[list[list[Memory]], list[list[Memory]]]:
+        """The standing ones and the relevant ones. A row is one memory, however many threads hold it."""
+        standing, relevant = self.choice.standing, self.choice.relevant
+        firsts: dict[int, tuple[Line, Thread]] = {}
+        revised: dict[int, list[int]] = defaultdict(list)
+        for thread in (*relevant, *standing):
+            firsts.setdefault(thread.lines[0].row, (thread.lines[0], thread))
+        for thread in (*relevant, *standing):
+            for line in thread.lines:
+                firsts.setdefault(line.row, (line, thread))
+                revised[line.row] += line.revises
+        shown = {row: self._memory(line, thread, revised[row]) for row, (line, thread) in firsts.items()}
+        return [[shown[line.row] for line in t.lines] for t in standing], [
+            [shown[line.row] for line in t.lines] for t in relevant
+        ]
 
     def ranking(self) -> Ranking:
         """Each candidate goes by the id under which it is shown, which is the one that feedback will name."""
@@ -75,12 +86,10 @@ class Showing:
     def _cues(self) -> list[str]:
         return cues_of(self.request.query.text) if self.request else []
 
-    def _thread(self, thread: Thread) -> list[Memory]:
-        return [self._memory(line, thread.chance, line is thread.lines[0]) for line in thread.lines]
-
-    def _memory(self, line: Line, chance: float | None, leads: bool) -> Memory:
-        record = self.corpus.rows[line.row].record
-        extra: dict[str, object] = {"score": chance, "may_revise": [self.corpus.public_ids[r] for r in line.revises]}
+    def _memory(self, line: Line, thread: Thread, revised: list[int]) -> Memory:
+        record, chance, leads = self.corpus.rows[line.row].record, thread.chance, line is thread.lines[0]
+        ids = list(dict.fromkeys(self.corpus.public_ids[row] for row in revised))
+        extra: dict[str, object] = {"score": chance, "may_revise": ids}
         if record.kind == "episode" and len(record.text) > LONG:
             extra |= self._shortened(line, (chance or 0) * leads)
         if self.explain:

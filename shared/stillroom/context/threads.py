@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 import numpy as np
 
@@ -15,6 +16,7 @@ LONG = 320
 """Characters. Of a longer turn only the part that matters is shown."""
 
 _COVERS = 0.7
+_GUESSED_STEPS, _MOST_LINES = 2, 4
 _ANSWERED_WITHIN = np.arange(1, 8)
 _POINTS_BACK = re.compile(
     r"^\W*(?:\w+\W+){0,4}?(?:he|she|him|her|his|hes|shes|they|them|their|its|it's|those)\b|^\W*(?:it|that|yes|no)\b",
@@ -52,7 +54,7 @@ def line_of(seen: Survey | None, row: int, why: str) -> Line:
     body = int(turns.body[turn])
     fact = row if corpus.traits[Trait.FACT, row] else int(turns.fact[turn])
     length = corpus.traits[Trait.CHARACTERS, body]
-    quoted = sum(len(source.quote) for source in corpus.rows[fact].record.sources[:1])
+    quoted = corpus.traits[Trait.QUOTED, fact]
     return Line(fact if quoted >= _COVERS * length or (fact == row and length > LONG) else body, why, fact)
 
 
@@ -92,9 +94,12 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
     replies = [row for row, own in sources.items() if not own and corpus.traits[Trait.ASSISTANT, row]]
     sources |= zip(replies, statements.repeated_by(replies), strict=True)
     known: dict[int, list[Revision]] = {}
+    steps = count()
     while waiting:
         rows = sorted({row for _, line in waiting for row in sources[line.row]} - known.keys())
-        known |= zip(rows, statements.later_words(rows), strict=True)
+        # Guesses are followed only so far, or one line could bring a whole history. What was retired is followed on.
+        found = statements.later_words(rows) if next(steps) < _GUESSED_STEPS else map(statements.successors, rows)
+        known |= zip(rows, found, strict=True)
         revised = [
             (thread, line, row, one) for thread, line in waiting for row in sources[line.row] for one in known[row]
         ]
@@ -104,6 +109,8 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
             if line is thread.lines[0]:
                 thread.done |= revision.ends
                 thread.stale |= line.row in replies and _outlived(corpus, line.row, source, revision)
+            if len(thread.lines) >= _MOST_LINES and revision.chance < 1 and line is not thread.lines[0]:
+                continue
             if present := next((other for other in thread.lines if other.row == later.row), None):
                 later = present
             else:

@@ -14,6 +14,7 @@ from stillroom.model.memories import MemoryRecord, View
 from stillroom.recall.item import Item
 from stillroom.recall.labelling import packed_labels
 from stillroom.recall.postings import Postings
+from stillroom.recall.standing import GROUPS, group_of
 from stillroom.recall.stats import Stats, on_grid
 from stillroom.recall.terms import Mark
 from stillroom.recall.words import RESERVED
@@ -46,6 +47,8 @@ class Link(IntEnum):
     """The turn that it was first said in. TURN differs only for an outdated episode."""
     ENTRY = 10
     """Orders the messages that share a time."""
+    STANDING = 11
+    """Its place in the standing section's GROUPS, or -1."""
 
 
 class Trait(IntEnum):
@@ -63,8 +66,8 @@ class Trait(IntEnum):
     TIME = 8
     OUTDATED_AT = 9
     INSTRUCTION = 10
-    OWN_FACT = 11
-    """A fact whose subject is the user who said or wrote it."""
+    QUOTED = 11
+    """The characters of its first quote."""
 
 
 class _Numbers(dict[str | None, int]):
@@ -212,6 +215,7 @@ class Corpus:
             2 * self.speakers[record.speaker] + (record.role == "assistant"),
             turns[record.messages[0] if record.messages else record.parent_id or record.id],
             _entry(record),
+            GROUPS.index(group) if (group := group_of(record)) else -1,
         )
 
 
@@ -234,7 +238,7 @@ def _traits(item: Item) -> tuple[float, ...]:
         record.valid_from.timestamp(),
         record.outdated_at.timestamp() if record.outdated_at else np.inf,
         record.type == "procedure",
-        record.is_about_user,
+        len(record.sources[0].quote) if record.sources else 0,
     )
 
 

@@ -140,7 +140,8 @@ class _Packer:
         floor = self.room - allowance
         misses = 0
         for thread in threads:
-            missing = [piece for piece in thread if not (piece.shown or self._repeats_a_turn(piece))]
+            if not (missing := [piece for piece in thread if not (piece.shown or self._repeats_a_turn(piece))]):
+                continue
             if not all(self._place(piece, self.room - floor) for piece in missing):
                 for piece in missing:
                     if piece.shown:
@@ -242,10 +243,9 @@ def _memory_pieces(
 
     threads = [*relevant, *standing]
     memories: dict[tuple[str, int | None], Memory] = {}
-    for memory in (memory for thread in threads for memory in thread):
-        if (known := memories.setdefault(key(memory), memory)) is not memory and memory.may_revise:
-            revised = list(dict.fromkeys([*known.may_revise, *memory.may_revise]))
-            memories[key(memory)] = known.model_copy(update={"may_revise": revised})
+    for thread in threads:
+        for memory in thread:
+            memories.setdefault(key(memory), memory)
     # A later word stays in the section of what it revises, so that it is read after it.
     stands = {key(memory) for thread in standing for memory in thread}
     stands -= {key(m) for thread in relevant if key(thread[0]) not in stands for m in thread if m.may_revise}

@@ -4,6 +4,7 @@ import json
 import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -58,12 +59,17 @@ class Stats:
 
     def holders(self, terms: Sequence[int]) -> list[int]:
         """How many memories hold each term."""
-        counts = [0] * len(terms)
+        counts: list[int] = self.holders_of(np.array(terms, np.uint32)).tolist()
+        return counts
+
+    def holders_of(self, terms: NDArray[np.uint32]) -> NDArray[np.int32]:
+        counts = np.zeros(len(terms), np.int32)
         if len(self._terms):
-            wanted = np.array(terms, np.uint32)
-            at = self._terms.searchsorted(wanted)
-            counts = (self._holders.take(at, mode="clip") * (self._terms.take(at, mode="clip") == wanted)).tolist()
-        return [max(count + self._pending.get(term, 0), 0) for term, count in zip(terms, counts, strict=True)]
+            at = self._terms.searchsorted(terms)
+            counts += self._holders.take(at, mode="clip") * (self._terms.take(at, mode="clip") == terms)
+        if self._pending:
+            counts += np.fromiter(map(self._pending.get, terms.tolist(), repeat(0)), np.int32, len(terms))
+        return np.maximum(counts, 0)
 
     def centre(self, dimension: int, prior: int = 0) -> Vector:
         """The mean vector, drawn toward zero as if by `prior` more memories."""
