@@ -49,7 +49,8 @@ async def context(parts: Parts, owner: Owner, request: ContextRequest, sent: Liv
         await reading.start_embedding(live.text)
         _count_ahead(recent, parts.counter)
 
-    showing = await _chosen(reading, live, request.max_tokens)
+    for_turns = min(sum(len(turn.text) for turn in said.turns[-wanted:]) // 4, request.max_tokens // 3) if wanted else 0
+    showing = await _chosen(reading, live, request.max_tokens - for_turns)
     packed = pack(*showing.threads(), said.summary, recent, request.max_tokens, parts.counter)
     left_out = showing.left_out(packed) if request.explain else None
     result = Context.model_validate(reading.header() | vars(packed) | {"left_out": left_out})
@@ -65,7 +66,7 @@ def _count_ahead(recent: Sequence[Turn], counter: TokenCounter) -> None:
     pack([], [], None, recent[-1:], _MOST_COUNTED_AHEAD, counter)
 
 
-async def _chosen(reading: Reading, live: Live, max_tokens: int) -> Showing:
+async def _chosen(reading: Reading, live: Live, tokens: int) -> Showing:
     """From the warm set if it holds everything. A partial one may lack a later word, so Qdrant is then asked."""
     parts, view, copy = reading.parts, reading.view, reading.copy
     policy = await reading.policy()
@@ -77,12 +78,12 @@ async def _chosen(reading: Reading, live: Live, max_tokens: int) -> Showing:
     request = await _understood(reading, live)
     if corpus is None:
         pool = ContextPool(parts.vectors, reading.owner, view, copy.corpus.stats if copy else None)
-        corpus = await reading.attempts.at("qdrant", lambda: pool.corpus(request, models, max_tokens))
+        corpus = await reading.attempts.at("qdrant", lambda: pool.corpus(request, models, tokens))
     if corpus is None:
         corpus = await _without_qdrant(reading, needed=request is not None)
     if request and not copy:  # only now is it known which words are rare for this user
         request = await _understood(reading, live, corpus)
-    choice = choose(corpus, request, view, models, max_tokens)
+    choice = choose(corpus, request, view, models, tokens)
     if request is None:
         reading.route, reading.reason = "session", "the message is small talk, so only the standing facts come with it"
     elif not live.text:

@@ -35,7 +35,7 @@ class ContextPool:
     stats: Stats | None
     """Of all the user's memories, if a warm set has them."""
 
-    async def corpus(self, request: Request | None, models: Models, max_tokens: int) -> Corpus:
+    async def corpus(self, request: Request | None, models: Models, tokens: int) -> Corpus:
         """First what the request itself leads to, and then what a first choice from that leads to."""
         vectors, owner, view = self.vectors, self.owner, self.view
         metrics.VECTOR_CALLS.inc()
@@ -46,7 +46,7 @@ class ContextPool:
         probes = list(_asked(request)) if request else []
         found = await asyncio.gather(vectors.standing(owner, view, _STANDING), vectors.probe(owner, view, probes))
         corpus = Corpus([*newest, *found[0], *found[1]], self.stats)
-        first = choose(corpus, request, view, models, max_tokens)
+        first = choose(corpus, request, view, models, tokens)
         best = [corpus.rows[thread.lines[0].row] for thread in first.relevant[:_NEIGHBOURED]]
         probes = [*_later_words(corpus, first), *(_links(best[:_SEEDS], request, models) if request else ())]
         known = [item.record.id for item in corpus.rows]

@@ -10,7 +10,7 @@ from stillroom.context.request import Request
 from stillroom.context.revisions import Statements
 from stillroom.context.scoring import Models, Scores, Survey, held_rows, scores_of, survey
 from stillroom.context.standing import standing_rows
-from stillroom.context.threads import LONG, Thread, answered_by, leaned_on, line_of, with_later_words
+from stillroom.context.threads import LONG, Line, Thread, answered_by, leaned_on, lines_of, with_later_words
 from stillroom.heads.labels import Needs
 from stillroom.model.memories import View
 from stillroom.recall.corpus import Corpus, Mask, Numbers, Trait
@@ -22,13 +22,18 @@ LEAST_CHANCE = 0.008
 """For a short line that tells something. A longer one must be likelier in proportion, and so must a mere question."""
 
 _LIKELY = 0.3
-_SHORT_LINE = 160
+_SHORT_LINE, _LABEL = 160, 30
+"""Characters."""
 _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
 _LEAST_EVIDENCE, _NEAR_EVIDENCE = 0.3, 0.17
 _SURE_ENOUGH = 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
-_CHARACTERS_A_TOKEN = 4.5
+_CHARACTERS_A_TOKEN = 4.8
 _NEAR_MISSES = 10
+_OVERVIEWS = {"resume": "last session", "profile": "profile", "open": "open task"}
+
+Misses = list[tuple[int, str]]
+"""Rows that came close, each with the reason why it is left out."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +41,17 @@ class Choice:
     standing: list[Thread]
     relevant: list[Thread]
     """Best first. There may be more than the budget holds."""
-    passed_over: list[tuple[int, str]]
-    """The rows of the near misses, each with its reason."""
+    passed_over: Misses
     seen: Survey | None
 
 
-def choose(corpus: Corpus, request: Request | None, view: View, models: Models, max_tokens: int) -> Choice:
-    """With no request, as for small talk, there is only the standing section."""
+def choose(corpus: Corpus, request: Request | None, view: View, models: Models, tokens: int) -> Choice:
+    """`tokens` is about what is left for memories. With no request, as for small talk, there are only standing ones."""
     visible, needs = corpus.visible(view), request.needs if request else Needs.of("smalltalk")
-    standing = [Thread([line_of(None, row, why)]) for row, why in standing_rows(corpus, visible, needs)]
+    standing = [Thread([Line(row, why, row)]) for row, why in standing_rows(corpus, visible, needs)]
     held = held_rows(corpus, request)
     seen = survey(corpus, request, view, held, models.heads) if request else None
-    relevant, passed_over = _relevant(seen, request, models, max_tokens) if seen and request else ([], [])
+    relevant, passed_over = _relevant(seen, request, models, tokens) if seen and request else ([], [])
     with_later_words([*standing, *relevant], Statements(corpus, visible, held, models.heads), corpus, seen)
     unwanted = [thread.stale or (thread.done and needs.intent == "open") for thread in relevant]
     passed_over += [(thread.lines[0].row, "irrelevant") for thread in compress(relevant, unwanted)]
@@ -57,34 +61,38 @@ def choose(corpus: Corpus, request: Request | None, view: View, models: Models, 
 
 def _by_value(threads: list[Thread], corpus: Corpus) -> list[Thread]:
     """The likeliest first, but for an unlikely one whose later words make it costly."""
-    leading = {thread.lines[0].row for thread in threads}
+    leading, characters = {thread.lines[0].row for thread in threads}, _characters(corpus).item
 
     def value(thread: Thread) -> float:
-        rows = [thread.lines[0].row, *(line.row for line in thread.lines if line.row not in leading)]
-        cost = sum(min(corpus.traits[Trait.CHARACTERS, row], LONG) + 30 for row in rows) / _SHORT_LINE
-        return (thread.chance or 0) / (1 if (thread.chance or 0) >= _LIKELY else max(cost, 1))
+        chance, (first, *others) = thread.chance or 0, thread.lines
+        cost = characters(first.row) + sum(characters(line.row) for line in others if line.row not in leading)
+        return chance if chance >= _LIKELY else chance / max(cost / _SHORT_LINE, 1)
 
     return sorted(threads, key=value, reverse=True)
 
 
-def _relevant(
-    seen: Survey, request: Request, models: Models, budget: int
-) -> tuple[list[Thread], list[tuple[int, str]]]:
+def _characters(corpus: Corpus) -> Numbers:
+    """By row, about how many its line will have."""
+    characters: Numbers = np.minimum(corpus.traits[Trait.CHARACTERS], LONG) + _LABEL
+    return characters
+
+
+def _relevant(seen: Survey, request: Request, models: Models, tokens: int) -> tuple[list[Thread], Misses]:
     corpus, line = seen.match.corpus, seen.line
-    scores = scores_of(seen, request, models)
-    characters = np.minimum(corpus.traits[Trait.CHARACTERS][line.leader], LONG) + 30
+    scores, characters = scores_of(seen, request, models), _characters(corpus)[line.leader]
     value = scores.chances / np.maximum(characters / _SHORT_LINE, 0.7)
     wanted = (value >= _least_chances(seen, request)) & _says_something(seen, request, scores)
     order = best_places(value * wanted, int(wanted.sum()))
     # Threads cost time to make, so only a few more are made than can fit.
-    places = order[: np.searchsorted(characters[order].cumsum(), 1.1 * _CHARACTERS_A_TOKEN * budget) + 3].tolist()
-    threads = [_thread(seen, scores, place) for place in places]
+    places = order[: np.searchsorted(characters[order].cumsum(), _CHARACTERS_A_TOKEN * tokens) + 3]
+    threads = _threads(seen, scores, places)
     rows = [thread.lines[0].row for thread in threads]
     kept = distinct([corpus.rows[row] for row in rows], corpus.vectors[rows], len(rows))
-    repeats = [(row, "duplicate") for at, row in enumerate(rows) if at not in kept]
-    unlikely = best_places(scores.chances * ~wanted, min(_NEAR_MISSES, int((~wanted).sum())))
-    beyond = [*_rows(seen, order[len(places) :], "budget"), *_rows(seen, unlikely, "irrelevant")]
-    return [threads[at] for at in kept], repeats + beyond
+    missed = [(rows[at], "duplicate") for at in sorted({*range(len(rows))} - {*kept})]
+    unlikely = best_places(np.where(wanted, -1, scores.chances), min(_NEAR_MISSES, int((~wanted).sum())))
+    for others, reason in ((order[len(places) :][:_NEAR_MISSES], "budget"), (unlikely, "irrelevant")):
+        missed += [(row, reason) for row in line.leader[others].tolist()]
+    return [threads[at] for at in kept], missed
 
 
 def _least_chances(seen: Survey, request: Request) -> Numbers:
@@ -109,37 +117,40 @@ def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
     tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & (near | (request.needs["advice"] >= 0.25))
     tells |= ~line.assistant & (line.label("foreign") > 0.5)
     says = tells | (reasoned & (line.content >= _LEAST_CONTENT)) | (scores.chances >= _SURE_ENOUGH)
-    says |= np.any([chances > 0 for chances in scores.overviews.values()], axis=0)
+    for chances in scores.overviews.values():
+        says |= chances > 0
     asked_again = (line.turn == match.meaning.echo) & match.corpus.marks[Mark.ASKS][line.body] & ~has_fact
     something: Mask = (says | (match.corpus.stats.peers >= 0.5)) & ~asked_again
     return something
 
 
-def _rows(seen: Survey, places: Rows, reason: str) -> list[tuple[int, str]]:
-    return [(int(seen.line.leader[place]), reason) for place in places[:_NEAR_MISSES]]
+def _threads(seen: Survey, scores: Scores, places: Rows) -> list[Thread]:
+    firsts = lines_of(seen, seen.line.leader[places], _whys(seen, scores, places))
+    threads = [Thread([first], chance) for first, chance in zip(firsts, scores.chances[places].tolist(), strict=True)]
+    brought: list[tuple[Thread, int, str]] = []
+    for thread, place in zip(threads, places.tolist(), strict=True):
+        chance = thread.chance or 0
+        if chance >= _BRINGS_ITS_NEIGHBOUR and (other := leaned_on(seen, place, thread.lines[0])) is not None:
+            brought.append((thread, other, "neighbour"))
+        if chance >= _BRINGS_ITS_ANSWER and (other := answered_by(seen, place)) is not None:
+            brought.append((thread, other, "answer"))
+    rows = seen.line.leader[[other for _, other, _ in brought]]
+    for (thread, *_), line in zip(brought, lines_of(seen, rows, [why for *_, why in brought]), strict=True):
+        thread.lines.append(line)
+    return threads
 
 
-def _thread(seen: Survey, scores: Scores, place: int) -> Thread:
-    chance, rows = float(scores.chances[place]), seen.line.leader
-    lines = [line_of(seen, int(rows[place]), _why(seen, scores, place))]
-    if chance >= _BRINGS_ITS_NEIGHBOUR and (neighbour := leaned_on(seen, place, lines[0])) is not None:
-        lines.append(line_of(seen, int(rows[neighbour]), "neighbour"))
-    if chance >= _BRINGS_ITS_ANSWER and (answer := answered_by(seen, place)) is not None:
-        lines.append(line_of(seen, int(rows[answer]), "answer"))
-    return Thread(lines, chance)
-
-
-def _why(seen: Survey, scores: Scores, place: int) -> str:
-    """The strongest of the reasons that the selector was given."""
+def _whys(seen: Survey, scores: Scores, places: Rows) -> list[str]:
+    """For each place, the strongest of the reasons that the selector was given."""
     line, clues = seen.line, seen.clues
-    for name, chances in scores.overviews.items():
-        if chances[place] >= scores.chances[place] - 1e-6:
-            return {"resume": "last session", "profile": "profile", "open": "open task"}[name]
-    needed = clues.needed[place] * line.worth[place] * (not line.assistant[place])
+    needed, limits = clues.needed * line.worth * ~line.assistant, line.label("constraint") >= 0.5
     reasons = {
-        "match": seen.match.turns.own[line.turn[place]],
-        "answer": clues.answer[place] * line.assistant[place] * 1.5,
-        "same name": clues.name[place],
-        "constraint" if line.label("constraint")[place] >= 0.5 else "topic": needed,
+        "match": seen.match.turns.own[line.turn],
+        "answer": 1.5 * clues.answer * line.assistant,
+        "same name": clues.name,
+        "constraint": needed * limits,
+        "topic": needed * ~limits,
+        **{_OVERVIEWS[name]: 9.0 * (chances >= scores.chances - 1e-6) for name, chances in scores.overviews.items()},
     }
-    return max(reasons, key=reasons.__getitem__)
+    names = list(reasons)
+    return [names[at] for at in np.array([strength[places] for strength in reasons.values()]).argmax(axis=0).tolist()]

@@ -46,7 +46,8 @@ class Showing:
         for thread in (*relevant, *standing):
             for line in thread.lines:
                 firsts.setdefault(line.row, (line, thread))
-                revised[line.row] += line.revises
+            for later, earlier in thread.links:
+                revised[later].append(earlier)
         shown = {row: self._memory(line, thread, revised[row]) for row, (line, thread) in firsts.items()}
         return [[shown[line.row] for line in t.lines] for t in standing], [
             [shown[line.row] for line in t.lines] for t in relevant
@@ -56,9 +57,9 @@ class Showing:
         """Each candidate goes by the id under which it is shown, which is the one that feedback will name."""
         if (seen := self.choice.seen) is None:
             return Ranking([], [], np.zeros((0, len(FEATURES)), np.float32), 0.0, self.weights)
-        rows = seen.line.leader[seen.candidates.places].tolist()
-        shown = {seen.match.turns.of_row[line.row]: line.row for t in self.choice.relevant for line in t.lines}
-        ids = [self.corpus.public_ids[shown.get(seen.match.turns.of_row[row], row)] for row in rows]
+        by_turn, shown = seen.match.turns.leader.copy(), [line.row for t in self.choice.relevant for line in t.lines]
+        by_turn[seen.match.turns.of_row[shown]] = shown
+        ids = [self.corpus.public_ids[row] for row in by_turn[seen.line.turn[seen.candidates.places]].tolist()]
         return Ranking([], ids, seen.candidates.ranker_features, float(seen.candidates.evidence.max()), self.weights)
 
     def left_out(self, packed: Packed) -> list[LeftOut]:

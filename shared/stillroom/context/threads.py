@@ -1,15 +1,17 @@
-"""A thread is what is shown or left out as one: a turn, the turn that it leans on, and its later words."""
+"""A thread is what is shown or left out as one: a turn, the turn that it leans on, its answer and its later words."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from stillroom.context.revisions import Revision, Statements
 from stillroom.context.scoring import Survey
 from stillroom.recall.corpus import Corpus, Trait
+from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
 
 LONG = 320
@@ -17,21 +19,18 @@ LONG = 320
 
 _COVERS = 0.7
 _GUESSED_STEPS, _MOST_LINES = 2, 4
-_ANSWERED_WITHIN = np.arange(1, 8)
+_ANSWERED_WITHIN = 7
 _POINTS_BACK = re.compile(
     r"^\W*(?:\w+\W+){0,4}?(?:he|she|him|her|his|hes|shes|they|them|their|its|it's|those)\b|^\W*(?:it|that|yes|no)\b",
-    re.I,
+    re.IGNORECASE,
 )
 
 
-@dataclass
-class Line:
+class Line(NamedTuple):
     row: int
     why: str
     focus: int
     """The row that earned it its place: itself, or a fact of the turn that `row` is a passage of."""
-    revises: list[int] = field(default_factory=list)
-    """The rows of the lines that it may revise."""
 
 
 @dataclass
@@ -39,51 +38,56 @@ class Thread:
     lines: list[Line]
     chance: float | None = None
     """None for a standing fact."""
+    links: tuple[tuple[int, int], ...] = ()
+    """Pairs of its lines' rows: a later word, and the line that it may revise."""
     done: bool = False
-    """It begins with a to-do that has surely been done since."""
+    """It begins with something that has surely ended since, such as a to-do that was done."""
     stale: bool = False
     """It begins with an assistant's repeat of something that had already changed, which would look fresh."""
 
 
-def line_of(seen: Survey | None, row: int, why: str) -> Line:
+def lines_of(seen: Survey | None, rows: Rows, whys: Sequence[str]) -> list[Line]:
     """A short turn is shown whole, in its speaker's words. A fact stands for a long one, or for one that it covers."""
-    turn = seen.match.turns.of_row[row] if seen else 0
-    if not seen or not turn:
-        return Line(row, why, row)
-    corpus, turns = seen.match.corpus, seen.match.turns
-    body = int(turns.body[turn])
-    fact = row if corpus.traits[Trait.FACT, row] else int(turns.fact[turn])
-    length = corpus.traits[Trait.CHARACTERS, body]
-    quoted = corpus.traits[Trait.QUOTED, fact]
-    return Line(fact if quoted >= _COVERS * length or (fact == row and length > LONG) else body, why, fact)
+    shown = focus = rows
+    if seen:
+        traits, turns = seen.match.corpus.traits, seen.match.turns
+        turn = turns.of_row[rows]
+        body = np.where(turn, turns.body[turn], rows)
+        focus = np.where((traits[Trait.FACT][rows] > 0) | (turn == 0), rows, turns.fact[turn])
+        length = traits[Trait.CHARACTERS][body]
+        by_fact = (traits[Trait.QUOTED][focus] >= _COVERS * length) | ((focus == rows) & (length > LONG))
+        shown = np.where(by_fact, focus, body)
+    return list(map(Line, shown.tolist(), whys, focus.tolist()))
 
 
 def leaned_on(seen: Survey, place: int, shown: Line) -> int | None:
     """The place of the turn without which a line cannot be understood: the question, or whom "she" is."""
-    corpus, line = seen.match.corpus, seen.line
-    (before, two_before), (has_one, has_two) = (a[:, 0] for a in line.shifted(np.array([place]), np.array([-1, -2])))
+    corpus, line, before = seen.match.corpus, seen.line, place - 1
     record = corpus.rows[shown.row].record
-    if not has_one or record.kind == "fact":
+    if record.kind == "fact" or not line.together(place, before):
         return None
     if line.assistant[place]:
-        return int(before) if not line.assistant[before] and line.content[before] >= 0.5 else None
+        return before if not line.assistant[before] and line.content[before] >= 0.5 else None
     if not _POINTS_BACK.search(record.text):
         return None
     # The assistant's question often only passes on what the user named in the turn before.
-    own = has_two and line.assistant[before] and line.worth[two_before] >= 0.5
-    return int(two_before if own else before) if own or corpus.marks[Mark.ASKS, line.body[before]] else None
+    if line.together(place, before - 1) and line.assistant[before] and line.worth[before - 1] >= 0.5:
+        return before - 1
+    return before if corpus.marks[Mark.ASKS, line.body[before]] else None
 
 
 def answered_by(seen: Survey, place: int) -> int | None:
     """For a question or a complaint, the place of the first reply that does more than ask back."""
     corpus, line = seen.match.corpus, seen.line
-    asks = line.worth[place] < 0.5 or corpus.marks[Mark.ASKS][line.body[place]]
+    asks = line.worth[place] < 0.5 or corpus.marks[Mark.ASKS, line.body[place]]
     if line.assistant[place] or not asks or corpus.traits[Trait.CHARACTERS, line.body[place]] > LONG:
         return None
-    following, in_session = (array[:, 0] for array in line.shifted(np.array([place]), _ANSWERED_WITHIN))
-    telling = line.assistant[following] & (line.content[following] >= 0.5)
-    only_asks = corpus.marks[Mark.ENDS_ASKING][line.body[following]] & (line.content[following] < 0.9)
-    return next(iter(following[in_session & telling & ~only_asks].tolist()), None)
+    for reply in range(place + 1, place + 1 + _ANSWERED_WITHIN):
+        if line.together(place, reply) and line.assistant[reply]:
+            least = 0.9 if corpus.marks[Mark.ENDS_ASKING, line.body[reply]] else 0.5
+            if line.content[reply] >= least:
+                return reply
+    return None
 
 
 def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: Corpus, seen: Survey | None) -> None:
@@ -100,28 +104,28 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
         # Guesses are followed only so far, or one line could bring a whole history. What was retired is followed on.
         found = statements.later_words(rows) if next(steps) < _GUESSED_STEPS else map(statements.successors, rows)
         known |= zip(rows, found, strict=True)
-        revised = [
-            (thread, line, row, one) for thread, line in waiting for row in sources[line.row] for one in known[row]
+        links = [
+            (thread, line, old, new) for thread, line in waiting for old in sources[line.row] for new in known[old]
         ]
+        laters = lines_of(seen, np.array([new.row for *_, new in links], np.intp), ["later word"] * len(links))
         waiting = []
-        for thread, line, source, revision in revised:
-            later = line_of(seen, revision.row, "later word")
+        for (thread, line, old, new), later in zip(links, laters, strict=True):
             if line is thread.lines[0]:
-                thread.done |= revision.ends
-                thread.stale |= line.row in replies and _outlived(corpus, line.row, source, revision)
-            if len(thread.lines) >= _MOST_LINES and revision.chance < 1 and line is not thread.lines[0]:
+                thread.done |= new.ends and line.row not in replies
+                thread.stale |= line.row in replies and _outlived(corpus, line.row, old, new)
+            elif len(thread.lines) >= _MOST_LINES and new.chance < 1:
                 continue
-            if present := next((other for other in thread.lines if other.row == later.row), None):
-                later = present
-            else:
+            if later.row not in [other.row for other in thread.lines]:
                 thread.lines.append(later)
-                sources.setdefault(later.row, [revision.row])
+                sources.setdefault(later.row, [new.row])
                 waiting.append((thread, later))
-            if later.row != line.row and line.row not in later.revises:
-                later.revises.append(line.row)
+            if later.row != line.row:
+                thread.links += ((later.row, line.row),)
 
 
 def _outlived(corpus: Corpus, reply: int, old: int, revision: Revision) -> bool:
     """Whether an assistant repeated a statement after it had been revised."""
-    times, to_old_and_new = corpus.traits[Trait.TIME], corpus.vectors[[old, revision.row]] @ corpus.vectors[reply]
-    return revision.chance >= 0.5 and times[reply] > times[revision.row] and to_old_and_new.argmax() == 0
+    times = corpus.traits[Trait.TIME]
+    if revision.chance < 0.5 or times[reply] <= times[revision.row]:
+        return False
+    return bool(corpus.vectors[old] @ corpus.vectors[reply] > corpus.vectors[revision.row] @ corpus.vectors[reply])

@@ -36,6 +36,10 @@ class Timeline(NamedTuple):
     def label(self, name: str) -> Chances:
         return self.labels[:, PLACE[name]]
 
+    def together(self, place: int, other: int) -> bool:
+        """Whether the other is a place in the same session."""
+        return 0 <= other < len(self.turn) and bool(0 < self.session[place] == self.session[other])
+
     def shifted(self, places: Rows, steps: Rows) -> tuple[Rows, Mask]:
         """Steps by places: the places so many turns on (or back), and whether they are in the same session."""
         wanted = places + steps[:, None]
