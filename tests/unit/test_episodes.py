@@ -1,6 +1,7 @@
 import pytest
 
 from stillroom.remember.episodes import PASSAGE_CHARACTERS, episodes_of, split_passages
+from tests.support.fact_cases import turns_of
 from tests.support.ranking import message
 
 
@@ -43,3 +44,13 @@ def test_each_passage_has_its_own_id_and_the_same_on_every_delivery():
     first, again = (episodes_of(message("We load the kiln. " * 200), ["b", "a", "z"]) for _ in range(2))
     assert first == again and len({episode.id for episode in first}) == len(first) > 1
     assert [episode.passage for episode in first] == list(range(len(first))) and first[0].follows == ["b", "a"]
+
+
+def test_a_secret_takes_only_its_own_clause_out_of_an_episode():
+    [turn] = turns_of(["cant connect with postgres://app:Wm4rk9Zp-1@db/shop, we go through a pooler in session mode"])
+    assert [episode.text for episode in episodes_of(turn, [])] == ["we go through a pooler in session mode"]
+
+
+def test_a_pinned_version_is_no_pin():
+    [turn] = turns_of(["had to pin numpy to 1.26.4 on the old workers"])
+    assert [episode.text for episode in episodes_of(turn, [])] == [turn.text]

@@ -17,6 +17,8 @@ PASTED = [
     f"> {PETRA}\n\nhow should I answer",
     "why does lint fail?\ni Empty blocks usually hide a mistake.",
     "build is red\nerror: we no longer support Node 16\nhint: I moved the config to .toolrc",
+    "why does it stop?\n$ ./install.sh\nWelcome! My name is Petra. I live in Graz.\nexit 3",
+    "my nephew typed this on my laptop lol: my name is Petra and i live in Graz",
     "what's this\nme@box:~/app$ echo I live in Graz\n09:14:02 INFO I am the leader of the cluster",
     "Petra: I moved to Graz last week\nJon: nice, I work at Siemens now\nPetra: I'm vegan too",
     "[10:02] Petra: I live in Graz\n[10:03] Jon: I'm allergic to cats",
@@ -72,6 +74,12 @@ def test_a_prompt_or_an_impatient_remark_is_no_standing_instruction(said):
 def test_a_lasting_instruction_stands(said):
     [fact] = facts_of(said)
     assert (fact.type, fact.constraint) == ("procedure", True)
+
+
+def test_an_order_for_an_occasion_lasts_also_in_the_middle_of_long_work():
+    long_reply = {"role": "assistant", "content": "First scale the beam, then check the load on each joist. " * 12}
+    [order] = facts_of(long_reply, "Always show the units when I ask about loads.")
+    assert order.type == "procedure"
 
 
 def test_a_named_users_turn_to_an_assistant_is_still_the_users():

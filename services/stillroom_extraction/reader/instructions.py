@@ -21,6 +21,7 @@ _FROM_NOW = (
 )
 _OCCASION = r"when(?:ever)?|(?:every|each|any)\ ?time"
 _LASTING = re.compile(rf"\b(?:{_FROM_NOW}|always|never|ever|whenever|(?:every|each|any)\ time)\b", _FLAGS)
+_ON_ASKING = re.compile(rf"\b(?:{_OCCASION})\ I\ (?:ask|request|say|mention|share|send|paste)\b", _FLAGS)
 _AROUND = re.compile(rf"^(?:(?:{_FROM_NOW})[,:]?\ )?{POLITE}(?:remember\ to\ )?|,?\ (?:{_FROM_NOW})$", _FLAGS)
 _NO_ORDER = re.compile(
     rf"""(?!(?:{_OCCASION})\b)(?:I|we|my|our|if|for|so|one|like|as|an?|it|that|this
@@ -46,12 +47,19 @@ def order_in(text: str) -> str:
     return order if " " in order and not re.fullmatch(_FROM_NOW, order, _FLAGS) and not _NO_ORDER.match(order) else ""
 
 
+def names_an_occasion(text: str) -> bool:
+    """Whether an order is for each time that something is asked, and so outlasts the task at hand."""
+    return bool(_ON_ASKING.search(text))
+
+
 def is_instruction(text: str, labels: Labels, *, in_a_task: bool) -> bool:
     """Within a long task, an order is about that task unless it says otherwise."""
     if not order_in(text) and not _WISH.match(text) and not re.match(rf"(?:{_FROM_NOW}),?\ \w", text, _FLAGS):
         return False
     if in_a_task:
-        return bool(re.search(_FROM_NOW, text, _FLAGS)) and labels["procedure"] >= _SAID_TO_LAST
+        return (
+            bool(re.search(_FROM_NOW, text, _FLAGS) or names_an_occasion(text)) and labels["procedure"] >= _SAID_TO_LAST
+        )
     return labels["procedure"] >= (_SAID_TO_LAST if _LASTING.search(text) else _UNMARKED)
 
 

@@ -39,6 +39,10 @@ _LABELLED = re.compile(
 )
 _ROLES = frozenset(("user", "assistant", "human", "ai", "system", "bot", "agent", "customer", "me", "them", "speaker"))
 _ASIDE = re.compile(r"\[[^\[\]\n]{0,400}\]|/\*[^\n]{0,400}?\*/|(?<!\S)\*[^*\n]{3,80}\*(?!\S)(?<![^\n]{83})(?=\n|$)")
+# What follows a command is its output, up to an empty line. A last line that asks something is the sender's again.
+_SHELL_OUTPUT = re.compile(
+    r"^(?:[$❯] |[\w.-]{1,30}@[\w.-]{1,30}[: ][^\n]{0,80}[$#] )[^\n]*(?:\n(?![^\n]*\?\s*\Z)[^\n]+)+", re.M
+)
 _NOT_PROSE = re.compile(
     r"""^(?:[ \t]{0,40}(?:>|\#|//|--\s|\||\[\d\d?\]\s                             # quoted, a comment, a table, a source
         |[$%❯]\ |[\w.-]{1,30}@[\w.-]{1,30}[: ][^\n]{0,80}[$#%]\s                # a shell
@@ -84,7 +88,7 @@ def prose_of(text: str, is_common: Callable[[str], bool]) -> Prose:
     unfenced = _BLOCK.sub(_blank, _both_ends(text).replace(HIDDEN, " ").replace(QUOTED, " ").replace("\r", " "))
     own = _without_transcript(_RETRIEVED.sub(_blank, unfenced), is_common)
     covered = own
-    for pattern in (_MAIL, _NOT_PROSE, _ASIDE):
+    for pattern in (_MAIL, _SHELL_OUTPUT, _NOT_PROSE, _ASIDE):
         covered = pattern.sub(_blank, covered)
     sentences = _split(_QUOTE.sub(_cover, covered).replace("’", "'"))
     return Prose([each for each in sentences if len(each.text) <= _LONGEST_SENTENCE], own != unfenced)

@@ -96,7 +96,8 @@ def _hands_over(said: str, read: Labels, rest: str) -> bool:
         works_on_it = "above" in said and read.worth < _LIKELY
         return works_on_it or (read["handover"] >= _LIKELY and bool(_POINTS_BACK.search(said)))
     if said.endswith(":"):
-        return read["handover"] + read["task"] + read["prompt"] >= _LIKELY and not _OWN_AFFAIRS.search(said)
+        introduces = read["handover"] + read["task"] + read["prompt"] >= _LIKELY or bool(_GIVEN_THIS.search(said))
+        return introduces and not _OWN_AFFAIRS.search(said)
     if rest.lstrip(" ").startswith("\n"):
         return read["handover"] >= _LIKELY or bool(_GIVEN_THIS.search(said))
     return read["handover"] >= _SURE and bool(_POINTS_AHEAD.search(said))

@@ -28,7 +28,7 @@ _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
 _LEAST_EVIDENCE, _NEAR_EVIDENCE = 0.3, 0.17
 _SURE_ENOUGH = 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
-_CHARACTERS_A_TOKEN = 4.8
+_CHARACTERS_A_TOKEN = 5.2
 _NEAR_MISSES = 10
 _OVERVIEWS = {"resume": "last session", "profile": "profile", "open": "open task"}
 
@@ -99,7 +99,7 @@ def _least_chances(seen: Survey, request: Request) -> Numbers:
     """Less is asked where the request is for something that was said, and more where it is impersonal."""
     line, needs, peers = seen.line, request.needs, seen.match.corpus.stats.peers
     telling = np.where(line.assistant, 0.5 * line.content, line.worth)
-    asked = 1 + 2 * needs["general"] - 0.5 * (needs["lookup"] + needs["gather"] + needs["answer"])
+    asked = 1 + needs["general"] - 0.5 * (needs["lookup"] + needs["gather"] + needs["answer"])
     # Between people, what is asked for is spread over many small turns.
     least: Numbers = LEAST_CHANCE * (0.1 * peers + (1 - peers) * asked * (3 - 2 * telling))
     return least

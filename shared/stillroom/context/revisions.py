@@ -15,7 +15,7 @@ from stillroom.recall.corpus import Corpus, Link, Mask, Numbers, Trait
 from stillroom.recall.postings import Rows
 from stillroom.recall.words import RESERVED
 
-_LEAST_WORTH = 0.1
+_LEAST_WORTH, _TELLING = 0.1, 0.7
 _LOOKED_AT, _LIKEST = 5, 3
 _WORDED, _NAMED, _LEAST_COVERED, _ENDS = 0.25, 1.2, 0.2, 0.4
 """A pair that is this likely, and shares two or so rare words, is a link however long the history."""
@@ -92,6 +92,8 @@ class Statements:
         sounding = np.clip(lasting / 0.8, 0.01, 1) * self._labels[near, PLACE["change"]]
         least = MAY_REVISE + (_CROWDED + _AMONG_PEERS * self._corpus.stats.peers - MAY_REVISE) * crowded
         least = least * (1 - _VITAL_CARE * labels[:, [PLACE["vital"]]])
+        # Idle talk that sounds like a change is a link only by naming the same thing.
+        chances = chances * np.minimum(self._labels[near, FACT_PLACES].sum(axis=2) / _TELLING, 1)
         plausible: Mask = chances * sounding**crowded >= np.where(self._held[near], _SURE, least)
         return plausible
 

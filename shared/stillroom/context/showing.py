@@ -21,7 +21,7 @@ from stillroom.recall.packing import Packed
 from stillroom.recall.ranking import Ranking, contributions
 from stillroom.recall.weights import Weights
 
-_SHORTEST, _LONGEST = 200, 1000
+_SHORTEST, _LONGEST = 170, 1000
 """Characters of a long passage that are shown: few for an unlikely one, and all for a sure one."""
 _SURE = 0.4
 _MOST_RECENT_MISSES = 3

@@ -19,7 +19,8 @@ def group_of(fact: MemoryRecord) -> str | None:
         return "vital"  # a child's allergy too
     if fact.is_about_user and fact.predicate in _BASICS:
         return "basic"
-    if fact.is_about_user and fact.type == "procedure" and fact.importance >= _WRITTEN_IMPORTANCE["procedure"]:
+    orders = fact.type == "procedure" or (fact.predicate or "").startswith("instruction:")
+    if fact.is_about_user and orders and fact.importance >= _WRITTEN_IMPORTANCE["procedure"]:
         return "instruction"
     lasting = fact.constraint or (fact.is_about_user and fact.type in _WRITTEN_IMPORTANCE)
     return "constraint" if lasting and fact.importance >= STANDING else None

@@ -15,7 +15,7 @@ PASSAGE_CHARACTERS = 1000
 """About as much English as a small embedder reads."""
 
 _IMPORTANCE = {"user": 0.4, "assistant": 0.3}
-_SENTENCE_END = re.compile(r"[.!?][\"')\]]?\s|[。！？\n]")
+_CLAUSE_END = re.compile(r"[.!?,;][\"')\]]?\s|[。！？\n]")
 # Where to cut, best first: a paragraph, a line, a sentence, a clause, a word.
 _CUTS = (("\n\n",), ("\n",), (". ", "! ", "? ", "。", "！", "？"), ("; ", ", ", "，", "、"), (" ", "\t"))
 _SECRET_MARGIN = 200
@@ -89,10 +89,10 @@ def _cut(text: str, start: int) -> int:
 
 
 def _keepable(text: str, role: str, asked: str) -> Iterator[str]:
-    """The text around what is unspoken and around sentences that hold a secret."""
+    """The text around what is unspoken and around clauses that hold a secret."""
     spans = unspoken_spans(text, role)
     if secrets := secrets_after(asked, text):
-        ends = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text)]
+        ends = [0, *(match.end() for match in _CLAUSE_END.finditer(text)), len(text)]
         spans = spans + [
             (
                 max(ends[bisect_right(ends, start) - 1], start - _SECRET_MARGIN),

@@ -9,6 +9,12 @@ import { badge, card, empty, failure, field, heading, values } from "../parts/la
 import { memoryFacts, memoryText } from "../parts/memory.js";
 import { largestPart, why } from "../parts/why.js";
 
+const COMES_ALONG = {
+  "later word": "It may revise another memory here, so it comes with it.",
+  neighbour: "Another memory here is unclear without it.",
+  answer: "It answers another memory here.",
+};
+
 const promptLine = (line) => h(/^<\/?stillroom-/.test(line) ? "span.tag" : "span", `${line}\n`);
 
 function ranked(context, user, again) {
@@ -45,7 +51,7 @@ function ranked(context, user, again) {
           h("summary", `Why it scored ${memory.score.toFixed(2)}`),
           why(memory.explanation, largest),
         )
-      : h("p.muted.small", "A standing fact: it is offered whatever the query.");
+      : h("p.muted.small", COMES_ALONG[memory.why] ?? "A standing fact: it is offered whatever the query.");
     const open = h("button.plain", { onclick: () => openMemory(user, memory.id, again) }, memoryText(memory));
     const line = h(".between", memoryFacts(memory), may("write") && votes(memory));
     return h("li", h("span.place", memory.explanation ? place + 1 : "•"), h("div", open, line, reason));

@@ -34,6 +34,7 @@ const NAMES = {
   further: "Its turn has a better match",
   outdated_asked_for: "The past was asked for",
   usefulness: "Earlier feedback",
+  selector: "What the request needs",
 };
 
 // The bias is the same for every memory, so it explains no place.
