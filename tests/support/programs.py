@@ -10,7 +10,9 @@ import pytest
 MACHINE_PATH = os.environ.get("PATH", os.defpath)
 """PATH as it was before the tests narrowed it."""
 
-_ON_EVERY_MACHINE = ("bash", "cat", "cp", "date", "grep", "gzip", "ls", "mkdir", "mv", "rm", "sh", "sleep", "tar")
+_ON_EVERY_MACHINE = (
+    "bash", "cat", "cp", "date", "grep", "gzip", "ls", "mkdir", "mv", "rm", "seq", "sh", "sleep", "tar", "true",
+)  # fmt: skip
 
 
 def bare_path(folder):

@@ -15,7 +15,9 @@ PASSAGE_CHARACTERS = 1000
 """About as much English as a small embedder reads."""
 
 _IMPORTANCE = {"user": 0.4, "assistant": 0.3}
-_CLAUSE_END = re.compile(r"[.!?,;][\"')\]]?\s|[。！？\n]")
+_SENTENCE_END = re.compile(r"[.!?][\"')\]]?\s|[。！？\n]")
+# Any other clause after a secret may hold a second one that has no label.
+_NEW_SUBJECT = re.compile(r"[,;] (?=(?:I|we) )", re.IGNORECASE)
 # Where to cut, best first: a paragraph, a line, a sentence, a clause, a word.
 _CUTS = (("\n\n",), ("\n",), (". ", "! ", "? ", "。", "！", "？"), ("; ", ", ", "，", "、"), (" ", "\t"))
 _SECRET_MARGIN = 200
@@ -89,13 +91,14 @@ def _cut(text: str, start: int) -> int:
 
 
 def _keepable(text: str, role: str, asked: str) -> Iterator[str]:
-    """The text around what is unspoken and around clauses that hold a secret."""
+    """The text around what is unspoken and around sentences that hold a secret."""
     spans = unspoken_spans(text, role)
     if secrets := secrets_after(asked, text):
-        ends = [0, *(match.end() for match in _CLAUSE_END.finditer(text)), len(text)]
+        starts = [0, *(match.end() for match in _SENTENCE_END.finditer(text))]
+        ends = sorted([*starts, *(match.end() for match in _NEW_SUBJECT.finditer(text)), len(text)])
         spans = spans + [
             (
-                max(ends[bisect_right(ends, start) - 1], start - _SECRET_MARGIN),
+                max(starts[bisect_right(starts, start) - 1], start - _SECRET_MARGIN),
                 min(ends[bisect_left(ends, end)], end + _SECRET_MARGIN),
             )
             for start, end in secrets
