@@ -22,7 +22,7 @@ def fit_selector(
     cache: Annotated[Path | None, typer.Option(help="A file that keeps embeddings for the next run.")] = None,
     format: Format = "text",
 ) -> None:
-    """Fit the selector to these files and the training scenes, and score its contexts on conversations left out.
+    """Fit the selector to these files and its own training data, and score it on conversations left out.
 
     It needs no running system.
     """
@@ -30,7 +30,6 @@ def fit_selector(
 
     from stillroom.model.labelled import read_conversations
     from stillroom.providers.tokens import TokenCounter
-    from stillroom_cli.evaluation.judging import means_of
     from stillroom_cli.fitting import selecting
     from stillroom_cli.fitting.remembering import remembering
 
@@ -40,16 +39,14 @@ def fit_selector(
 
     async def fit() -> tuple["Selector", dict[str, dict[str, float | None]]]:
         async with remembering(cache) as memory:
-            cases = await selecting.cases_by_source(labelled, set(skip or ()), memory, note)
+            material = await selecting.material_of(labelled, set(skip or ()), memory, note)
         note("Fitting")
-        heads, counter = memory.classifier.heads, TokenCounter.load()
-        sources = {name: found for name in cases if (found := selecting.lessons_of(cases[name], heads))}
-        by_fold = [selecting.fitted(sources, left_out=fold) for fold in range(selecting.FOLDS)]
-        scores = {name: means_of(selecting.verdicts(sources[name], by_fold, heads, counter)) for name in sources}
-        return selecting.fitted(sources), scores
+        return selecting.fit(material, memory.classifier.heads, TokenCounter.load())
 
     selector, scores = asyncio.run(fit())
     if out:
         out.write_bytes(selector.dumps())
-    rows = [[name, *means.values()] for name, means in scores.items()]
-    show(format, {"left_out": scores}, table(["LEFT OUT OF THE FIT", "FOUND", "MISLEADING", "TOKENS"], rows))
+    rows = [[name, *means.values()] for name, means in scores.items() if name != selecting.LIVES]
+    links = ", ".join(f"{name} {share}" for name, share in scores[selecting.LIVES].items())
+    contexts = table(["LEFT OUT OF THE FIT", "FOUND", "MISLEADING", "TOKENS"], rows)
+    show(format, {"left_out": scores}, f"{contexts}\nOn lives left out: {links}")

@@ -18,6 +18,11 @@ from stillroom_cli.fitting.cases import Case, request_of
 from stillroom_cli.fitting.remembering import Remembering
 
 TODAY = datetime(2026, 6, 1, tzinfo=UTC)
+OTHER = "other"
+"""The id of every message of other chat."""
+
+Pools = Sequence[Sequence[Sequence[Item]]]
+"""For each source, its sessions."""
 
 _OTHER_SESSIONS = (0, 1, 3, 6, 12, 12, 30)
 _LONGEST_OTHER_SESSION = 40
@@ -63,25 +68,30 @@ def sessions_in(items: Sequence[Item]) -> list[list[Item]]:
 
 
 async def among_other_chat(
-    scene: Conversation, own: Sequence[Item], pools: Sequence[Sequence[Sequence[Item]]], seed: int, memory: Remembering
+    scene: Conversation, own: Sequence[Item], pools: Pools, seed: int, memory: Remembering
 ) -> Case:
-    """The scene for a user with a random amount of other history, drawn from the pools of sessions."""
+    """The scene for a user with a random amount of other history."""
     chance, question, messages = random.Random(f"{scene.user_id} {seed}"), scene.questions[0], scene.stored()
     # What is needed is not always recent. Only "where were we" must be about the last session.
-    newest = 4 if question.category == "resume" or chance.random() < 0.5 else 0.1
-    items, used = list(own), {item.record.session_id for item in own}
-    for _ in range(chance.choice(_OTHER_SESSIONS)):
-        session = chance.choice(chance.choice(pools))
-        if (record := session[0].record).session_id not in used and record.user_id != scene.user_id:
-            used.add(record.session_id)
-            shift = TODAY - timedelta(days=newest + 120 * chance.random() ** 1.5) - record.valid_from
-            items += (_moved(item, shift) for item in session if item.record.status == "active")
+    items = with_other_chat(own, pools, chance, 4 if question.category == "resume" or chance.random() < 0.5 else 0.1)
     live = [message for message in messages if message.session_id == messages[-1].session_id]
     return Case(items, await request_of(question.question, live, Corpus(items), TODAY, memory), question)
 
 
+def with_other_chat(own: Sequence[Item], pools: Pools, chance: random.Random, days_ago: float) -> list[Item]:
+    """Adds some sessions from the pools, the newest of them at least `days_ago`."""
+    items, used, users = list(own), {item.record.session_id for item in own}, {item.record.user_id for item in own}
+    for _ in range(chance.choice(_OTHER_SESSIONS)):
+        session = chance.choice(chance.choice(pools))
+        if (record := session[0].record).session_id not in used and record.user_id not in users:
+            used.add(record.session_id)
+            shift = TODAY - timedelta(days=days_ago + 120 * chance.random() ** 1.5) - record.valid_from
+            items += (_moved(item, shift) for item in session if item.record.status == "active")
+    return items
+
+
 def _moved(item: Item, shift: timedelta) -> Item:
     record = item.record
-    sources = [source.model_copy(update={"message_id": "other"}) for source in record.sources]
+    sources = [source.model_copy(update={"message_id": OTHER}) for source in record.sources]
     moved = record.model_copy(update={"valid_from": record.valid_from + shift, "outdated_at": None, "sources": sources})
     return replace(item, record=moved)

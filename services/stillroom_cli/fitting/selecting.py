@@ -1,7 +1,10 @@
 """Fits the selector to labelled conversations and the training scenes, and scores it on what a fit left out."""
 
+import random
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +13,28 @@ from stillroom.context.selector import Selector
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix, Recipe, train
 from stillroom.model.labelled import Conversation
+from stillroom.recall.item import Item
 from stillroom.recall.packing import Counter
 from stillroom.recall.weights import Weights
-from stillroom_cli.evaluation.judging import Verdict, judged
+from stillroom_cli.evaluation.judging import Verdict, judged, means_of
 from stillroom_cli.fitting.cases import Case, cases_of
+from stillroom_cli.fitting.linking import History, Marked, fitted_linker, link_scores, marked
+from stillroom_cli.fitting.lives import read_lives
 from stillroom_cli.fitting.remembering import Remembering
-from stillroom_cli.fitting.scenes import among_other_chat, read_scenes, sessions_in, unanswerable
+from stillroom_cli.fitting.scenes import (
+    Pools,
+    among_other_chat,
+    read_scenes,
+    sessions_in,
+    unanswerable,
+    with_other_chat,
+)
 
 FOLDS = 3
-SCENES = "training scenes"
+SCENES, LIVES = "training scenes", "training lives"
+
+Marks = list[tuple[int, Marked]]
+"""Each with its fold."""
 
 _RECIPE = Recipe(hidden=32, epochs=8, batch=512, rate=0.01, decay=0.1, dropout=0.1, members=2)
 _HISTORIES_A_SCENE = 2
@@ -35,36 +51,71 @@ class Lesson:
     names: tuple[str, ...]
 
 
-async def cases_by_source(
+class Material(NamedTuple):
+    """By source, and then by conversation."""
+
+    cases: dict[str, list[list[Case]]]
+    histories: dict[str, list[list[History]]]
+
+
+async def material_of(
     files: Sequence[tuple[str, Sequence[Conversation]]],
     skipped: Collection[str],
     memory: Remembering,
     progress: Callable[[str], None],
-) -> dict[str, list[list[Case]]]:
-    """For each file and for the scenes, the cases of each conversation."""
-    cases: dict[str, list[list[Case]]] = {}
-    pools = []
+) -> Material:
+    """From each file, the training scenes and the training lives."""
+    (cases, histories), pools = Material(defaultdict(list), defaultdict(list)), []
     for name, conversations in files:
-        cases[name], sessions = [], []
+        sessions = []
         for number, conversation in enumerate(conversations, start=1):
             progress(f"Reading {name}, conversation {number} of {len(conversations)}")
             items = await memory.items(conversation.stored())
             questions = [question for question in conversation.questions if question.category not in skipped]
             cases[name].append(await cases_of(conversation, questions, items, memory))
+            histories[name].append([History(items, questions)])
             sessions += sessions_in(items)
         pools += [sessions] if len(sessions) >= 100 else []
-    progress("Reading the training scenes")
+    progress("Reading the training scenes and lives")
     scenes = [(scene, await memory.items(scene.stored())) for scene in read_scenes()]
     pools.append(
         [s for _, items in scenes for s in sessions_in(items) if not str(s[0].record.session_id).endswith("/0")]
     )
-    cases[SCENES] = []
     for scene, items in scenes:
         versions = [(scene, items)] * _HISTORIES_A_SCENE
         if scene.questions[0].category not in _ALWAYS_ANSWERABLE:
             versions.append(unanswerable(scene, items))
         cases[SCENES].append([await among_other_chat(*one, pools, seed, memory) for seed, one in enumerate(versions)])
-    return cases
+        if scene.questions[0].outdated:
+            histories[SCENES].append(_among_others(scene, items, pools, complete=False))
+    for life in read_lives():
+        histories[LIVES].append(_among_others(life, await memory.items(life.stored()), pools, complete=True))
+    return Material(cases, histories)
+
+
+def _among_others(told: Conversation, items: Sequence[Item], pools: Pools, *, complete: bool) -> list[History]:
+    chance = random.Random(told.user_id)
+    versions = (with_other_chat(items, pools, chance, 0) for _ in range(_HISTORIES_A_SCENE))
+    return [History(version, told.questions, complete) for version in versions]
+
+
+def fit(material: Material, heads: Heads, counter: Counter) -> tuple[Selector, dict[str, dict[str, float | None]]]:
+    """A selector that has seen everything, and for each source the scores of selectors that had not seen it all."""
+    sources = {name: found for name, cases in material.cases.items() if (found := lessons_of(cases, heads))}
+    marks = {name: marks_of(histories, heads) for name, histories in material.histories.items()}
+    by_fold = [fitted(sources, marks, left_out=fold) for fold in range(FOLDS)]
+    scores = {name: means_of(verdicts(lessons, by_fold, heads, counter)) for name, lessons in sources.items()}
+    scores[LIVES] = dict(link_scores((one, by_fold[fold].linker) for fold, one in marks[LIVES]))
+    return fitted(sources, marks), scores
+
+
+def marks_of(conversations: Sequence[Sequence[History]], heads: Heads) -> Marks:
+    return [
+        (number % FOLDS, one)
+        for number, histories in enumerate(conversations)
+        for history in histories
+        if (one := marked(history, heads))
+    ]
 
 
 def lessons_of(conversations: Sequence[Sequence[Case]], heads: Heads) -> list[Lesson]:
@@ -76,14 +127,17 @@ def lessons_of(conversations: Sequence[Sequence[Case]], heads: Heads) -> list[Le
     ]
 
 
-def fitted(sources: Mapping[str, Sequence[Lesson]], left_out: int | None = None) -> Selector:
+def fitted(
+    sources: Mapping[str, Sequence[Lesson]], marks: Mapping[str, Marks], left_out: int | None = None
+) -> Selector:
     """A source's say grows with the root of its size, so that a small one is heard and not learnt by heart."""
     typical = np.mean([len(lessons) for lessons in sources.values()])
     used = [(one, (typical / len(ones)) ** 0.5) for ones in sources.values() for one in ones if one.fold != left_out]
     inputs = np.concatenate([lesson.inputs for lesson, _ in used])
     targets = np.concatenate([lesson.needed for lesson, _ in used])[:, None]
     weights = np.concatenate([np.full(len(lesson.needed), say, np.float32) for lesson, say in used])[:, None]
-    return Selector(train(inputs, (), targets, weights, 0, _RECIPE), used[0][0].names)
+    linker = fitted_linker([one for ones in marks.values() for fold, one in ones if fold != left_out])
+    return Selector(train(inputs, (), targets, weights, 0, _RECIPE), used[0][0].names, linker)
 
 
 def verdicts(lessons: Sequence[Lesson], by_fold: Sequence[Selector], heads: Heads, counter: Counter) -> list[Verdict]:

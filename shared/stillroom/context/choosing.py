@@ -52,7 +52,7 @@ def choose(corpus: Corpus, request: Request | None, view: View, models: Models, 
     held = held_rows(corpus, request)
     seen = survey(corpus, request, view, held, models.heads) if request else None
     relevant, passed_over = _relevant(seen, request, models, tokens) if seen and request else ([], [])
-    with_later_words([*standing, *relevant], Statements(corpus, visible, held, models.heads), corpus, seen)
+    with_later_words([*standing, *relevant], Statements(corpus, view, held, models), corpus, seen)
     unwanted = [thread.stale or (thread.done and needs.intent == "open") for thread in relevant]
     passed_over += [(thread.lines[0].row, "irrelevant") for thread in compress(relevant, unwanted)]
     relevant = [thread for thread, out in zip(relevant, unwanted, strict=True) if not out]

@@ -18,6 +18,8 @@ class Selector:
     network: Network
     names: tuple[str, ...]
     """Its inputs, in order."""
+    linker: Network
+    """Gives the chance that one statement revises another. It is fitted on the same histories."""
 
     def logits(self, candidates: Candidates) -> Numbers:
         if candidates.names != self.names:
@@ -26,13 +28,15 @@ class Selector:
 
     def dumps(self) -> bytes:
         file = io.BytesIO()
-        np.savez_compressed(file, allow_pickle=False, names=np.array(self.names), **self.network.arrays("selector"))
+        arrays = self.network.arrays("selector") | self.linker.arrays("linker")
+        np.savez_compressed(file, allow_pickle=False, names=np.array(self.names), **arrays)
         return file.getvalue()
 
     @classmethod
     def loads(cls, data: bytes) -> Self:
         arrays = dict(np.load(io.BytesIO(data)))
-        return cls(Network.from_arrays(arrays, "selector"), tuple(arrays["names"].tolist()))
+        names = tuple(arrays["names"].tolist())
+        return cls(Network.from_arrays(arrays, "selector"), names, Network.from_arrays(arrays, "linker"))
 
     @staticmethod
     @cache

@@ -4,15 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
-from stillroom.recall.words import language_of
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom.recall.words import language_of, word_terms
 
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[?!:$£€]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _READ_CHARACTERS = 600
-_FREQUENT, _COMMON, _WEIGHED = 25, 6, 6
+_EVERYDAY, _FREQUENT, _COMMON, _WEIGHED = 1000, 25, 6, 6
 """In how many training sentences a word stands at least."""
 
 
@@ -47,6 +51,22 @@ class Vocabulary:
 
     def is_common(self, word: str) -> bool:
         return self.counts.get(_plain(word), 0) >= _COMMON
+
+    def rarity(self, terms: NDArray[np.uint32]) -> NDArray[np.float32]:
+        """For each term of the index: 1 if no training sentence has it, down to 0 for an everyday word."""
+        known, rarities = self._rarities
+        at = known.searchsorted(terms)
+        return np.where(known.take(at, mode="clip") == terms, rarities.take(at, mode="clip"), 1)
+
+    @cached_property
+    def _rarities(self) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
+        counts: Counter[int] = Counter()
+        for word, count in self.counts.items():
+            if count >= _WEIGHED:
+                counts.update(dict.fromkeys(word_terms(word), count))
+        terms, totals = np.array(sorted(counts.items())).T
+        rarities = 1 - np.log(totals / _WEIGHED) / np.log(_EVERYDAY / _WEIGHED)
+        return terms.astype(np.uint32), np.maximum(rarities, 0).astype(np.float32)
 
     def is_foreign(self, text: str) -> bool:
         """Whether a text is in another language. A few names or technical words alone are not."""

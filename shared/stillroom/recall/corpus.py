@@ -141,7 +141,15 @@ class Corpus:
                 mask[row] = False
         return np.frombuffer(bytes(mask), bool)
 
+    def keep(self, key: object, value: object) -> None:
+        """Puts something in `derived`, which holds only the last few."""
+        self.derived[key] = value
+        if len(self.derived) > _MOST_VIEWS:
+            del self.derived[next(iter(self.derived))]
+
     def _build(self, items: Sequence[Item]) -> None:
+        self.derived: dict[object, object] = {}
+        """What readers have worked out by row. It is dropped when the rows are numbered anew."""
         self.rows: list[Item] = []
         self.public_ids: list[str] = []
         """By row. A passage of a document goes by the document's id."""

@@ -16,7 +16,7 @@ _ANSWER_SHARE = 0.8
 """How much of a question's evidence passes to the turn that answers it."""
 _USUAL, _STRETCHED_TO = (0.3, 0.45, 0.6), (0.3, 0.3, 0.05)
 """Where the cosine of a user's average memory is moved to. A middling one may only mean a user with one topic."""
-_CENTRE_PRIOR = 5
+CENTRE_PRIOR = 5
 _LEAST, _LEAST_A_TENFOLD = 0.2, 0.03
 _SHARE_OF_BEST = 0.4
 
@@ -30,8 +30,11 @@ def evidence_of(match: Match, rows: Rows) -> Numbers:
 
 
 def on_usual_scale(match: Match, cosines: Vector) -> Vector:
+    return stretched(cosines, float(match.corpus.stats.centre(len(match.vector), CENTRE_PRIOR) @ match.vector))
+
+
+def stretched(cosines: Vector, usual: float) -> Vector:
     """Some embedders find all texts alike. Their scale is stretched, or everything would be relevant."""
-    usual = float(match.corpus.stats.centre(len(match.vector), _CENTRE_PRIOR) @ match.vector)
     if usual <= _USUAL[0]:
         return cosines
     return 1 - (1 - cosines) * np.float32((1 - np.interp(usual, _USUAL, _STRETCHED_TO)) / max(1 - usual, 0.01))

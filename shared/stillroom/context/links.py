@@ -1,0 +1,124 @@
+"""For each of a user's statements, the chance that it revises each of a few earlier ones.
+
+A statement's links depend on nothing but the earlier statements that are closest to it. So they are kept with the
+corpus, and after a write or a delete only those are worked out again whose closest ones changed.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from stillroom.context.pairs import Pairs, described
+from stillroom.heads.labels import FACT_PLACES, TOPIC_PLACES
+from stillroom.heads.model import Heads
+from stillroom.heads.network import Matrix, Network
+from stillroom.recall.corpus import Corpus, Link, Mask, Trait
+from stillroom.recall.evidence import CENTRE_PRIOR, stretched
+from stillroom.recall.postings import Rows
+
+_CANDIDATES = 8
+_LEAST_WORTH = 0.1
+_TOPICS_SAY = 0.3
+_NONE = -9.0
+
+
+class Shape(NamedTuple):
+    """What links depend on of a history as a whole. It is coarse, so that it seldom changes."""
+
+    peers: bool
+    usual_cosine: float
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Shape":
+        centre = corpus.stats.centre(corpus.vectors.shape[1], CENTRE_PRIOR)
+        return cls(corpus.stats.peers >= 0.5, round(float(centre @ centre), 1))
+
+
+def statements_in(corpus: Corpus, visible: Mask) -> Mask:
+    """The visible rows in which a person tells something that can change."""
+    traits = corpus.traits
+    spoken = (traits[Trait.ASSISTANT] == 0) | (traits[Trait.FACT] > 0) | (corpus.stats.peers >= 0.5)
+    telling = (corpus.labels[:, FACT_PLACES].sum(axis=1) >= _LEAST_WORTH) | np.isfinite(traits[Trait.OUTDATED_AT])
+    statements: Mask = visible & spoken & telling
+    return statements
+
+
+def candidates(corpus: Corpus, later: Rows, among: Rows, shape: Shape) -> tuple[Pairs, Matrix]:
+    """Each of `later` with its closest earlier statements, and how close another must be to displace one."""
+    closeness, cosines = _closeness(corpus, later, among, shape)
+    each, most = np.arange(len(later))[:, None], min(_CANDIDATES, len(among))
+    near = np.argpartition(-closeness, most - 1, axis=1)[:, :most][:, np.arange(_CANDIDATES) % most]
+    real = (closeness[each, near] > _NONE) & (np.arange(_CANDIDATES) < most)
+    least = np.where(real, closeness[each, near], _NONE).min(axis=1)
+    return Pairs(later[:, None], among[near], real, cosines[each, near]), least
+
+
+def _closeness(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> tuple[Matrix, Matrix]:
+    """Later by earlier rows: their cosine with a bonus for shared topics, and the bare cosine."""
+    topics = corpus.labels[:, TOPIC_PLACES]
+    cosines = stretched(corpus.vectors[later] @ corpus.vectors[earlier].T, shape.usual_cosine)
+    closeness = cosines + _TOPICS_SAY * topics[later] @ topics[earlier].T
+    return np.where(_said_later(corpus, later, earlier, shape), closeness, _NONE), cosines
+
+
+def _said_later(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> Mask:
+    """Later by earlier rows: the same person said the one after the other. An undated memory is before any."""
+    new, old, times = corpus.links[:, later, None], corpus.links[:, earlier], corpus.traits[Trait.TIME]
+    new_time, old_time = times[later, None], np.where(old[Link.DAY] > 0, times[earlier], -np.inf)
+    after = (new_time > old_time) | ((new_time == old_time) & (new[Link.ENTRY] > old[Link.ENTRY]))
+    if shape.peers:
+        after &= new[Link.SPEAKER] == old[Link.SPEAKER]
+    said_later: Mask = after & (new[Link.DAY] > 0) & (new[Link.MESSAGE] != old[Link.MESSAGE])
+    return said_later
+
+
+@dataclass
+class Links:
+    """Arrays by a corpus's rows, and then by each row's candidates."""
+
+    shape: Shape
+    linker: Network
+    statements: Mask
+    least: Matrix
+    earlier: Rows
+    chances: Matrix
+    covered: Matrix
+
+    @classmethod
+    def of(cls, corpus: Corpus, statements: Mask, reader: object, heads: Heads, linker: Network) -> "Links":
+        """`reader` names whose view of the corpus this is, so that two who take turns do not undo each other's work."""
+        shape, links = Shape.of(corpus), corpus.derived.get(reader)
+        if not (isinstance(links, cls) and links.shape == shape and links.linker is linker):
+            none = np.zeros((0, _CANDIDATES), np.float32)
+            links = cls(shape, linker, np.zeros(0, bool), none[:, 0], none.astype(np.intp), none, none)
+            corpus.keep(reader, links)
+        if not np.array_equal(links.statements, statements):
+            links._update(corpus, statements, heads)
+        return links
+
+    def _update(self, corpus: Corpus, statements: Mask, heads: Heads) -> None:
+        more = len(statements) - len(self.statements)
+        were, self.least, self.earlier, self.chances, self.covered = (
+            np.concatenate([array, np.zeros((more, *array.shape[1:]), array.dtype)])
+            for array in (self.statements, self.least, self.earlier, self.chances, self.covered)
+        )
+        due = self._due(corpus, were, statements)
+        self.chances[were & ~statements] = 0
+        if len(due):
+            pairs, self.least[due] = candidates(corpus, due, statements.nonzero()[0], self.shape)
+            inputs, self.covered[due] = described(corpus, pairs, heads)
+            chances = self.linker.chances(inputs.reshape(-1, inputs.shape[-1])).reshape(pairs.real.shape)
+            self.earlier[due], self.chances[due] = pairs.earlier, (chances * pairs.real).round(3)
+        self.statements = statements
+
+    def _due(self, corpus: Corpus, were: Mask, statements: Mask) -> Rows:
+        """The new statements, and those that have lost a candidate or would take a new one."""
+        added, staying = (statements & ~were).nonzero()[0], statements & were
+        changed = staying & ~statements[self.earlier].all(axis=1)
+        if len(added):
+            times = corpus.traits[Trait.TIME]
+            first = (times[added] * (corpus.links[Link.DAY, added] > 0)).min()
+            if len(since := (staying & (times >= first)).nonzero()[0]):
+                changed[since] |= _closeness(corpus, since, added, self.shape)[0].max(axis=1) > self.least[since]
+        return np.concatenate([added, changed.nonzero()[0]])
