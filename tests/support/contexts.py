@@ -76,19 +76,23 @@ def _other_items():
     return asyncio.run(_memory().items(messages))
 
 
-def context_after(*sessions, live, max_tokens=1500, usefulness=None):
-    """What is packed for the last of the `live` turns, and the near misses.
+def models(usefulness=None):
+    return Models(_memory().classifier.heads, Selector.shipped(), Weights.shipped(), usefulness or {})
 
-    A turn is "u: text" or "a: text". The sessions are three weeks apart, among other chat.
-    """
-    live = _session("live", [f"u: {live}"] if isinstance(live, str) else live, 0)
+
+def items_after(*sessions, live=()):
+    """What is indexed of the sessions, which are three weeks apart among other chat, and of the `live` messages."""
     said = [m for at, turns in enumerate(sessions) for m in _session(f"s{at}", turns, 21 * (len(sessions) - at) - 18)]
-    corpus = Corpus([*_other_items(), *asyncio.run(_memory().items([*said, *live]))])
+    return [*_other_items(), *asyncio.run(_memory().items([*said, *live]))]
+
+
+def context_after(*sessions, live, max_tokens=1500, usefulness=None):
+    """What is packed for the last of the `live` turns, and the near misses. A turn is "u: text" or "a: text"."""
+    live = _session("live", [f"u: {live}"] if isinstance(live, str) else live, 0)
+    corpus = Corpus(items_after(*sessions, live=live))
     request = asyncio.run(request_of(live[-1].text, live, corpus, TODAY, _memory()))
-    models = Models(_memory().classifier.heads, Selector.shipped(), Weights.shipped(), usefulness or {})
-    showing = Showing(
-        corpus, request, choose(corpus, request, View(), models, max_tokens), models.weights, explain=True
-    )
+    choice = choose(corpus, request, View(), models(usefulness), max_tokens)
+    showing = Showing(corpus, request, choice, Weights.shipped(), explain=True)
     packed = pack(*showing.threads(), None, [], max_tokens, _counter())
     return packed, showing.left_out(packed)
 
