@@ -7,17 +7,22 @@ from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Withholding
 from stillroom.providers.classifier import Classifier
 from stillroom.remember.pipeline import Report
+from stillroom.remember.withholding.echoes import with_echoes
 from stillroom.remember.withholding.forgetting import (
     TURNS_SEARCHED,
     forgetting_as_reported,
     forgetting_id,
     forgetting_of,
     is_unresolved,
+    may_echo,
     may_mean,
 )
 from stillroom.remember.withholding.requests import Request, requests_in
 from stillroom.stores.record import Record
 from stillroom.stores.veiling import Followed
+
+_REPLY_TURNS = 4
+"""A reply comes within this many messages of the turn that it answers, or it is not looked for."""
 
 
 class Forgetting:
@@ -27,7 +32,8 @@ class Forgetting:
     async def read(self, messages: Sequence[StoredMessage], repeats: Collection[str]) -> dict[str, Followed]:
         """What each message led to, by its key. `repeats` names those whose last try may have been cut short."""
         turns = sorted((m for m in messages if m.role == "user" and m.memorable), key=lambda message: message.order)
-        stored = await self._record.withholdings.of({turn.owner for turn in turns})
+        replies = [message for message in messages if message.role == "assistant" and message.memorable]
+        stored = await self._record.withholdings.of({turn.owner for turn in (*turns, *replies)})
         known = {(owner, one.id): one for owner, ones in stored.items() for one in ones if one.reason == "forgotten"}
         led_to: dict[str, Followed] = {}
         for turn in turns:
@@ -38,6 +44,10 @@ class Forgetting:
         for (owner, _), old in known.items():
             if late := next((turn for turn in turns if turn.owner == owner and may_mean(old, turn)), None):
                 led_to.setdefault(late.key, Followed()).add(await self._look_again(old))
+            for reply in (reply for reply in replies if reply.owner == owner and may_echo(old, reply)):
+                if reply.order < old.until or await self._comes_next(old, reply):
+                    led_to.setdefault(reply.key, Followed()).add(await self._find_echoes(old))
+                    break
         return led_to
 
     async def read_again(
@@ -89,7 +99,26 @@ class Forgetting:
         followed = await self._record.follow(message.owner, [new])
         if new.waits_for:  # the turn may have come while this one was being read
             followed.add(await self._look_again(new))
+        elif await self._record.messages.page(new.owner, message.session_id, new.until, 1):  # and so may the reply
+            followed.add(await self._find_echoes(new))
         return followed
+
+    async def _comes_next(self, old: Withholding, reply: StoredMessage) -> bool:
+        following = await self._record.messages.page(old.owner, reply.session_id, old.until, _REPLY_TURNS)
+        return any(turn.key == reply.key for _, turn in following)
+
+    async def _find_echoes(self, known: Withholding) -> Followed:
+        """An assistant's turn has arrived that may give away what was forgotten."""
+        while (old := await self._record.withholdings.get(known.owner, known.id)) and not old.undone:
+            last = await self._record.messages.load({p.message: old.owner for p in old.places if p.order == old.until})
+            history: list[StoredMessage] = []
+            for message, _ in last.values():
+                history = [*await self._record.messages.around(message, TURNS_SEARCHED), message]
+            new = await with_echoes(old, sorted(history, key=lambda turn: turn.order), self._classifier)
+            # Unchanged, it is followed too: the last try may have been cut short.
+            if new == old or await self._record.withholdings.swap(old, new):
+                return await self._record.follow(old.owner, [new])
+        return Followed()
 
     async def _look_again(self, old: Withholding) -> Followed:
         """A turn has arrived that the request may mean."""

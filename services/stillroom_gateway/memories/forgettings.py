@@ -33,7 +33,7 @@ async def described(parts: Parts, owner: Owner, withholdings: Sequence[Withholdi
         return [
             Source(session_id=message.session_id, message_id=message.id, quote=message.text[start:end])
             for key, own in places.items()
-            if (message := messages.get(key))
+            if (message := messages.get(key)) and message.role == "user"
             for start, end in merged(message.text, ((place.start, place.end) for place in own))
         ]
 

@@ -23,8 +23,9 @@ _SENTENCE_END = re.compile(r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bSt)[.!?�
 _CLAUSE_END = re.compile(
     r"""[,;:](?=\s)|[，；：—]|\s[-–](?=\s)
       | \s(?=(?:but|because|although|anyway|btw)\s)
+      | \s(?=(?:since|cos|coz|bc|in\scase)\s(?:my|he|she|they|it|its|this)\b)
       | \s(?!and\si\s(?:are|were|both)\b)
-        (?=(?:and|so|also|plus)\s(?:(?:i|im|ive|we|my|our|he|she|they|please|pls)\b|\w+ed\s\w))
+        (?=(?:and|so|also|plus)\s(?:(?:i|im|ive|we|my|our|he|she|they|please|pls)\b|(?<!so\s)\w+ed\s\w))
       | \s(?=and\s(?:just|also|now|still|want|need|have|had|got|am|do|don['’]?t|can|has|is|was
         |(?:work|live|play|love|like|hate|own|keep)s?)\s)""",
     re.IGNORECASE | re.VERBOSE,

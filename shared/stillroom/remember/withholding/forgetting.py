@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from stillroom.grouping import grouped
+from stillroom.heads.labels import TOPICS
 from stillroom.model.claims import AskedToForget
 from stillroom.model.fields import digest
 from stillroom.model.memories import PERSONAL_TYPES
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Gist, Place, Withholding
 from stillroom.recall.words import is_small_talk
-from stillroom.remember.withholding import targets
+from stillroom.remember.withholding import comments, languages, targets
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
+from stillroom.remember.withholding.echoes import with_echoes
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
 from stillroom.remember.withholding.requests import SURE, Reader, Request
-from stillroom.remember.withholding.targets import Said, subject_words, subjects
-from stillroom.remember.withholding.veil import place_in, span_of, speaker_of
+from stillroom.remember.withholding.targets import SENSITIVE, Said, subject_words, subjects
+from stillroom.remember.withholding.veil import last_echo, place_in, span_of, speaker_of
 from stillroom.remember.withholding.wording import OF_MEMORY
 
 TURNS_SEARCHED = 5000
@@ -36,10 +38,13 @@ _THIS_SESSION = re.compile(
 )
 _WHOLE_TURN = re.compile(r"\b(?:all|any|everything|anything|message)\b", re.IGNORECASE)
 _FIRST = re.compile(r"\bfirst (?:part|bit|thing|half|sentence)\b", re.IGNORECASE)
-_BACKWARD = re.compile(r"\b(?:that|was|it|above|just (?:said|told))\b", re.IGNORECASE)
+_BACKWARD = re.compile(r"\b(?:that|thats|was|above|just (?:said|told))\b|^(?!.*\bthis\b).*\bit\b", re.IGNORECASE)
+_AHEAD = re.compile(r"\b(?:next|about to|going to|gonna|follow\w*|below|coming|something)\b|(?::|\.\.\.|…)$", re.I)
+_EVERYDAY = frozenset(TOPICS) - {*SENSITIVE, "work", "study", "family", "identity"}
 _NAMING = re.compile(r"\b(?:my|about(?! to)|the \w+ (?:stuff|thing|part|bit))\b", re.IGNORECASE)
 _OWN_THING = re.compile(r"\bmy\b", re.IGNORECASE)
 _NOUN_PHRASE = re.compile(r"(?:about |the |my |that \w+ (?:about|i)\b)", re.IGNORECASE)
+_AS_WELL = re.compile(r"(?:and )?(?:the|my) (?:\w+ ){1,3}(?:too|as well)\W*", re.IGNORECASE)
 _BARE_THAT = re.compile(
     r"^(?:(?!\b(?:the|about)\b).)*\bthat(?=\W*$|, | (?:on|out|off|from|stored|saved)\b)", re.IGNORECASE
 )
@@ -74,8 +79,17 @@ def may_mean(forgetting: Withholding, turn: StoredMessage) -> bool:
         return False
     if turn.order > request.order:
         return forgetting.waits_for == "next" and turn.session_key == request.session
-    nearer = all(place.order < turn.order for place in forgetting.places if not place.asks)
+    nearer = min((place.order for place in forgetting.places if not place.asks), default="") < turn.order
     return forgetting.waits_for == "earlier" or (nearer and turn.session_key == request.session)
+
+
+def may_echo(forgetting: Withholding, turn: StoredMessage) -> bool:
+    """Whether an assistant's turn that has only now arrived may give away what was forgotten."""
+    told = [place for place in forgetting.places if not place.asks and place.order < turn.order]
+    if forgetting.undone or not told:
+        return False
+    last = any(place.order == forgetting.until and place.session == turn.session_key for place in forgetting.places)
+    return turn.order < forgetting.until or (last and turn.order <= last_echo(forgetting))
 
 
 async def forgetting_of(
@@ -85,7 +99,7 @@ async def forgetting_of(
 
     None if the requests turn out to be about the assistant's work.
     """
-    turns = [turn for turn in history if turn.memorable and turn.visible_to(message.agent_id)]
+    turns = [turn for turn in _with(message, history) if turn.memorable and turn.visible_to(message.agent_id)]
     earlier = [turn for turn in turns if turn.order < message.order]
     own = [
         turn
@@ -99,12 +113,15 @@ async def forgetting_of(
     wanted = keys_of(" ".join(subject_words(message.text[:2000])))
     said = await targets.read_clauses([*own, message, *following[:1]], reader, wanted)
     said = [one for one in said if _in_scope(one, message) and not _asks(one, message, asking)]
-    found = [await _meant(message, request, said, earlier, reader) for request in requests]
+    here = [one for one in said if one.message is message]
+    reasons = [one.clause.span for request in requests for one in comments.reasons_for(request, here)]
+    said = _apart(said, sorted(reasons), message)
+    found = [await _meant(message, request, asking, said, earlier, reader) for request in requests]
     if not (meant := [one for one in found if one]):
         return None
-    asking = merged(message.text, [*asking, *(span for one in meant for span in one.asking)])
+    asking = merged(message.text, [*asking, *reasons, *(span for one in meant for span in one.asking)])
     chosen = {one.place: one for each in meant for one in each.said if not _asks(one, message, asking)}
-    return _withholding(message, asking, meant, list(chosen.values()), said, reader)
+    return await with_echoes(_withholding(message, asking, meant, list(chosen.values()), said, reader), turns, reader)
 
 
 async def forgetting_as_reported(
@@ -125,7 +142,12 @@ async def forgetting_as_reported(
         span = span_of(quote, turn[0].message.text) if turn else None
         within = [one for one in turn if span and len(outside(one.clause.span, [span])) > 1]
         chosen += [one for one in within if one.clause.keys & keys_of(statement)] or within
-    return _withholding(message, asking, [], chosen, said, reader).model_copy(update={"waits_for": None})
+    found = _withholding(message, asking, [], chosen, said, reader).model_copy(update={"waits_for": None})
+    return await with_echoes(found, _with(message, history), reader)
+
+
+def _with(message: StoredMessage, history: Sequence[StoredMessage]) -> list[StoredMessage]:
+    return sorted([message, *(turn for turn in history if turn.key != message.key)], key=lambda turn: turn.order)
 
 
 def _in_scope(one: Said, request: StoredMessage) -> bool:
@@ -138,13 +160,22 @@ def _asks(one: Said, request: StoredMessage, asking: Sequence[Span]) -> bool:
 
 
 async def _meant(
-    message: StoredMessage, request: Request, said: Sequence[Said], earlier: Sequence[StoredMessage], reader: Reader
+    message: StoredMessage,
+    request: Request,
+    asking: Sequence[Span],
+    said: Sequence[Said],
+    earlier: Sequence[StoredMessage],
+    reader: Reader,
 ) -> _Meant | None:
+    """`asking` holds the clauses of all the turn's requests."""
     text = message.text
+    all_asked = " ".join(text[start:end] for start, end in asking)
     asked = ", ".join(text[start:end] for start, end in request.asking)
     before = [one for one in said if one.place < (message.order, request.sentence)]
     beside = [one for one in said if one.message is message and one.sentence == request.sentence]
     in_session = [turn for turn in earlier if turn.session_key == message.session_key]
+    if request.foreign_subject is not None:
+        return _meant_by_words(message, request.foreign_subject, before)
     if request.doubtful and _is_about_work(before, in_session) and not (_OWN_THING.search(asked) and not in_session):
         return None
     names = list(subjects(asked))
@@ -156,24 +187,36 @@ async def _meant(
         return _Meant(everything=True)
     # "Don't remember the interview stuff" names its subject, while "don't remember this" points at it.
     points = not names or (_FORWARD.search(asked) and not _NAMING.search(asked)) or asked.endswith(":")
-    if request.private and points and (covered := _covered(message, request, asked, said)):
+    if request.private and points and (covered := _covered(message, request, all_asked, said)):
         return covered
     # "That thing about my record, erase it" and "I shouldn't have given you the code. Remove it."
     pointers = [] if names else _pointers(text, request)
+    pointers = [s for s in pointers if any(_asks(one, message, [s]) for one in said) or OF_MEMORY.search(text, *s)]
     names = names or [name for start, end in pointers for name in subjects(text[start:end])]
     found = [
         one for name in names for one in await targets.named(name, _apart(before + beside, pointers, message), reader)
     ]
-    if request.private and not found and (covered := _covered(message, request, asked, said)):
+    if request.private and not found and (covered := _covered(message, request, all_asked, said)):
         return covered
     # Words that match nothing may be a mere aside: "too much information, don't save it".
     refers = any(OF_MEMORY.search(text[start:end]) or _NOUN_PHRASE.match(text, start) for start, end in pointers)
-    if found or (names and (refers if pointers else not _BARE_THAT.search(asked))):
+    bare = _BARE_THAT.search(asked) or (request.private and not _NAMING.search(asked) and _BACKWARD.search(asked))
+    if found or (names and (refers if pointers else not bare)):
         told = [one for one in beside if pointers and one.labels.worth >= SURE]
         return _Meant(found + told, pointers, names)
     last = _last_said(message, asked, before, beside)
+    for start, end in (span for span in clauses(text, request.sentence) if span[0] > request.asking[0][0]):
+        if _AS_WELL.fullmatch(text, start, end) and subject_words(text[start:end]):
+            last = [*last, *await targets.named(text[start:end], before, reader)]
     pasted = [one.message for one in last[:1] if one.message is not message and len(one.message.text) > _LONG_TURN]
     return _Meant(last, wholly=_whole(pasted))
+
+
+def _meant_by_words(message: StoredMessage, subject: str, before: Sequence[Said]) -> _Meant:
+    if subject:
+        return _Meant([one for one in before if languages.names(subject, one.clause.text)], subjects=[subject])
+    near = [one for one in before if one.message.session_key == message.session_key]
+    return _Meant([one for one in near if one.message is near[-1].message])
 
 
 def _apart(said: Sequence[Said], spans: Sequence[Span], message: StoredMessage) -> list[Said]:
@@ -209,15 +252,28 @@ def _covered(message: StoredMessage, request: Request, asked: str, said: Sequenc
         handed_over = len(message.text) > _LONG_TURN and ":" in message.text[slice(*request.sentence)]
         rest = [place_in(message, (request.sentence[0], len(message.text)))] if handed_over else []
         return _Meant(targets.with_related(beside, [*beside, *after]), wholly=rest)
-    forward = _FORWARD.search(message.text, *request.sentence)
+    forward = _AHEAD.search(message.text, *request.sentence)
     if _BACKWARD.search(asked) and not forward:
         return None
     if after:
         return _Meant(after, [request.sentence], wholly=[place_in(message, (request.sentence[1], len(message.text)))])
     if any(one.sentence < request.sentence and one.labels.worth >= SURE for one in here):
         return None
+    if not forward and _has_just_confided(message, said):
+        return None
     ahead = [one for one in said if one.message.order > message.order]
     return _Meant(ahead, [request.sentence], wholly=_whole([one.message for one in ahead[:1]]), looks_ahead=True)
+
+
+def _has_just_confided(message: StoredMessage, said: Sequence[Said]) -> bool:
+    """Whether a lone "keep this between us" follows something that one might want kept so."""
+    near = [one for one in said if one.message.session_key == message.session_key and one.message.order < message.order]
+    return any(
+        any(one.labels[topic] >= SURE for topic in SENSITIVE)
+        or not (one.labels.type == "preference" or one.labels["task"] >= SURE or _EVERYDAY & set(one.labels.topics))
+        for one in near
+        if one.message is near[-1].message and one.clause.of_speaker and not one.is_question
+    )
 
 
 def _whole(turns: Sequence[StoredMessage]) -> list[Place]:
@@ -281,6 +337,7 @@ def _withholding(
     places += [
         place_in(one.message, span) for _, one in sorted(taken.items()) for span in one.value or [one.clause.span]
     ]
+    places += [place_in(one.message, one.clause.span) for one in comments.remarks_on(list(taken.values()), said)]
     places += [place for each in meant for place in each.wholly]
     personal = not chosen or any(one.labels.type in PERSONAL_TYPES for one in chosen)
     everything = any(each.everything for each in meant)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 from stillroom.heads.words import Vocabulary
@@ -11,6 +12,7 @@ from stillroom.remember.withholding.clauses import Span, Word, denies, key_words
 
 _SHARE_IN_A_REPEAT = 0.6
 _SPEAKER = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
+_I = re.compile(r"\b(?:i|im|ive)\b", re.IGNORECASE)
 _LISTENER = re.compile(r"\b(?:you|your|youre|youve|u|ur)\b", re.IGNORECASE)
 _SOMEONE_ELSE = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|hes|shes|his|her|they|their)\b", re.IGNORECASE)
 
@@ -45,7 +47,7 @@ def gist_of(
     able = [word for word in words if (word.key in value if value else word.key not in people and _may_tell(word))]
     if not words:
         return None
-    telling = [word for word in able if not vocabulary.is_common(word.text) or _is_name(word, clause)]
+    telling = [word for word in able if not vocabulary.is_common(word.text) or is_name(word, clause)]
     rarest = sorted(able, key=lambda word: vocabulary.counts.get(word.text.casefold(), 0))[:1]
     return Gist(
         words=sorted({word.key for word in words}),
@@ -60,13 +62,13 @@ def _may_tell(word: Word) -> bool:
     return len(word.text) > (1 if word.text[0].isdigit() else 2)
 
 
-def _is_name(word: Word, clause: Clause) -> bool:
+def is_name(word: Word, clause: Clause) -> bool:
     return word.text[0].isupper() and word.start > clause.span[0]
 
 
 def is_fragment(clause: Clause) -> bool:
     """Whether it says too little to be known again elsewhere, as "awkward" or "feel sick" after a statement."""
-    named = any(_is_name(word, clause) or word.text[0].isdigit() for word in clause.words)
+    named = any(is_name(word, clause) or word.text[0].isdigit() for word in clause.words)
     return len(clause.text.split()) <= 2 and not named and not clause.of_speaker
 
 
@@ -85,10 +87,21 @@ def same_person(clause: Clause, gist: Gist, *, by_assistant: bool = False) -> bo
     people, of_user = people_in(clause.text), bool((_LISTENER if by_assistant else _SPEAKER).search(clause.text))
     if gist.people:
         return bool(people.intersection(gist.words)) if people else not of_user
+    if people.difference(gist.words) and not by_assistant and _speaker_is_nearest(clause, gist, people):
+        return True
     if people.difference(gist.words) or _SOMEONE_ELSE.match(clause.text):
         return False
     # An assistant that does not address the user speaks of the world, unless it says much the same at length.
     return of_user or not by_assistant or len(gist.words) > 2
+
+
+def _speaker_is_nearest(clause: Clause, gist: Gist, people: Collection[int]) -> bool:
+    """True of "I told my boss I'm pregnant", and not of "I think my sister is pregnant"."""
+    last = max((word.start for word in clause.words if word.key in gist.words), default=0)
+    other = max((word.start for word in clause.words if word.key in people and word.start < last), default=-1)
+    mine = any(other < clause.span[0] + match.start() < last for match in _I.finditer(clause.text))
+    # In "I have a diabetic cat" the word is the cat's.
+    return mine and not any(word.key in people and word.start == one.end + 1 for one, word in pairwise(clause.words))
 
 
 def echoes(clause: Clause, gist: Gist) -> bool:

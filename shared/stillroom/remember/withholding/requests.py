@@ -13,7 +13,7 @@ from stillroom.heads.labels import Labels
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix
 from stillroom.remember.unspoken import unspoken_spans
-from stillroom.remember.withholding import wording
+from stillroom.remember.withholding import languages, wording
 from stillroom.remember.withholding.clauses import Span, clauses, sentences
 
 CERTAIN, SURE, LIKELY, POSSIBLE = 0.85, 0.5, 0.2, 0.02
@@ -52,12 +52,16 @@ class Request:
     """It is about what comes with it or next, and not about something said before."""
     doubtful: bool
     """It says only "delete" or "remove", which may mean a piece of the assistant's work."""
+    foreign_subject: str | None = None
+    """For one in a language that the heads cannot read, the words that name its subject, if any."""
 
 
 async def requests_in(text: str, reader: Reader) -> list[Request]:
     """Most turns have none of the words that a request needs, and cost no embedding."""
     text = text[:_CHARACTERS_READ]
     foreign = reader.heads.multilingual and reader.heads.vocabulary.is_foreign(text)
+    if not foreign and languages.CUE.search(text) and (plain := await _foreign_requests(text, reader)):
+        return plain
     if not foreign and not wording.has_cue(text):
         return []
     own = await _own_words(text, reader)
@@ -67,6 +71,17 @@ async def requests_in(text: str, reader: Reader) -> list[Request]:
     half = _MOST_SENTENCES // 2
     found = [await _request(own, span, reader, foreign) for span in sorted({*spans[:half], *spans[-half:]})]
     return [request for request in found if request]
+
+
+async def _foreign_requests(text: str, reader: Reader) -> list[Request]:
+    own = await _own_words(text, reader)
+    if lead := re.search("[:：]", own):  # the heads cannot tell whether it hands over a text to translate
+        own = own[: lead.start()]
+    return [
+        Request(span, [span], private=False, doubtful=False, foreign_subject=subject)
+        for span in sentences(own)
+        if span[1] - span[0] <= _LONGEST_REQUEST and (subject := languages.subject_of(own[slice(*span)])) is not None
+    ][:_MOST_SENTENCES]
 
 
 async def _own_words(text: str, reader: Reader) -> str:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from stillroom.heads.labels import TOPIC_PLACES, Labels
+from stillroom.heads.labels import TOPIC_PLACES, TOPICS, Labels
 from stillroom.heads.network import Matrix
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import Span, clauses, denies, key_words, keys_of, people_in, sentences
-from stillroom.remember.withholding.gists import Clause, same_person
+from stillroom.remember.withholding.gists import Clause, is_name, same_person
 from stillroom.remember.withholding.requests import Reader
 
 _CLAUSES_A_TURN = 60
@@ -20,10 +21,10 @@ _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 _LEAST_MATCH = 0.33
 _CLOSE = 0.35
 _SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
-_PARAPHRASE = 0.7
+_PARAPHRASE, _TOLD_SO = 0.7, 0.55
 _ON_TOPIC = 0.3
 _REVISES = 0.4
-_SENSITIVE = ("health", "mind", "money", "beliefs", "account")
+SENSITIVE = ("health", "mind", "money", "beliefs", "account")
 
 _REQUEST_WORDS = keys_of(
     """forget forgotten erase wipe purge scrub delete del remove discard rid clear drop strike flush lose gone shred
@@ -32,8 +33,37 @@ _REQUEST_WORDS = keys_of(
     pretend want wanted rather prefer kindly shouldnt mean meant take whatever anywhere anything everything ever back
     earlier part first second message chat conversation information info details number omg ugh oops wait crap cringe
     need right away good real longer anymore came come let lets regret wish confidential private ask asking favour
-    one two moment completely entirely permanently also hey hm hmm whole entire long term ur"""
+    one two moment completely entirely permanently also hey hm hmm whole entire long term ur between stay
+    ourselves yourself secret quiet confidence strictly log too"""
 )
+_CATEGORIES = {
+    key: topics
+    for words, topics in (
+        ("health medical illness condition diagnosis", ("health", "mind", "mobility")),
+        ("mental psychological emotional", ("mind",)),
+        ("money finances financial", ("money",)),
+        ("beliefs", ("beliefs",)),
+        ("work job", ("work",)),
+        ("family", ("family",)),
+    )
+    for key in keys_of(words)
+}
+_VAGUE = keys_of("issues problems troubles situation history matters business personal related whole")
+_ONE_MATTER = re.compile(r"\b(?:thing|bit|part|condition|diagnosis|illness|issue|problem|situation)\b", re.I)
+_TOLD_AS = {
+    key: wordings
+    for words, wordings in (
+        (
+            "record legal criminal",
+            ("my criminal conviction", "I served time in prison", "I was arrested by the police"),
+        ),
+        ("pregnancy miscarriage", ("I'm pregnant", "I'm expecting", "we're having a baby", "I had a miscarriage")),
+        ("ex", ("my ex", "my former boyfriend", "my former girlfriend", "we broke up", "we got divorced")),
+    )
+    for key in keys_of(words)
+}
+"""Matters that people name in one word and tell in quite others."""
+_PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
     (
@@ -42,7 +72,7 @@ _VALUES = (
             r"\b\d+\w? (?:[A-Z][\w'’-]+ ?){1,4}(?<! )|\b\d+\w? (?:\w+ ){1,3}(?:road|street|lane|avenue|rd|st)\b"
         ),
     ),
-    (re.compile(r"\be-?mail\b", re.I), re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")),
+    (re.compile(r"\be-?mail(?: address)?\b", re.I), re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")),
     (
         re.compile(r"\b(?:password|token|key|login)\b", re.I),
         re.compile(r"(?<![\w-])(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[a-zA-Z])[\w-]{6,}"),
@@ -96,6 +126,10 @@ async def read_clauses(turns: Sequence[StoredMessage], reader: Reader, wanted: s
     return sorted(said, key=lambda one: one.place)
 
 
+def shared_topic(one: Labels, other: Labels, topics: Sequence[str] = TOPICS) -> float:
+    return max(min(one[topic], other[topic]) for topic in topics)
+
+
 def subject_words(text: str) -> list[str]:
     """The words of a request that say what it is about."""
     # "My record" is a subject, where "the record" is Stillroom's.
@@ -115,21 +149,53 @@ async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said
     words = subject_words(subject)
     keys, asked = keys_of(" ".join(words)), Clause.at(subject, (0, len(subject)))
     people = people_in(subject.casefold())
+    everyone, wordings = said, _TOLD_AS.get(min(keys - _VAGUE), ()) if len(keys - _VAGUE) == 1 else ()
     if people or re.search(r"\b(?:my|i['’]?m|i am|that i|where i)\b", subject, re.IGNORECASE):
         whose = Gist(words=sorted(asked.keys), people=sorted(people))
         said = [one for one in said if same_person(one.clause, whose)]
-    if not said:
-        return []
-    phrase = " ".join(words)
-    labels, vectors = await reader.read([phrase, f"my {phrase}"])
+    chosen = await _best_fits(subject, wordings, said, reader) if said else []
+    if wordings:
+        chosen += await _told_as(wordings, everyone if people else said, reader)
+    if keys == people:
+        chosen += _by_name(people, chosen, everyone)
+    return [more for one in chosen for more in ([one] if one.value else _with_its_tail(one, everyone))]
+
+
+async def _told_as(wordings: Sequence[str], said: Sequence[Said], reader: Reader) -> list[Said]:
+    labels, vectors = await reader.read(wordings)
+    return [
+        one
+        for one in said
+        if (vectors @ one.vector).max() >= _TOLD_SO and people_in(one.clause.text) <= _PARTNERS
+        if any(shared_topic(label, one.labels) >= _ON_TOPIC for label in labels)
+    ]
+
+
+def _by_name(people: set[int], chosen: Sequence[Said], said: Sequence[Said]) -> list[Said]:
+    """After "my ex Darius", what is said of Darius is said of the ex."""
+    names = {
+        word.key
+        for one in chosen
+        for relation, word in pairwise(one.clause.words)
+        if relation.key in people and word.start == relation.end + 1 and is_name(word, one.clause)
+    }
+    return [one for one in said if names & one.clause.keys]
+
+
+async def _best_fits(subject: str, wordings: Sequence[str], said: Sequence[Said], reader: Reader) -> list[Said]:
+    phrase = " ".join(subject_words(subject))
+    keys = keys_of(phrase)
+    if of_its_kind := _of_category(subject, keys - _VAGUE, said):
+        return of_its_kind
+    labels, vectors = await reader.read(wordings or [phrase, f"my {phrase}"])
     topics = np.maximum(labels[0].chances, labels[1].chances)[TOPIC_PLACES]
-    pattern = next((value for name, value in _VALUES if name.search(subject)), None)
+    pattern = next((value for name, value in _VALUES if _is_named(name, subject)), None)
 
     def fit(one: Said) -> float:
-        shared_topic = float(np.minimum(topics, one.labels.chances[TOPIC_PLACES]).max())
+        on_topic = float(np.minimum(topics, one.labels.chances[TOPIC_PLACES]).max())
         has_value = bool(pattern and _values(pattern, one))
         score = float((vectors @ one.vector).max()) + 0.4 * len(keys & one.clause.keys) / len(keys)
-        return score + 0.15 * shared_topic + 0.3 * has_value - 0.1 * (1 - one.labels.worth) - 0.05 * one.is_question
+        return score + 0.15 * on_topic + 0.3 * has_value - 0.1 * (1 - one.labels.worth) - 0.05 * one.is_question
 
     best = max(reversed(said), key=fit)
     if fit(best) < _LEAST_MATCH:
@@ -137,7 +203,37 @@ async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said
     chosen = [best, *(one for one in said if keys <= one.clause.keys and one is not best)]
     if pattern and _values(pattern, best):
         return [replace(one, value=values) for one in chosen if (values := _values(pattern, one))]
-    return [more for one in chosen for more in _with_its_tail(one, said)]
+    return chosen
+
+
+def _of_category(subject: str, keys: set[int], said: Sequence[Said]) -> list[Said]:
+    """ "My health stuff" is all that the user told of their own health, and "the money thing" the latest such turn."""
+    if not keys or not keys <= _CATEGORIES.keys():
+        return []
+    topics = min((_CATEGORIES[key] for key in keys), key=len)
+    told = [
+        one
+        for one in said
+        if one.labels.worth >= 0.5 and not one.is_question and not one.clause.text.endswith("?")
+        if any(one.labels[topic] >= 0.5 for topic in topics) or keys <= one.clause.keys
+        if "family" in topics or same_person(one.clause, Gist(words=[]))
+    ]
+    if topics[0] in SENSITIVE and not _ONE_MATTER.search(subject):
+        return told
+    if topics[0] not in SENSITIVE and not re.search(r"\b(?:stuff|thing|bit|part)\b", subject, re.IGNORECASE):
+        return []  # "my job" is one fact, which its meaning finds
+    # An allergy is seldom "the health thing", and costs the most to lose.
+    told = [one for one in told if one.labels["vital"] < 0.5 or one.labels["diet"] < 0.5] or told
+    return [one for one in told if one.message is told[-1].message]
+
+
+def _is_named(value: re.Pattern[str], subject: str) -> bool:
+    """ "My card" names a value, and "my card debt" does not."""
+    for match in value.finditer(subject):
+        after = subject[match.end() :].split()[:1]
+        if match[0].casefold() == "how much" or not subject_words("".join(after)):
+            return True
+    return False
 
 
 def _values(pattern: re.Pattern[str], one: Said) -> list[Span]:
@@ -164,7 +260,7 @@ def pointed_at(turn: Sequence[Said], *, first: bool = False) -> list[Said]:
     chosen = [one for one in statements if one.sentence == telling[0 if first else -1].sentence]
     if first:
         return chosen
-    delicate = [one for one in turn if any(one.labels[topic] >= 0.5 for topic in _SENSITIVE)]
+    delicate = [one for one in turn if any(one.labels[topic] >= 0.5 for topic in SENSITIVE)]
     leaning = [one for one in statements if one.place < chosen[0].place] if _leans(chosen[0]) else []
     return with_related([*chosen, *delicate, *(one for one in leaning if one.sentence == leaning[-1].sentence)], turn)
 
@@ -215,7 +311,7 @@ def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]
 
 def _is_same_delicate_matter(earlier: Labels, later: Labels, cosine: float) -> bool:
     """An old word on such a matter does the most harm alone, so it needs less of a sign that it was revised."""
-    if not any(min(earlier[topic], later[topic]) >= _ON_TOPIC for topic in (*_SENSITIVE, "family")):
+    if not any(min(earlier[topic], later[topic]) >= _ON_TOPIC for topic in (*SENSITIVE, "family")):
         return False
     # An allergy must not go with any news of health.
     may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= _ON_TOPIC

@@ -67,6 +67,7 @@ NO_REQUEST = pattern(
       | \b(?:save|store|keep|log|record|delete|remove|wipe|erase)\ (?:the|this|that|these|those)\ (?:\w+\ )?
         (?:file|draft|change|line|paragraph|sentence|wording|branch|row|column|table|folder|output|cache|comment)s?\b
       | \b(?:delete|remove)\ (?:everything|anything|all)\ (?:after|before|between|below|above|except)\b
+      | \bbetween\ us\ we(?:'ve)?\ (?:ha(?:ve|d)|got|own|earn|make)\b
       | \bit\ as\ an?\b|\bneeds\ to\ be\ removed|\b(?:cuda|ran|run|runs|running|error:?)\ out\ of\ memory"""
 )
 GIVING_UP = pattern(r"\bforget\ (?:about\ )?it\b(?!\ (?:ever|for\ good))")

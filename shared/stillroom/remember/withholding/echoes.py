@@ -1,0 +1,197 @@
+"""What gives a forgotten statement away without repeating it: the reply to it, its figures, and later hints."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from stillroom.grouping import grouped
+from stillroom.heads.labels import TOPICS, Labels
+from stillroom.heads.network import Matrix
+from stillroom.model.messages import StoredMessage
+from stillroom.model.withholdings import Place, Withholding
+from stillroom.recall.words import is_small_talk
+from stillroom.remember.withholding.clauses import Span, clauses, keys_of, outside, sentences
+from stillroom.remember.withholding.figures import figures_in
+from stillroom.remember.withholding.requests import SURE, Reader
+from stillroom.remember.withholding.targets import SENSITIVE, Said, read_clauses, shared_topic
+from stillroom.remember.withholding.veil import Veil, audience_of, place_in
+
+_MOST_TURNS, _MOST_A_REPLY, _MOST_SENTENCES = 40, 40, 300
+"""How many forgotten turns are followed, and how many sentences are read of one reply and of all the later ones."""
+_RELATED, _CLOSE = 0.22, 0.35
+_INTIMATE = ("health", "mind", "mobility", "family")
+"""On these, even impersonal advice tells what it answers: "book a midwife"."""
+_PERSONAL = re.compile(r"\b(?:you|your|i|it|that|this|them|both|he|him|she|her)\b|!", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\W*(?:it|that|this|they|he|she)\b", re.IGNORECASE)
+_ANY_QUESTION = keys_of("advice tips ideas thoughts suggestions help expect know first start need mean normal bad best")
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    """What is left of one of the assistant's sentences."""
+
+    place: Place
+    text: str
+    is_whole: bool
+    labels: Labels
+    vector: Matrix
+
+
+async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage], reader: Reader) -> Withholding:
+    """Adds the places in `history`, which is oldest first, that give away what the user's own places say."""
+    places = grouped((place for place in forgetting.places if not place.asks), lambda place: place.message)
+    turns = [turn for turn in history if turn.memorable and audience_of(turn) in forgetting.audiences]
+    turns = [turn for turn in turns if turn.key in places or forgetting.project in (None, turn.project)]
+    if not (told := [turn for turn in turns if turn.role == "user" and turn.key in places][-_MOST_TURNS:]):
+        return forgetting
+    spans = {turn.key: sorted((place.start, place.end) for place in places[turn.key]) for turn in told}
+    said = await read_clauses(told, reader, set())
+    touched = [one for one in said if len(outside(one.clause.span, spans[one.message.key])) > 1]
+    gone = [one for one in touched if not _left(one.message.text, one.clause.span, spans[one.message.key])]
+    exchanges = [
+        (asked, reply) for asked, reply in _exchanges(turns) if told[0].order <= asked.order <= forgetting.until
+    ]
+
+    figures = {f.value for turn in told for span in spans[turn.key] for f in figures_in(turn.text, span)}
+    replies = [reply for _, reply in exchanges]
+    forgetting = _with(forgetting, await _figures(figures, replies, touched, reader, alone=not gone))
+    if not gone:  # only a value was meant
+        return forgetting
+    veil, found = Veil([forgetting]), []
+    for asked, reply in exchanges:
+        if own := [one for one in gone if one.message is asked]:
+            rest = [
+                one for one in said if one.message is asked and _left(asked.text, one.clause.span, veil.hidden(asked))
+            ]
+            found += _answering(await _read([reply], veil, reader), own, rest)
+    return _with(forgetting, found + await _hints(exchanges, gone, forgetting, veil, reader))
+
+
+def _with(forgetting: Withholding, places: Sequence[Place]) -> Withholding:
+    every = {(place.order, place.start, place.end, place.asks): place for place in (*forgetting.places, *places)}
+    return forgetting.model_copy(update={"places": list(every.values())})
+
+
+def _left(text: str, span: Span, hidden: Sequence[Span]) -> str:
+    return " ".join(text[start:end] for start, end in outside(span, hidden)).strip()
+
+
+def _exchanges(turns: Sequence[StoredMessage]) -> Iterator[tuple[StoredMessage, StoredMessage]]:
+    """Each turn of the assistant's, after each of the user's turns that it answers."""
+    waiting: dict[str, list[StoredMessage]] = {}
+    answered: set[str] = set()
+    for turn in turns:
+        if turn.role == "user":
+            earlier = [] if turn.session_key in answered else waiting.get(turn.session_key, [])
+            waiting[turn.session_key] = [*earlier[-2:], turn]
+            answered.discard(turn.session_key)
+        elif turn.role == "assistant":
+            answered.add(turn.session_key)
+            yield from ((asked, turn) for asked in waiting.get(turn.session_key, ()))
+
+
+async def _read(replies: Sequence[StoredMessage], veil: Veil, reader: Reader) -> list[_Sentence]:
+    found: list[tuple[Place, str, bool]] = []
+    for reply in reversed(replies):
+        if len(found) < _MOST_SENTENCES:
+            for span in sentences(reply.text)[:_MOST_A_REPLY]:
+                if keys_of(text := _left(reply.text, span, veil.hidden(reply))) or text == reply.text[slice(*span)]:
+                    found.append((place_in(reply, span), text, text == reply.text[slice(*span)]))
+    if not found:
+        return []
+    labels, vectors = await reader.read([text for _, text, _ in found])
+    return [_Sentence(*one, label, vector) for one, label, vector in zip(found, labels, vectors, strict=True)]
+
+
+def _nearness(vector: Matrix, said: Sequence[Said]) -> float:
+    return max((float(vector @ one.vector) for one in said), default=0)
+
+
+def _on_topic(labels: Labels, said: Sequence[Said], topics: Sequence[str] = TOPICS) -> bool:
+    return any(shared_topic(labels, one.labels, topics) >= SURE for one in said)
+
+
+async def _figures(
+    values: set[Decimal], replies: Sequence[StoredMessage], told: Sequence[Said], reader: Reader, *, alone: bool
+) -> list[Place]:
+    """The clauses in which the figures come back, or the figures `alone`. A round one needs a like subject."""
+    found = [
+        (reply, span, figure)
+        for reply in (replies if values else ())
+        if any(figure.value in values for figure in figures_in(reply.text))
+        for span in clauses(reply.text)
+        for figure in figures_in(reply.text, span)
+        if figure.value in values
+    ][-_MOST_SENTENCES:]
+    if not found:
+        return []
+    labels, vectors = await reader.read([reply.text[slice(*span)] for reply, span, _ in found])
+    return [
+        place_in(reply, figure.span if alone else span)
+        for (reply, span, figure), label, vector in zip(found, labels, vectors, strict=True)
+        if figure.is_exact or _on_topic(label, told) or _nearness(vector, told) >= _CLOSE
+    ]
+
+
+def _answering(reply: Sequence[_Sentence], gone: Sequence[Said], rest: Sequence[Said]) -> Iterator[Place]:
+    """The sentences of a reply that answer the forgotten clauses, and not the rest of their turn."""
+    others = [one for one in rest if one.clause.keys - _ANY_QUESTION and not is_small_talk(one.clause.text)]
+    words = {key for one in others for key in one.clause.keys} - {key for one in gone for key in one.clause.keys}
+    intimate = any(one.labels[topic] >= SURE for one in gone for topic in _INTIMATE)
+    # If the turn asked nothing else, the forgotten part was its point.
+    goes = opens = True
+    only_point = not others or not any(one.is_question or one.labels["task"] >= SURE for one in rest)
+    for one in reply:
+        to_gone, to_others = _nearness(one.vector, gone), _nearness(one.vector, others)
+        personal, empty = bool(_PERSONAL.search(one.text)), one.labels["substance"] < SURE
+        if keys_of(one.text) & words or to_others >= max(_RELATED + 0.1, to_gone):
+            goes = False
+        elif any(one.labels[topic] >= SURE for topic in _INTIMATE) and not _on_topic(one.labels, others, _INTIMATE):
+            goes = intimate or personal or to_gone >= _RELATED
+        elif not one.is_whole:
+            continue
+        elif only_point:
+            goes = intimate or personal or empty
+        else:
+            goes = (
+                (opens and personal and empty)
+                or (goes and bool(_POINTS_BACK.match(one.text)))
+                or (personal and to_gone >= _CLOSE)
+            )
+        opens = opens and goes
+        if goes:
+            yield one.place
+
+
+async def _hints(
+    exchanges: Sequence[tuple[StoredMessage, StoredMessage]],
+    gone: Sequence[Said],
+    forgetting: Withholding,
+    veil: Veil,
+    reader: Reader,
+) -> list[Place]:
+    """Where the assistant brings the matter up unasked: "Can I use a sauna?" "Not until after the birth."."""
+    told, sessions = {one.message.key for one in gone}, {place.session for place in forgetting.places}
+    prompts = {reply.key: asked for asked, reply in exchanges if asked.key not in told}
+    replies = {reply.key: reply for _, reply in exchanges if reply.key in prompts}
+    telling = {key for gist in forgetting.gists for key in gist.telling}
+    # Those that heard it come last, so that they are read first.
+    read = await _read(sorted(replies.values(), key=lambda reply: reply.session_key in sessions), veil, reader)
+    likely = [
+        one
+        for one in read
+        if _nearness(one.vector, gone)
+        >= (_RELATED if one.place.session in sessions or keys_of(one.text) & telling else _CLOSE)
+        if _on_topic(one.labels, gone, SENSITIVE) or keys_of(one.text) & telling
+    ]
+    if not likely:
+        return []
+    asked = [prompts[one.place.message] for one in likely]
+    left = [_left(turn.text, (0, len(turn.text)), veil.hidden(turn)) for turn in asked]
+    _, vectors = await reader.read([text or "ok" for text in left])
+    return [
+        one.place
+        for one, vector in zip(likely, vectors, strict=True)
+        if _nearness(one.vector, gone) > one.vector @ vector
+    ]
