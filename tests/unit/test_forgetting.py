@@ -2,35 +2,18 @@
 # ruff: noqa: E501
 
 import asyncio
-from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from stillroom.model.claims import Claim
-from stillroom.model.messages import StoredMessage
 from stillroom.providers.classifier import load_classifier
 from stillroom.remember.fold import assertion_of
 from stillroom.remember.pipeline import forgettings_in, remember
 from stillroom.remember.withholding.facts import FactVeil, withholding_of
 from stillroom.remember.withholding.veil import Veil
 from stillroom_extraction.choose import load_reader
-
-
-def chat(script):
-    """Turns are split by " | " and sessions by " || ". The assistant's start with "a: "."""
-    return [
-        StoredMessage(
-            tenant="t",
-            user_id="u",
-            session_id=f"s{day}",
-            id=f"m{at}",
-            role="assistant" if turn.startswith("a: ") else "user",
-            content=turn.removeprefix("a: "),
-            created_at=datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=3 * day, minutes=at),
-        )
-        for day, session in enumerate(script.split(" || "))
-        for at, turn in enumerate(session.split(" | "))
-    ]
+from tests.support.forgetting_cases import cases_in, chat, faults
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +39,7 @@ FORGOTTEN = [
     ("I keep bees. Don't remember this, but I'm pregnant. | a: Congratulations on the pregnancy!", "pregnan", "bees"),
     ("I have epilepsy and I live in Ghent. || forget what i told you about my epilepsy", "epilep", "Ghent"),
     ("I teach piano. | a: Lovely. | I was sacked for drinking in 2019. | a: That is hard. | Forget that.", "sacked,drinking", "piano"),
-    ("I owe my uncle 12,000 euros | a: A repayment plan could help. | ugh | please don't keep that", "uncle", "repayment"),
+    ("I grow leeks. | a: Earth them up. | I owe my uncle 12,000 euros | a: A repayment plan could help. | ugh | please don't keep that", "uncle,repayment", "leeks,Earth"),
     ("I have HIV. I'm training for a marathon, any tips? | a: Build up slowly. | actually, forget I said that", "HIV", "slowly"),
     ("Off the record, I'm leaving Norvik in May. What is a good desk plant?", "Norvik", "desk plant"),
     ("I row on Sundays. | Please don't save my next message. | a: Go on. | I cheated on my bar exam. | a: Cheating weighs on people. | I also knit.", "cheat", "row,knit"),

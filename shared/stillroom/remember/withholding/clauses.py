@@ -23,6 +23,7 @@ _SENTENCE_END = re.compile(r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bSt)[.!?�
 _CLAUSE_END = re.compile(
     r"""[,;:](?=\s)|[，；：—]|\s[-–](?=\s)
       | \s(?=(?:but|because|although|anyway|btw)\s)
+      | \s(?=(?:und\s(?:ich|wir|meine?)|et\s(?:je|j|nous|mon|ma)|y\s(?:yo|mi|me|tengo|soy|estoy|vivo)|pero|mais)\b)
       | \s(?=(?:since|cos|coz|bc|in\scase)\s(?:my|he|she|they|it|its|this)\b)
       | \s(?!and\si\s(?:are|were|both)\b)
         (?=(?:and|so|also|plus)\s(?:(?:i|im|ive|we|my|our|he|she|they|please|pls)\b|(?<!so\s)\w+ed\s\w))

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from stillroom.grouping import grouped
+from stillroom.remember.withholding import languages
 from stillroom.remember.withholding.clauses import denies, keys_of, people_in
 from stillroom.remember.withholding.gists import is_name
 from stillroom.remember.withholding.requests import SURE, Request
-from stillroom.remember.withholding.targets import Said, shared_topic
+from stillroom.remember.withholding.targets import Said
 from stillroom.remember.withholding.wording import pattern
 
 _KNOWING = pattern(r"\b(?:kn[oe]ws?|idea|clue|told|tell\w*|(?:un)?aware|f(?:ou|i)nds?\ out|secret|hid\w*|suspects?)\b")
@@ -17,12 +18,15 @@ _EXPOSED = pattern(
         |looks?\ at|logs?\ in\w*|monitors?)\ (?:to\ )?(?:(?:this|these|the\ same)\ (?:\w+\ )?{_DEVICE}|(?:this|these)\W*$)
       | \b(?:uses|borrows|reads|checks|sees|access\ to|goes\ through|monitors|shares?)\ (?:my|the|a|our)\ {_DEVICE}
       | \b(?:shared|(?:this\ is|i'm\ on)\ (?:a|my|the)\ (?:work|family|public|\w+'s))\ {_DEVICE}
+      | \b(?:don't|do\ not|wouldn't)\ want\ (?:it|that|this)\ (?:to\ )?(?:com|show|pop|turn|get|be|br)\w*
+      | \b(?:it|that|this)(?:'s|\ is|\ was)\ (?:\w+\ ){0, 3}(?:personal|private|embarrassing|sensitive)\W*$
       | \b(?:want|might|could|may|case|if|can|will|before)\b.*
         \b(?:(?:see|read|find)\w*\ (?:it|this|that|out)|(?:to\ (?:know|see)|knowing))\W*$"""
 )
 _BECAUSE = pattern(r"^\W*(?:because|since|as|cos|coz|cause|bc|in\ case)\b")
 _OF_IT = pattern(r"^\W*(?:(?:and|but|so|because|since|as)\ )?(?:it|that|this|which)(?:'s|'ll)?\b")
 _OF_THEM = pattern(r"^\W*(?:(?:and|but|so|because)\ )?(?:s?he(?:'s)?|his|her)\b")
+_DEPENDS = pattern(r"^\W*(?:(?:mostly|mainly|partly|all)\ (?:from|on|for)|from|(?:because\ of|due\ to|thanks\ to))\b")
 _MENTIONS_IT = pattern(r"\b(?:it|that|this)\b")
 _OWN_NEWS = pattern(r"^\W*\w+\ (?:i|we)(?:'m|'ve|'re)?\b")
 
@@ -56,10 +60,13 @@ def _is_about_who_knows(one: Said) -> bool:
 
 
 def _goes_on(one: Said, subject: Said) -> bool:
-    if one.is_question:
+    if one.is_question or languages.SPEAKER.search(one.clause.text):
         return False
+    if _DEPENDS.match(one.clause.text) and one.sentence == subject.sentence:
+        return True
     if _OF_IT.match(one.clause.text):
-        return one.labels.worth < SURE or shared_topic(one.labels, subject.labels) >= 0.3 or len(one.clause.keys) < 2
+        topics = set(one.labels.topics) - {"mind"}
+        return one.labels.worth < SURE or not topics or not topics.isdisjoint(subject.labels.topics)
     if _OF_THEM.match(one.clause.text):
         return bool(people_in(subject.clause.text))
     return _is_a_feeling(one) or _is_a_detail(one, subject)
@@ -71,7 +78,7 @@ def _is_a_detail(one: Said, subject: Said) -> bool:
         return False
     if one.clause.of_speaker:
         return one.sentence == subject.sentence and one.labels.worth < SURE
-    return len(one.clause.text.split()) <= 4
+    return max(len(one.clause.text.split()), len(one.clause.keys)) <= 4
 
 
 def _is_a_feeling(one: Said) -> bool:

@@ -1,6 +1,7 @@
 """What gives a forgotten statement away without repeating it: the reply to it, its figures, and later hints."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,7 +12,7 @@ from stillroom.heads.network import Matrix
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Place, Withholding
 from stillroom.recall.words import is_small_talk
-from stillroom.remember.withholding.clauses import Span, clauses, keys_of, outside, sentences
+from stillroom.remember.withholding.clauses import Span, clauses, key_words, keys_of, outside, sentences
 from stillroom.remember.withholding.figures import figures_in
 from stillroom.remember.withholding.requests import SURE, Reader
 from stillroom.remember.withholding.targets import SENSITIVE, Said, read_clauses, shared_topic
@@ -19,7 +20,10 @@ from stillroom.remember.withholding.veil import Veil, audience_of, place_in
 
 _MOST_TURNS, _MOST_A_REPLY, _MOST_SENTENCES = 40, 40, 300
 """How many forgotten turns are followed, and how many sentences are read of one reply and of all the later ones."""
-_RELATED, _CLOSE = 0.22, 0.35
+_TURNS_KEPT = 200
+"""How many of the user's last turns show what else the assistant may be drawing on."""
+_RELATED, _CLOSE, _SAME_MATTER = 0.22, 0.35, 0.45
+_ON_TOPIC = 0.3
 _INTIMATE = ("health", "mind", "mobility", "family")
 """On these, even impersonal advice tells what it answers: "book a midwife"."""
 _PERSONAL = re.compile(r"\b(?:you|your|i|it|that|this|them|both|he|him|she|her)\b|!", re.IGNORECASE)
@@ -46,8 +50,9 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
     if not (told := [turn for turn in turns if turn.role == "user" and turn.key in places][-_MOST_TURNS:]):
         return forgetting
     spans = {turn.key: sorted((place.start, place.end) for place in places[turn.key]) for turn in told}
-    said = await read_clauses(told, reader, set())
-    touched = [one for one in said if len(outside(one.clause.span, spans[one.message.key])) > 1]
+    requests = {place.message for place in forgetting.places if place.asks}
+    said = await read_clauses([turn for turn in turns if turn.key in spans or turn.key in requests], reader, set())
+    touched = [one for one in said if len(outside(one.clause.span, spans.get(one.message.key, ()))) > 1]
     gone = [one for one in touched if not _left(one.message.text, one.clause.span, spans[one.message.key])]
     exchanges = [
         (asked, reply) for asked, reply in _exchanges(turns) if told[0].order <= asked.order <= forgetting.until
@@ -59,13 +64,25 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
     if not gone:  # only a value was meant
         return forgetting
     veil, found = Veil([forgetting]), []
+    prompts = Counter(reply.key for reply in replies)
     for asked, reply in exchanges:
-        if own := [one for one in gone if one.message is asked]:
-            rest = [
-                one for one in said if one.message is asked and _left(asked.text, one.clause.span, veil.hidden(asked))
-            ]
-            found += _answering(await _read([reply], veil, reader), own, rest)
-    return _with(forgetting, found + await _hints(exchanges, gone, forgetting, veil, reader))
+        own = [one for one in gone if one.message is asked]
+        if not own and asked.key not in requests:
+            continue
+        hidden, read = veil.hidden(asked), await _read([reply], veil, reader)
+        rest = [one for one in said if one.message is asked and _left(asked.text, one.clause.span, hidden)]
+        rest = [one for one in rest if not is_small_talk(one.clause.text)]
+        # With nothing else to answer, all of the reply is about it. In a foreign one, only shared words show otherwise.
+        foreign = reader.heads.vocabulary.is_foreign(asked.text) and not reader.heads.multilingual
+        wholly = bool(own) and prompts[reply.key] == 1 and (foreign or not rest)
+        found += _answering(read, own or gone, rest, wholly=wholly)
+    kept = {
+        word.key
+        for turn in [turn for turn in turns if turn.role == "user" and turn.order <= forgetting.until][-_TURNS_KEPT:]
+        for word in key_words(_left(turn.text, (0, min(len(turn.text), 2000)), veil.hidden(turn)))
+        if not reader.heads.vocabulary.is_common(word.text)
+    }
+    return _with(forgetting, found + await _hints(exchanges, gone, forgetting, veil, kept, reader))
 
 
 def _with(forgetting: Withholding, places: Sequence[Place]) -> Withholding:
@@ -134,31 +151,31 @@ async def _figures(
     ]
 
 
-def _answering(reply: Sequence[_Sentence], gone: Sequence[Said], rest: Sequence[Said]) -> Iterator[Place]:
+def _answering(
+    reply: Sequence[_Sentence], gone: Sequence[Said], rest: Sequence[Said], *, wholly: bool
+) -> Iterator[Place]:
     """The sentences of a reply that answer the forgotten clauses, and not the rest of their turn."""
-    others = [one for one in rest if one.clause.keys - _ANY_QUESTION and not is_small_talk(one.clause.text)]
+    others = [one for one in rest if one.clause.keys - _ANY_QUESTION]
     words = {key for one in others for key in one.clause.keys} - {key for one in gone for key in one.clause.keys}
-    intimate = any(one.labels[topic] >= SURE for one in gone for topic in _INTIMATE)
-    # If the turn asked nothing else, the forgotten part was its point.
+    topics = {topic for one in gone for topic in one.labels.topics if topic in SENSITIVE}
+    if any(topic in _INTIMATE for one in gone for topic in one.labels.topics):
+        topics.update(_INTIMATE)
+    topics -= {topic for one in others for topic in one.labels.topics}
     goes = opens = True
-    only_point = not others or not any(one.is_question or one.labels["task"] >= SURE for one in rest)
     for one in reply:
         to_gone, to_others = _nearness(one.vector, gone), _nearness(one.vector, others)
-        personal, empty = bool(_PERSONAL.search(one.text)), one.labels["substance"] < SURE
-        if keys_of(one.text) & words or to_others >= max(_RELATED + 0.1, to_gone):
+        personal = bool(_PERSONAL.search(one.text))
+        if to_gone >= max(_SAME_MATTER if not personal else _CLOSE, to_others) and one.is_whole:
+            goes = True
+        elif keys_of(one.text) & words or to_others >= max(_CLOSE, to_gone):
             goes = False
-        elif any(one.labels[topic] >= SURE for topic in _INTIMATE) and not _on_topic(one.labels, others, _INTIMATE):
-            goes = intimate or personal or to_gone >= _RELATED
-        elif not one.is_whole:
+        elif any(one.labels[topic] >= (_ON_TOPIC if to_gone >= _RELATED else SURE) for topic in topics):
+            goes = True
+        elif not one.is_whole:  # "Since you're diabetic, try lentils" has lost what gave it away
             continue
-        elif only_point:
-            goes = intimate or personal or empty
         else:
-            goes = (
-                (opens and personal and empty)
-                or (goes and bool(_POINTS_BACK.match(one.text)))
-                or (personal and to_gone >= _CLOSE)
-            )
+            reacts = opens and personal and one.labels["substance"] < SURE
+            goes = wholly or reacts or (goes and bool(_POINTS_BACK.match(one.text)))
         opens = opens and goes
         if goes:
             yield one.place
@@ -169,9 +186,13 @@ async def _hints(
     gone: Sequence[Said],
     forgetting: Withholding,
     veil: Veil,
+    kept: set[int],
     reader: Reader,
 ) -> list[Place]:
-    """Where the assistant brings the matter up unasked: "Can I use a sauna?" "Not until after the birth."."""
+    """Where the assistant brings the matter up unasked: "Can I use a sauna?" "Not until after the birth.".
+
+    A sentence with one of the `kept` words draws on something else that the user told: "Given your asthma…".
+    """
     told, sessions = {one.message.key for one in gone}, {place.session for place in forgetting.places}
     prompts = {reply.key: asked for asked, reply in exchanges if asked.key not in told}
     replies = {reply.key: reply for _, reply in exchanges if reply.key in prompts}
@@ -183,7 +204,7 @@ async def _hints(
         for one in read
         if _nearness(one.vector, gone)
         >= (_RELATED if one.place.session in sessions or keys_of(one.text) & telling else _CLOSE)
-        if _on_topic(one.labels, gone, SENSITIVE) or keys_of(one.text) & telling
+        if keys_of(one.text) & telling or (_on_topic(one.labels, gone, SENSITIVE) and not keys_of(one.text) & kept)
     ]
     if not likely:
         return []

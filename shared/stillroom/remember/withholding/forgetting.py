@@ -175,7 +175,7 @@ async def _meant(
     beside = [one for one in said if one.message is message and one.sentence == request.sentence]
     in_session = [turn for turn in earlier if turn.session_key == message.session_key]
     if request.foreign_subject is not None:
-        return _meant_by_words(message, request.foreign_subject, before)
+        return _meant_by_words(message, request, said)
     if request.doubtful and _is_about_work(before, in_session) and not (_OWN_THING.search(asked) and not in_session):
         return None
     names = list(subjects(asked))
@@ -212,9 +212,16 @@ async def _meant(
     return _Meant(last, wholly=_whole(pasted))
 
 
-def _meant_by_words(message: StoredMessage, subject: str, before: Sequence[Said]) -> _Meant:
-    if subject:
+def _meant_by_words(message: StoredMessage, request: Request, said: Sequence[Said]) -> _Meant:
+    """For a request in a language that the heads cannot read."""
+    if languages.EVERYTHING.search(message.text, *request.sentence):
+        return _Meant(everything=True)
+    before = [one for one in said if one.place < (message.order, request.sentence)]
+    if subject := request.foreign_subject:
         return _Meant([one for one in before if languages.names(subject, one.clause.text)], subjects=[subject])
+    here = [one for one in said if one.message is message and not one.clause.text.endswith(("?", "？"))]
+    if request.private and any(len(one.clause.keys) > 1 for one in here):
+        return _Meant(here)
     near = [one for one in before if one.message.session_key == message.session_key]
     return _Meant([one for one in near if one.message is near[-1].message])
 

@@ -9,19 +9,31 @@ from stillroom.remember.withholding.wording import pattern
 
 CUE = pattern(
     r"verg[ie]ss|lösch|speicher|merk|olv[ií]d|borr|guardes|recuerdes|oubli|effac|enregistr|retiens|[忘删记存]"
+    r"|unter\ uns|entre\ no|保密"
 )
-_PLEASE = pattern(r"\b(?:bitte|por\ ?fa(?:vor)?|s'il\ (?:te|vous)\ pla[iî]t|stp|svp)\b|请|麻烦|帮我")
+SPEAKER = pattern(r"\b(?:ich|wir|je|yo|tengo|estoy|vivo)\b|\bj'(?:ai|habite)|我")
+EVERYTHING = pattern(
+    r"""\balles\b.{0,12}\büber\ mich|\btodo\ (?:lo\ que\ sabes\ )?(?:de|sobre)\ mí\b
+      | \btout\ ce\ que\ (?:tu\ sais|vous\ savez)\ (?:de|sur)\ moi|关于我的(?:一切|所有(?:信息|事情?|记忆))"""
+)
+_PLEASE = pattern(
+    r"\b(?:bitte|por\ ?fa(?:vor)?|s'il\ (?:te|vous)\ pla[iî]t|stp|svp)\b|(?:请|麻烦|帮我)(?=[^,，]*[忘删不别])"
+)
 _OPENING = r"(?:^|[,，;¿¡])\W*(?:(?:ach|und|aber|also|oye|y|pero|mejor|bueno|et|mais|bon|alors|ok|ah|oh)\ )*"
 """An order opens its clause, which tells it from "I forget" and "don't forget"."""
 _FORGET = pattern(
     rf"""{_OPENING}(?:vergiss|vergessen\ sie|olv[ií]da(?:te)?|olvide|oubliez?)\b
       | \b(?:kannst|könntest)\ du\b.*\bvergessen\b|\b(?:puedes|podrías)\ olvidar|\b(?:tu\ peux|peux-tu|pouvez-vous)\ oublier
-      | (?<![我他她都也就会是])忘(?:记|掉|了)"""
+      | (?:^|[,，])\W*你?(?:把[^,，]{1, 20})?忘(?:记|掉|了)"""
 )
 _DELETE = pattern(rf"{_OPENING}(?:lösche?|borra|effacez?)\b|删[除掉]")
 _DO_NOT_KEEP = pattern(
     rf"""{_OPENING}(?:(?:speichere?|merke?\ dir)\b.*\bnicht|(?:das\ )?nicht\ speichern|no\ (?:lo\ )?(?:guardes|recuerdes)
       | n'enregistrez?\ pas|ne\ retiens\ pas)\b|(?:不要|别)(?:记|保存)"""
+)
+_BETWEEN_US = pattern(
+    r"""\b(?:das|es)\ bleibt\ (?:aber\ )?unter\ uns|\bque(?:de|da)\ entre\ nosotr[oa]s
+      | \b(?:gardez?\ (?:ça|cela)|(?:ça|cela)\ reste)\ entre\ nous|(?:[替帮为]我|请)保密"""
 )
 _TOLD = pattern(
     r"""\bwas\ ich\b.*\b(?:gesagt|erzählt|geschrieben)|\blo\ que\ (?:te\ )?(?:dije|cont[eé]|he\ (?:dicho|contado)|acabo\ de)
@@ -35,6 +47,7 @@ _THAT = pattern(
 )
 _NO_REQUEST = pattern(
     r"""\b(?:vergiss|vergessen\ sie)\b[^,]*\b(?:nicht|nie)|\b(?:nicht|nie)\ vergessen|(?:别|不要|不能|不会|没)忘|忘.*[吗嗎]
+      | 忘[记了][^,，。]+了(?!吧)|怎么|如何
       | \b(?:gefragt|demandé|einfach|stattdessen|lieber|dame|hazme|donne|plutôt|übersetz\w*|tradu\w+)\b|翻译|直接"""
 )
 _SUBJECT = pattern(
@@ -57,7 +70,9 @@ def subject_of(sentence: str) -> str | None:
     bare = " ".join(_PLEASE.sub(" ", sentence).split())
     if _NO_REQUEST.search(bare):
         return None
-    told, points = _TOLD.search(bare), _THAT.search(bare)
+    if _BETWEEN_US.search(sentence):
+        return ""
+    told, points = _TOLD.search(bare) or EVERYTHING.search(bare), _THAT.search(bare)
     if _DO_NOT_KEEP.search(bare):
         asks = told or points or _OF_THE_USER.search(bare)
     elif _FORGET.search(bare):  # without a "please", "forget that" and "forget my plan" mostly drop a subject
@@ -68,6 +83,12 @@ def subject_of(sentence: str) -> str | None:
         return None
     named = _SUBJECT.search(bare)
     return _SMALL_WORDS.sub(" ", _TOLD.sub(" ", named[1])).strip(" .!?。！？") if named else ""
+
+
+def is_private(sentence: str) -> bool:
+    """Whether a request may be about what comes with it, as "don't save this" is."""
+    bare = " ".join(_PLEASE.sub(" ", sentence).split())
+    return bool(_BETWEEN_US.search(sentence) or _DO_NOT_KEEP.search(bare)) and not _TOLD.search(bare)
 
 
 def names(subject: str, clause: str) -> bool:

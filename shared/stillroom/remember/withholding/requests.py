@@ -77,11 +77,13 @@ async def _foreign_requests(text: str, reader: Reader) -> list[Request]:
     own = await _own_words(text, reader)
     if lead := re.search("[:：]", own):  # the heads cannot tell whether it hands over a text to translate
         own = own[: lead.start()]
-    return [
-        Request(span, [span], private=False, doubtful=False, foreign_subject=subject)
-        for span in sentences(own)
-        if span[1] - span[0] <= _LONGEST_REQUEST and (subject := languages.subject_of(own[slice(*span)])) is not None
-    ][:_MOST_SENTENCES]
+    found = []
+    for span in sentences(own):
+        if span[1] - span[0] <= _LONGEST_REQUEST and (subject := languages.subject_of(own[slice(*span)])) is not None:
+            private = not subject and languages.is_private(own[slice(*span)])
+            asking = [part for part in clauses(own, span) if private and languages.is_private(own[slice(*part)])]
+            found.append(Request(span, asking or [span], private, doubtful=False, foreign_subject=subject))
+    return found[:_MOST_SENTENCES]
 
 
 async def _own_words(text: str, reader: Reader) -> str:

@@ -63,6 +63,7 @@ _TOLD_AS = {
     for key in keys_of(words)
 }
 """Matters that people name in one word and tell in quite others."""
+_PREGNANCY = keys_of("pregnant expecting baby miscarriage stillbirth abortion termination")
 _PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
@@ -304,15 +305,22 @@ def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
-        if chance >= _REVISES or _is_same_delicate_matter(one.labels, target.labels, cosine)
+        if chance >= _REVISES or _is_same_delicate_matter(one, target, cosine)
     ]
     return [more for one in likely if people_in(one.clause.text) == people for more in _with_its_tail(one, said)]
 
 
-def _is_same_delicate_matter(earlier: Labels, later: Labels, cosine: float) -> bool:
+def _is_one_story(one: Said, target: Said) -> bool:
+    return bool(one.clause.keys & _PREGNANCY and target.clause.keys & _PREGNANCY)
+
+
+def _is_same_delicate_matter(one: Said, target: Said, cosine: float) -> bool:
     """An old word on such a matter does the most harm alone, so it needs less of a sign that it was revised."""
+    earlier, later = one.labels, target.labels
     if not any(min(earlier[topic], later[topic]) >= _ON_TOPIC for topic in (*SENSITIVE, "family")):
         return False
     # An allergy must not go with any news of health.
     may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= _ON_TOPIC
-    return cosine >= _SAME_MATTER or (cosine >= _NEAR_MATTER and later["change"] >= 0.5 and may_go)
+    # "I have asthma" and "I have lupus" lie close together, and neither revises the other.
+    linked = bool(one.clause.keys & target.clause.keys) or later["change"] >= _ON_TOPIC or _is_one_story(one, target)
+    return (cosine >= _SAME_MATTER and linked) or (cosine >= _NEAR_MATTER and later["change"] >= 0.5 and may_go)

@@ -47,6 +47,7 @@ UNMISTAKABLE = pattern(
       | (?:please|pls|(?:can|could|would)\ (?:you|u))\ forget
       | forget\ (?:that|what|about|everything)\ (?:i|my|you)
       | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)\ (?:remember|store|retain|keep|hold|hang))\b
+      | (?:keep\ (?:it|that|this)|(?:it|that|this)\ stays|^just)\ between\ (?:us|you\ and\ me|ourselves)\b
       | (?:^|please\ |pls\ )(?:don't|do\ not)\ (?:remember|memori[sz]e)\b"""
 )
 NO_REQUEST = pattern(
