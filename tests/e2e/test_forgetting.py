@@ -85,6 +85,15 @@ def test_the_turn_after_off_the_record_is_withheld_and_the_one_after_that_is_not
     assert "cheated" not in recalled(ana, "exam") and with_word("bees", ana.memories())
 
 
+def test_a_reply_that_arrives_after_the_forgetting_is_withheld_until_it_is_undone(ana):
+    ana.say("I keep bees.", "Off the record, I'm pregnant.")
+    ana.say(assistant("Congratulations! Remember your prenatal vitamins."))
+    assert "prenatal" not in recalled(ana, "vitamins") and with_word("bees", ana.memories())
+    [forgetting] = ana.listing("forgettings")
+    ok(ana.call("POST", f"/v1/forgettings/{forgetting['id']}/undo"))
+    assert with_word("prenatal", found(ana, "vitamins"))
+
+
 def test_racing_workers_settle_on_the_same_forgetting(operator):
     ana = Person(operator)
     turns = [(f"2026-01-{day:02}", "I have lupus.") for day in range(1, 8)] + [

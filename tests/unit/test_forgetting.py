@@ -11,6 +11,7 @@ from stillroom.providers.classifier import load_classifier
 from stillroom.remember.fold import assertion_of
 from stillroom.remember.pipeline import forgettings_in, remember
 from stillroom.remember.withholding.facts import FactVeil, withholding_of
+from stillroom.remember.withholding.figures import figures_in
 from stillroom.remember.withholding.veil import Veil
 from stillroom_extraction.choose import load_reader
 from tests.support.forgetting_cases import cases_in, chat, faults
@@ -64,6 +65,15 @@ FORGOTTEN = [
     ("I'm pregnant! || I'm allergic to peanuts || we lost the baby | a: I'm so sorry. | please forget that", "pregnant,baby", "peanuts"),
     ("I play the oboe. || I also play the banjo. || Could you forget about the banjo?", "banjo", "oboe"),
     ("I keep koi. | a: Lovely. | The Morocco trip, please take it out of your memory.", "Morocco", "koi"),
+    ("I owe 18,400 on cards, mostly from my wedding. My wife has no idea. I teach maths. | a: Owing eighteen thousand four hundred is stressful. || Forget what I said about my debt, my son uses this laptop.", "18,eighteen,wedding,wife,owing,laptop", "maths"),
+    ("I keep hens. | a: Lovely. | I've been going to AA since January. | a: Staying sober is easier with a sponsor. | keep that between us | I play squash.", "January,sober,between", "hens,squash"),
+    ("I'm pregnant! Also I just moved to Bergen. | a: Congratulations! Take prenatal vitamins. Bergen is rainy. || Please forget that I'm pregnant.", "pregnan,congrat,prenatal", "moved to Bergen,rainy"),
+    ("I have type 2 diabetes. || I'm a florist. || I get migraines. || My mum has glaucoma. || forget the health stuff", "diabet,migraine", "florist,glaucoma"),
+    ("I have asthma. || I have lupus. || Forget that I have lupus.", "lupus", "asthma"),
+    ("Ich bin schwanger und ich wohne in Ulm. | a: Glückwunsch! || Vergiss bitte, dass ich schwanger bin.", "schwanger,Glückwunsch", "Ulm"),
+    ("Juego al tenis. | Que quede entre nosotros, voy a dejar mi trabajo.", "dejar", "tenis"),
+    ("J'habite à Nantes. || J'ai des dettes de jeu. | Oublie ce que je t'ai dit sur mes dettes.", "dettes", "Nantes"),
+    ("我有糖尿病，我喜欢爬山。 | 请把我的糖尿病忘掉。", "糖尿", "爬山"),
 ]  # fmt: skip
 
 
@@ -85,6 +95,14 @@ def test_what_is_forgotten_is_in_no_memory_and_the_rest_stays(memories, script, 
         "never forget that I'm allergic to sesame",
         "forget it, just give me the short version",
         "ah forget it",
+        "forget it, I'll do it myself",
+        "don't forget the milk",
+        "Vergiss es, ich mache das selbst.",
+        "Vergiss bitte nicht, dass ich morgen frei habe.",
+        "olvide mi contraseña, ayuda por favor",
+        "N'oublie pas ce que je t'ai dit.",
+        "忘了我的密码了，请帮我重置。",
+        "删除记忆卡里的照片",
         "Forget the lasagne, what about a curry?",
         "delete the second paragraph",
         "take milk off my list",
@@ -130,6 +148,17 @@ def test_what_is_said_afresh_is_remembered_from_the_new_message_alone(memories):
     found = memories("I'm diabetic. | Please forget that I'm diabetic. || I'm diabetic.")
     assert {memory.kind for memory in found} == {"fact", "episode"}
     assert {source.session_id for memory in found for source in memory.sources} == {"s1"}
+
+
+def test_most_of_the_tuning_cases_are_right_and_no_look_alike_loses_anything(memories):
+    cases = cases_in(Path(__file__).parents[1] / "cases" / "forgetting-tuning.jsonl")
+    wrong = [case for case in cases if faults(case, memories(case["script"])) != ([], [])]
+    assert len(wrong) <= 0.1 * len(cases) and all(case["gone"] for case in wrong), wrong
+
+
+@pytest.mark.parametrize("text", ["18,400", "18.400 €", "18 400", "$18.4k", "eighteen thousand four hundred", "1.84万"])
+def test_a_figure_is_known_however_it_is_written(text):
+    assert [figure.value for figure in figures_in(f"In 2024, 12 of them cost {text}.")] == [18_400]
 
 
 def test_a_withholding_holds_none_of_the_words(run, classifier):

@@ -15,11 +15,12 @@ _OF_NO_MATTER = keys_of("anyone anybody nobody soul one else yet family work hom
 _DEVICE = r"(?:laptop|computer|pc|mac\w*|tablet|ipad|phone|device|machine|account|login|browser|screen|app|chats?)"
 _EXPOSED = pattern(
     rf"""\b(?:us(?:es?|ing)|shar(?:es?|ing)|borrow\w*|reads?|checks?|sees?|access|go(?:es)?\ (?:through|on)|gets?\ on
-        |looks?\ at|logs?\ in\w*|monitors?)\ (?:to\ )?(?:(?:this|these|the\ same)\ (?:\w+\ )?{_DEVICE}|(?:this|these)\W*$)
+        |looks?\ at|logs?\ in\w*|monitors?)\ (?:to\ )?
+        (?:(?:this|these|the\ same)\ (?:\w+\ )?{_DEVICE}|(?:this|these)\W*$)
       | \b(?:uses|borrows|reads|checks|sees|access\ to|goes\ through|monitors|shares?)\ (?:my|the|a|our)\ {_DEVICE}
       | \b(?:shared|(?:this\ is|i'm\ on)\ (?:a|my|the)\ (?:work|family|public|\w+'s))\ {_DEVICE}
       | \b(?:don't|do\ not|wouldn't)\ want\ (?:it|that|this)\ (?:to\ )?(?:com|show|pop|turn|get|be|br)\w*
-      | \b(?:it|that|this)(?:'s|\ is|\ was)\ (?:\w+\ ){0, 3}(?:personal|private|embarrassing|sensitive)\W*$
+      | \b(?:it|that|this)(?:'s|\ is|\ was)\ (?:\w+\ ){{0,3}}(?:personal|private|embarrassing|sensitive)\W*$
       | \b(?:want|might|could|may|case|if|can|will|before)\b.*
         \b(?:(?:see|read|find)\w*\ (?:it|this|that|out)|(?:to\ (?:know|see)|knowing))\W*$"""
 )
@@ -40,9 +41,9 @@ def remarks_on(chosen: Sequence[Said], said: Sequence[Said]) -> list[Said]:
         for one in session:
             if one.place in gone:
                 subject = one
-            elif (subject or one.message.key in turns) and _is_about_who_knows(one):
-                found.append(one)
-            elif subject and one.message is subject.message and _goes_on(one, subject):
+            elif ((subject or one.message.key in turns) and _is_about_who_knows(one)) or (
+                subject and one.message is subject.message and _goes_on(one, subject)
+            ):
                 found.append(one)
             else:
                 subject = None

@@ -27,6 +27,7 @@ _ON_TOPIC = 0.3
 _INTIMATE = ("health", "mind", "mobility", "family")
 """On these, even impersonal advice tells what it answers: "book a midwife"."""
 _PERSONAL = re.compile(r"\b(?:you|your|i|it|that|this|them|both|he|him|she|her)\b|!", re.IGNORECASE)
+_THEIRS = re.compile(r"\b(?:your|you['’]re|you have) (\w+)", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\W*(?:it|that|this|they|he|she)\b", re.IGNORECASE)
 _ANY_QUESTION = keys_of("advice tips ideas thoughts suggestions help expect know first start need mean normal bad best")
 
@@ -63,7 +64,8 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
     forgetting = _with(forgetting, await _figures(figures, replies, touched, reader, alone=not gone))
     if not gone:  # only a value was meant
         return forgetting
-    veil, found = Veil([forgetting]), []
+    veil = Veil([forgetting])
+    found: list[Place] = []
     prompts = Counter(reply.key for reply in replies)
     for asked, reply in exchanges:
         own = [one for one in gone if one.message is asked]
@@ -76,12 +78,8 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
         foreign = reader.heads.vocabulary.is_foreign(asked.text) and not reader.heads.multilingual
         wholly = bool(own) and prompts[reply.key] == 1 and (foreign or not rest)
         found += _answering(read, own or gone, rest, wholly=wholly)
-    kept = {
-        word.key
-        for turn in [turn for turn in turns if turn.role == "user" and turn.order <= forgetting.until][-_TURNS_KEPT:]
-        for word in key_words(_left(turn.text, (0, min(len(turn.text), 2000)), veil.hidden(turn)))
-        if not reader.heads.vocabulary.is_common(word.text)
-    }
+    heard = [turn for turn in turns if turn.role == "user" and turn.order <= forgetting.until][-_TURNS_KEPT:]
+    kept = keys_of(" ".join(_left(turn.text, (0, len(turn.text)), veil.hidden(turn))[:2000] for turn in heard))
     return _with(forgetting, found + await _hints(exchanges, gone, forgetting, veil, kept, reader))
 
 
@@ -157,7 +155,7 @@ def _answering(
     """The sentences of a reply that answer the forgotten clauses, and not the rest of their turn."""
     others = [one for one in rest if one.clause.keys - _ANY_QUESTION]
     words = {key for one in others for key in one.clause.keys} - {key for one in gone for key in one.clause.keys}
-    topics = {topic for one in gone for topic in one.labels.topics if topic in SENSITIVE}
+    topics: set[str] = {topic for one in gone for topic in one.labels.topics if topic in SENSITIVE}
     if any(topic in _INTIMATE for one in gone for topic in one.labels.topics):
         topics.update(_INTIMATE)
     topics -= {topic for one in others for topic in one.labels.topics}
@@ -181,6 +179,12 @@ def _answering(
             yield one.place
 
 
+def _cited(text: str, reader: Reader) -> set[int]:
+    """The words by which a sentence may refer to something that the user told."""
+    rare = {word.key for word in key_words(text) if not reader.heads.vocabulary.is_common(word.text)}
+    return rare | keys_of(" ".join(_THEIRS.findall(text)))
+
+
 async def _hints(
     exchanges: Sequence[tuple[StoredMessage, StoredMessage]],
     gone: Sequence[Said],
@@ -191,7 +195,7 @@ async def _hints(
 ) -> list[Place]:
     """Where the assistant brings the matter up unasked: "Can I use a sauna?" "Not until after the birth.".
 
-    A sentence with one of the `kept` words draws on something else that the user told: "Given your asthma…".
+    A sentence that cites one of the `kept` words draws on something else that the user told: "Given your asthma…".
     """
     told, sessions = {one.message.key for one in gone}, {place.session for place in forgetting.places}
     prompts = {reply.key: asked for asked, reply in exchanges if asked.key not in told}
@@ -204,7 +208,8 @@ async def _hints(
         for one in read
         if _nearness(one.vector, gone)
         >= (_RELATED if one.place.session in sessions or keys_of(one.text) & telling else _CLOSE)
-        if keys_of(one.text) & telling or (_on_topic(one.labels, gone, SENSITIVE) and not keys_of(one.text) & kept)
+        if keys_of(one.text) & telling
+        or (_on_topic(one.labels, gone, SENSITIVE) and not _cited(one.text, reader) & kept)
     ]
     if not likely:
         return []

@@ -22,23 +22,25 @@ _PLEASE = pattern(
 _OPENING = r"(?:^|[,，;¿¡])\W*(?:(?:ach|und|aber|also|oye|y|pero|mejor|bueno|et|mais|bon|alors|ok|ah|oh)\ )*"
 """An order opens its clause, which tells it from "I forget" and "don't forget"."""
 _FORGET = pattern(
-    rf"""{_OPENING}(?:vergiss|vergessen\ sie|olv[ií]da(?:te)?|olvide|oubliez?)\b
-      | \b(?:kannst|könntest)\ du\b.*\bvergessen\b|\b(?:puedes|podrías)\ olvidar|\b(?:tu\ peux|peux-tu|pouvez-vous)\ oublier
-      | (?:^|[,，])\W*你?(?:把[^,，]{1, 20})?忘(?:记|掉|了)"""
+    rf"""{_OPENING}(?:vergiss|vergessen\ sie|olv[ií]da(?:te)?|olvide(?=\ lo\ que)|oubliez?)\b
+      | \b(?:kannst|könntest)\ du\b.*\bvergessen\b|\b(?:puedes|podrías)\ olvidar
+      | \b(?:tu\ peux|peux-tu|pouvez-vous)\ oublier
+      | (?:^|[,，])\W*你?(?:把[^,，]{{1,20}})?忘(?:记|掉|了)"""
 )
 _DELETE = pattern(rf"{_OPENING}(?:lösche?|borra|effacez?)\b|删[除掉]")
 _DO_NOT_KEEP = pattern(
-    rf"""{_OPENING}(?:(?:speichere?|merke?\ dir)\b.*\bnicht|(?:das\ )?nicht\ speichern|no\ (?:lo\ )?(?:guardes|recuerdes)
-      | n'enregistrez?\ pas|ne\ retiens\ pas)\b|(?:不要|别)(?:记|保存)"""
+    rf"""{_OPENING}(?:(?:speichere?|merke?\ dir)\b.*\bnicht|(?:das\ )?nicht\ speichern
+      | no\ (?:lo\ )?(?:guardes|recuerdes)|n'enregistrez?\ pas|ne\ retiens\ pas)\b|(?:不要|别)(?:记|保存)"""
 )
 _BETWEEN_US = pattern(
     r"""\b(?:das|es)\ bleibt\ (?:aber\ )?unter\ uns|\bque(?:de|da)\ entre\ nosotr[oa]s
       | \b(?:gardez?\ (?:ça|cela)|(?:ça|cela)\ reste)\ entre\ nous|(?:[替帮为]我|请)保密"""
 )
 _TOLD = pattern(
-    r"""\bwas\ ich\b.*\b(?:gesagt|erzählt|geschrieben)|\blo\ que\ (?:te\ )?(?:dije|cont[eé]|he\ (?:dicho|contado)|acabo\ de)
+    r"""\bwas\ ich\b.*\b(?:gesagt|erzählt|geschrieben)
+      | \blo\ que\ (?:te\ )?(?:dije|cont[eé]|he\ (?:dicho|contado)|acabo\ de)
       | \bce\ que\ j.{0,16}\b(?:dit|dire|raconté)\b|(?:我|刚才|刚刚).{0,6}(?:说|告诉你|提到)过?的
-      | \baus\ deinem\ (?:gedächtnis|speicher)|\bde\ t[ua]\ m[eé]mo(?:ria|ire)|记忆"""
+      | \baus\ deinem\ (?:gedächtnis|speicher)|\bde\ t[ua]\ m[eé]mo(?:ria|ire)|你的记忆|记忆[中里]"""
 )
 _OF_THE_USER = pattern(r"\b(?:dass\ ich|das\ mit|que\ (?:tengo|soy|estoy)|lo\ de|que\ (?:je\ suis|j'ai))\b")
 _MINE = pattern(r"\b(?:mein\w*|mis?|mon|ma|mes)\b|我的|我有")
@@ -46,17 +48,17 @@ _THAT = pattern(
     r"\b(?:das(?:\ nicht(?:\ speichern)?|\ wieder)?|es[ot]o?|lo\ guardes|ça|cela)\W*(?:$|,)|这件事|这个\W*$"
 )
 _NO_REQUEST = pattern(
-    r"""\b(?:vergiss|vergessen\ sie)\b[^,]*\b(?:nicht|nie)|\b(?:nicht|nie)\ vergessen|(?:别|不要|不能|不会|没)忘|忘.*[吗嗎]
-      | 忘[记了][^,，。]+了(?!吧)|怎么|如何
+    r"""\b(?:vergiss|vergessen\ sie)\b[^,]*\b(?:nicht|nie)|\b(?:nicht|nie)\ vergessen
+      | (?:别|不要|不能|不会|没)忘|忘.*[吗嗎]|忘[记了][^,，。]+了(?!吧)|怎么|如何
       | \b(?:gefragt|demandé|einfach|stattdessen|lieber|dame|hazme|donne|plutôt|übersetz\w*|tradu\w+)\b|翻译|直接"""
 )
 _SUBJECT = pattern(
-    r"""(?:\b(?:über|von|das\ mit|dass\ ich|sobre|lo\ de|que\ (?:tengo|soy|estoy|je\ suis|j'ai(?!\ dit))|sur|à\ propos\ de
-      | mein\w*|mis?|mon|ma|mes)\b|关于|我的|我有)([^,，;]+)"""
+    r"""(?:\b(?:über|von|das\ mit|dass\ ich|sobre|lo\ de|que\ (?:tengo|soy|estoy|je\ suis|j'ai(?!\ dit))|sur
+      | à\ propos\ de|mein\w*|mis?|mon|ma|mes)\b|关于|我的|我有)([^,，;]+)"""
 )
 _SMALL_WORDS = pattern(
-    r"""\b(?:mein\w*|d(?:er|ie|as|en|em)|ein\w{0,2}|bin|habe?|wieder|gesagt|erzählt|geschrieben|vergessen|nicht|mis?|el
-      | l[oae]s?|un[ae]?|de|mon|ma|mes|des|du)\b|\bl'|我的?|的?事情?|[忘删][记掉了除]|吧"""
+    r"""\b(?:mein\w*|d(?:er|ie|as|en|em)|ein\w{0,2}|bin|habe?|wieder|gesagt|erzählt|geschrieben|vergessen|nicht|mis?
+      | el|l[oae]s?|un[ae]?|de|mon|ma|mes|des|du)\b|\bl'|我的?|的?事情?|[忘删][记掉了除]|吧"""
 )
 _RELATIVE = pattern(
     r"""\b(?:mutter|vater|bruder|schwester|sohn|tochter|frau|mann|freund(?:in)?|[mp]adre|herman[oa]|hij[oa]|espos[oa]

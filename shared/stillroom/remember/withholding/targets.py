@@ -34,7 +34,7 @@ _REQUEST_WORDS = keys_of(
     earlier part first second message chat conversation information info details number omg ugh oops wait crap cringe
     need right away good real longer anymore came come let lets regret wish confidential private ask asking favour
     one two moment completely entirely permanently also hey hm hmm whole entire long term ur between stay
-    ourselves yourself secret quiet confidence strictly log too"""
+    ourselves yourself secret quiet confidence strictly log too anyone anybody soul"""
 )
 _CATEGORIES = {
     key: topics

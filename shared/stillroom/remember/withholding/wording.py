@@ -38,7 +38,7 @@ REMOVE = pattern(
 OF_MEMORY = pattern(
     rf"""{_AGAINST_KEEPING}
       | \b(?:{_TOLD}|memory|(?:you|u)(?:'ve)?\ (?:\w+\ )?(?:know|saved?|stored?|remember|noted)|about\ me|every\ mention
-      | (?:you|u)\ have\ on)\b"""
+      | (?:you|u)\ have\ on|(?:don't|do\ not)\ tell\ (?:anyone|anybody|a\ soul))\b"""
 )
 """Shows that a "delete" is about memory, and that a clause beside a request belongs to it."""
 
