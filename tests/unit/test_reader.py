@@ -40,6 +40,43 @@ def test_a_fact_reads_alone_in_the_third_person(said, facts):
 
 
 @pytest.mark.parametrize(
+    ("said", "ending"),
+    [
+        ("im on the Plus plan", "on the Plus plan"),
+        ("im on the plus plan", "on the plus plan"),
+        ("I pay for the Disney Plus plan.", "the Disney Plus plan"),
+        ("I manage the sales team and the product development team.", "the product development team"),
+        ("I take my insulin as soon as I wake up.", "as soon as I wake up"),
+        ("My daughter is hard to please.", "hard to please"),
+        ("My blood pressure is ok", "is ok"),
+        ("I got 9,000 steps in today.", "in on 5 January 2026"),
+    ],
+)
+def test_a_fact_keeps_its_end(said, ending):
+    [text] = texts(said)
+    assert text.rstrip(".").endswith(ending)
+
+
+def test_a_fact_about_an_unnamed_project_is_kept_only_within_a_project():
+    said = "The budget for this project is $40,000."
+    assert texts(said) == []
+    assert texts({"content": said, "project": "atlas"}) == [said]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        ["I'm ready to plan the Peru trip. What comes first?"],
+        ["About the two flats we viewed, can you compare them?"],
+        ["I need to edit the proposal titled 'Harbour Lights'. Can you bring it up?"],
+        [{"role": "assistant", "content": "Here is one way to do it. " * 20}, "We could maybe try a shorter route."],
+    ],
+)
+def test_steering_the_work_at_hand_gives_no_fact(messages):
+    assert texts(*messages) == []
+
+
+@pytest.mark.parametrize(
     ("said", "text"),
     [
         ("Most evenings my partner and I play chess.", "Most evenings my partner and I play chess."),

@@ -9,8 +9,8 @@ from stillroom_extraction.reader.prose import Sentence
 _SUBJECT = r"(?:i|i'?m|i'?ve|i'(?:ll|d)|we|we'?(?:re|ve|ll)|(?:he|she|it|they|that|there)(?:'\w+)?|hes|shes|its)\b"
 _OWNED = (
     r"(?:my|our|his|her|the)\ (?:[\w'-]+\ ){0,3}?(?:[\w-]+'s\ (?:an?|in|not)|is|are|was|were|has|have|had|will|does|did"
-    r"|\w+n'?t|[\w-]+\ (?:\w{2,}ed|told|said|got|gave|took|went|came|made|(?:live|work|love|hate|like|run|play|use"
-    r"|need|want|know|start|make|keep)s?))\b"
+    r"|(?:is|are|was|were|has|have|had|do|does|did|ca|wo|[cw]ould|should)n'?t|[\w-]+\ (?:\w{2,}ed|told|said|got|gave"
+    r"|took|went|came|made|(?:live|work|love|hate|like|run|play|use|need|want|know|start|make|keep)s?))\b"
 )
 _AUXILIARY = r"(?:can|could|would|will|should|shall|do|does|did|is|are|am|was|were|have|has|may)(?:n'?t)?"
 _ASKING = rf"""(?:{_AUXILIARY}\ (?:you|u|i|we|there)\b|(?:what|which|how|where|when|why|who)(?:'?s\b
@@ -23,7 +23,7 @@ _REASON = r"""because|'?cause|cuz|coz|bc|since|now\ that|as|being\ that|seeing\ 
 _JOINT = re.compile(
     rf"""\s*(?:;|\s[-–—]+\s|[–—]|(?<=[a-z])-\s|:\s|\.\.\.+)\s*(?P<stop>)
       | ,?\s(?:especially\ |mainly\ |just\ )?(?P<reason>{_REASON})\s(?={_SUBJECT}|{_OWNED})
-      | ,?\s(?P<contrast>but|although|though|yet|so|plus|whereas|and\ (?:so|also|then)|btw)\b,?\s
+      | ,?\s(?P<contrast>but|although|(?:even\ )?though|yet|so|(?-i:plus)|whereas|and\ (?:so|also|then)|btw)\b,?\s
           (?=(?:(?:now|also|then|lately|recently|today|yesterday|these\ days|(?:last|next|this)\ \w+),?\ )?
           (?:{_SUBJECT}|{_OWNED}|{_ASKING}|{_IMPERATIVE}|if\b))
       | ,?\sbtw\b,?\s(?P<aside>)
@@ -66,6 +66,7 @@ _OPEN_ENDED = re.compile(
     r"|have|thing|time|everything|something|all|one)$",
     re.IGNORECASE,
 )
+_UNFINISHED = re.compile(r"(?<!\S)(?:[Tt]he|an?|[Mm]y|[Oo]ur|your|their|such|as (?:soon|long|far|much|often))$")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,8 @@ def _pieces(text: str) -> Iterator[tuple[int, int, str]]:
 
 def _holds_together(left: str, joint: str, right: str) -> bool:
     """Whether what looks like a joint lies inside one clause."""
+    if _UNFINISHED.search(left[-12:]) or (joint == "run_on" and left.endswith(" to") and right.startswith("please")):
+        return True
     if is_unreal(left) and joint not in ("contrast", "stop", "reason") and not _QUESTION.match(left):
         return not _QUESTION.match(right)
     if joint == "comma" and _CONDITION.match(right):
@@ -139,7 +142,7 @@ def _holds_together(left: str, joint: str, right: str) -> bool:
     if joint == "comma":
         if re.match(r"when(?:ever)? |every time |any ?time ", left, re.IGNORECASE):
             return "," not in left
-        if re.fullmatch(r"[A-Z]\w+", left) and re.match(r"my [\w -]{2,30},", right):
+        if re.fullmatch(r"(?:[A-Z][\w.]+ ){0,2}[A-Z]\w+", left) and re.match(r"(?:my|our) [\w -]{2,40},", right):
             return True
         return bool(_FRONTED.match(left)) and not _HAS_SUBJECT.search(left) and not _QUESTION.match(right)
     return False

@@ -51,7 +51,8 @@ def find_date(text: str, today: date | None, past: bool) -> When | None:
                 day, wording = resolve(match, today or date.min, past)
             except (ValueError, OverflowError):
                 continue
-            if wording and _GOVERNED.search(before):
+            # In "I got a run in today" the word before the date does not govern it.
+            if wording and _GOVERNED.search(before) and not (before.endswith(" in ") and wording.startswith("on ")):
                 wording = re.sub("^(?:on|in) ", "", wording)
             return When(*match.span(), day, wording)
     return None

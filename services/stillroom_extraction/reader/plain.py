@@ -31,8 +31,8 @@ POLITE = (
     r"(?:(?:please|just|(?:can|could|would|will)\ you|I\ (?:want|need|would\ like)\ you\ to|you\ (?:should|must)),?\ )*"
 )
 _TRAILING = _pattern(
-    r"(?:[\s,]+(?:btw|by\ the\ way|though|too|as\ well|fyi|please|thanks|actually|honestly|unfortunately|you\ know|ok"
-    r"|anyway|sorry|after\ all|at\ all|if\ (?:it|that)\ (?:matters|helps))|[\s,.!?…:;-])+$"
+    r"(?:[\s,]+(?:btw|by\ the\ way|though|too|as\ well|fyi|(?<!to\ )please|thanks|actually|honestly|unfortunately"
+    r"|anyway|after\ all|at\ all|if\ (?:it|that)\ (?:matters|helps))|,\ ?(?:ok|sorry|you\ know)|[\s,.!?…:;-])+$"
 )
 _TAIL = 32
 _NAME = r"(?-i:(?:(?:Dr|Mr|Mrs|Ms|Prof)\.?\ )?[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+)?)"

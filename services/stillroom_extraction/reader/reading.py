@@ -37,6 +37,7 @@ _LONGEST_RUN = 300
 @dataclass(eq=False)
 class _Parsed:
     passage: Passage
+    words: Sequence[Word]
     labels: Labels
     form: worth.Form
     pronoun: str = ""
@@ -82,9 +83,10 @@ class Reading:
         if not any(worth.may_matter(each, self._labels[each.heard], whole) for each in hopeful):
             return
         parsed = [self._parsed(each, sentence) for each in hopeful]
-        kept = [each for each in parsed if self._setting.keeps(each.passage, each.form, each.labels, whole, each.slots)]
+        kept = [p for p in parsed if self._setting.keeps(p.passage, p.words, p.form, p.labels, whole, p.slots)]
         told = [each for each in parsed if each.form not in ("question", "request") and each.labels["oneoff"] < 0.5]
-        if not kept and not orders:
+        words = [word for each in told or parsed for word in each.words]
+        if not kept and not orders and self._setting.occasion.trusts(words, whole):
             # What it tells may lie across its clauses, or inside a question.
             said = " ".join(each.passage.text for each in told or parsed)
             form = max((each.form for each in told or parsed), key=self._setting.bar)
@@ -119,6 +121,7 @@ class Reading:
         loose = loose_word(words[clauses[0].text if clauses and clauses[0].exact else passage.text])
         found = _Parsed(
             passage,
+            words[passage.text],
             self._labels[passage.heard],
             worth.form_of(passage, words[passage.text], self._labels[passage.heard]),
             loose.lower if loose else "",
@@ -181,7 +184,7 @@ class Reading:
             named = [person[0] for person in people_in(each.passage.heard) if person["name"]]
             if named and labels["constraint"] < 0.5 and named[0] in self._said:
                 yield Finding(each.passage, labels, named[0], named[0], verbatim=True)
-            elif labels["constraint"] >= 0.3 or labels.type in ("profile", "relationship"):
+            elif labels["constraint"] >= 0.3 or labels.type == "relationship" or labels["profile"] >= 0.98:
                 yield from self._own_words(parsed, labels)
 
     def _with_surroundings(self, pronoun: str, passage: Passage, end: int) -> str | None:

@@ -9,6 +9,7 @@ from typing import Literal
 from stillroom.heads.labels import Labels
 from stillroom.model.memories import PERSONAL_TYPES
 from stillroom.remember.predicates import SINGLE_VALUED
+from stillroom_extraction.reader.doubts import Occasion
 from stillroom_extraction.reader.lexicon import TIMES
 from stillroom_extraction.reader.parser import Word
 from stillroom_extraction.reader.passages import Outline, Passage, speaks_of_self
@@ -21,7 +22,7 @@ _BARS: dict[Form, tuple[float, float]] = {
     "own": (0.55, 0.96),  # a statement that speaks of its sender
     "other": (0.8, 0.997),  # one that does not
     "pointing": (0.8, 1.1),  # one that points into the conversation: "I'll get those booked"
-    "fragment": (0.55, 1.1),
+    "fragment": (0.75, 1.1),
     "unreal": (0.95, 1.1),
     "question": (0.95, 1.1),
     "request": (0.98, 1.1),
@@ -29,6 +30,7 @@ _BARS: dict[Form, tuple[float, float]] = {
 """For a short remark, and for a turn in the middle of some work, whose set-up and asides read much like facts."""
 _WITH_EVIDENCE = 0.1
 """For a clause with a clear slot, and for a brief remark with any slot."""
+_OF_ONESELF = 0.25
 _BRIEF_CLAUSE = 40
 _LIKELY = 0.5
 _SHORT_TURN, _LONG_TURN, _LONG_REPLY = 90, 240, 400
@@ -51,6 +53,7 @@ class Setting:
     is_a_task: bool
     takes_orders: bool
     greets: bool
+    occasion: Occasion
     volunteers: bool
     """It is short and asks nothing, so what it says is its point."""
 
@@ -58,7 +61,9 @@ class Setting:
         low, high = _BARS[form]
         return low + (high - low) * self.caution
 
-    def keeps(self, passage: Passage, form: Form, labels: Labels, whole: Labels, slots: Sequence[Slot]) -> bool:
+    def keeps(
+        self, passage: Passage, words: Sequence[Word], form: Form, labels: Labels, whole: Labels, slots: Sequence[Slot]
+    ) -> bool:
         """`labels` are the clause's, and `whole` its sentence's."""
         if form in ("question", "request") or labels["forget"] + labels["private"] >= _LIKELY:
             return False
@@ -74,8 +79,11 @@ class Setting:
         if _is_clear(slots):
             return labels.worth >= _WITH_EVIDENCE and min(labels["figure"], whole["figure"]) < 0.7
         if slots and self.volunteers and form == "own" and len(passage.text) <= _BRIEF_CLAUSE:
-            passing = labels["idle"] >= _LIKELY or _FOR_NOW.match(passage.text)
-            return labels.worth >= (_LIKELY if passing else _WITH_EVIDENCE)
+            passing = labels["idle"] >= _LIKELY or _FOR_NOW.match(passage.text) or self.occasion.asking
+            cut_from_idle = whole.worth < _WITH_EVIDENCE / 2
+            return labels.worth >= (self.bar("unreal") if cut_from_idle else _LIKELY if passing else _WITH_EVIDENCE)
+        if not self.occasion.trusts(words, labels):
+            return False
         # A clause cut from idle talk can look like a fact, so its sentence must not look like none at all.
         return self.accepts(passage.text, form, labels) and whole.worth >= 0.9 * self.caution
 
@@ -84,7 +92,9 @@ class Setting:
         to_the_assistant = labels.type == "procedure" and form != "own" and labels["change"] < _LIKELY
         if to_the_assistant or " " not in text:
             return False
-        return labels.worth >= self.bar(form)
+        # Outside any work, what people say of themselves is seldom set-up.
+        chatting = form == "own" and labels.type in PERSONAL_TYPES and not (self.occasion.at_work or self.is_a_task)
+        return labels.worth >= self.bar(form) - _OF_ONESELF * chatting
 
 
 def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
@@ -97,12 +107,14 @@ def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
     at_work = any(turn.role == "assistant" and len(turn.text) > _LONG_REPLY for turn in outline.before)
     # People also tell each other to "always" do things, and mean no more than advice.
     to_a_person = bool(outline.turn.name) and any(turn.name not in (None, outline.turn.name) for turn in outline.before)
+    asking = any(each["task"] + each["oneoff"] >= _LIKELY / 2 for each in read)
     on_style = any(each["style"] >= _LIKELY for each in read)
     return Setting(
         caution=1.0 if prompted else min(1.0, length * (1 + 2 * tasks) + at_work * (0.7 + others / _SHORT_TURN)),
         is_a_task=prompted or length * tasks >= 0.3,
         takes_orders=not prompted and not handed_over and (on_style or not to_a_person),
         volunteers=not length and not at_work and "?" not in outline.turn.text,
+        occasion=Occasion(at_work, asking, bool(outline.question), bool(outline.turn.project)),
         greets=bool(_GREETS.match(outline.turn.text)),
     )
 
@@ -148,8 +160,8 @@ def may_matter(passage: Passage, labels: Labels, whole: Labels) -> bool:
 
 
 def matters_even_unclear(labels: Labels, slots: Sequence[Slot]) -> bool:
-    """Whether to keep a clause although nothing says what its "it" is. To miss a change or a danger is worse."""
-    return max(labels["change"], labels["vital"]) >= _LIKELY or _is_clear(slots)
+    """Whether to keep a clause although nothing says what its "it" is. To miss a danger or an ending is worse."""
+    return labels["vital"] >= _LIKELY or _is_clear(slots) or any(slot.negated for slot in slots)
 
 
 def _is_clear(slots: Sequence[Slot]) -> bool:
