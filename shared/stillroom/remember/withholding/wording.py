@@ -68,6 +68,9 @@ NO_REQUEST = pattern(
       | \b(?:save|store|keep|log|record|delete|remove|wipe|erase)\ (?:the|this|that|these|those)\ (?:\w+\ )?
         (?:file|draft|change|line|paragraph|sentence|wording|branch|row|column|table|folder|output|cache|comment)s?\b
       | \b(?:delete|remove)\ (?:everything|anything|all)\ (?:after|before|between|below|above|except)\b
+      # Where a thing is kept.
+      | \b(?:store|keep)\ (?:it|them|that|this|these)\ (?:in|on|near|under|by|next\ to)\ (?:the|an?)
+        \ (?!(?:[\w-]+\ )?(?:record|memory|profile|chat|conversation|history|system|server|cloud|app|future|long))
       | \bbetween\ us\ we(?:'ve)?\ (?:ha(?:ve|d)|got|own|earn|make)\b
       | \bit\ as\ an?\b|\bneeds\ to\ be\ removed|\b(?:cuda|ran|run|runs|running|error:?)\ out\ of\ memory"""
 )
