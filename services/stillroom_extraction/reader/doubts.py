@@ -61,7 +61,11 @@ class Occasion:
         of_work, vague, busy = labels.type not in PERSONAL_TYPES, not _is_concrete(words), self.asking or self.at_work
         own = speaks_of_self(" ".join(word.text for word in words))
         has_verb = any(word.dep == "ROOT" and word.tag in _FINITE for word in words)
-        weight = 2 * (not own and busy) + (not own and vague and not busy) + (3 if of_work else 1) * (not _names_a_thing(words))
+        weight = (
+            2 * (not own and busy)
+            + (not own and vague and not busy)
+            + (3 if of_work else 1) * (not _names_a_thing(words))
+        )
         weight += 2 * (self.asking and not has_verb and (not own or words[0].tag in ("IN", "VBG")))
         if not of_work or self.in_a_project or any(PLACEHOLDER.match(word.text) for word in words):
             return weight

@@ -85,8 +85,8 @@ class Reading:
         parsed = [self._parsed(each, sentence) for each in hopeful]
         kept = [p for p in parsed if self._setting.keeps(p.passage, p.words, p.form, p.labels, whole, p.slots)]
         told = [each for each in parsed if each.form not in ("question", "request") and each.labels["oneoff"] < 0.5]
-        words = [word for each in told or parsed for word in each.words]
-        if not kept and not orders and self._setting.occasion.trusts(words, whole):
+        its_words = [word for each in told or parsed for word in each.words]
+        if not kept and not orders and self._setting.occasion.trusts(its_words, whole):
             # What it tells may lie across its clauses, or inside a question.
             said = " ".join(each.passage.text for each in told or parsed)
             form = max((each.form for each in told or parsed), key=self._setting.bar)

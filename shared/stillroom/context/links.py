@@ -5,9 +5,10 @@ corpus, and after a write or a delete only those are worked out again whose clos
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stillroom.context.pairs import Pairs, described
 from stillroom.heads.labels import FACT_PLACES, TOPIC_PLACES
@@ -21,6 +22,7 @@ _CANDIDATES = 8
 _LEAST_WORTH = 0.1
 _TOPICS_SAY = 0.3
 _NONE = -9.0
+_Number = TypeVar("_Number", bound=np.generic)
 
 
 class Shape(NamedTuple):
@@ -99,10 +101,8 @@ class Links:
 
     def _update(self, corpus: Corpus, statements: Mask, heads: Heads) -> None:
         more = len(statements) - len(self.statements)
-        were, self.least, self.earlier, self.chances, self.covered = (
-            np.concatenate([array, np.zeros((more, *array.shape[1:]), array.dtype)])
-            for array in (self.statements, self.least, self.earlier, self.chances, self.covered)
-        )
+        were, self.earlier = _longer(self.statements, more), _longer(self.earlier, more)
+        self.least, self.chances, self.covered = (_longer(a, more) for a in (self.least, self.chances, self.covered))
         due = self._due(corpus, were, statements)
         self.chances[were & ~statements] = 0
         if len(due):
@@ -122,3 +122,7 @@ class Links:
             if len(since := (staying & (times >= first)).nonzero()[0]):
                 changed[since] |= _closeness(corpus, since, added, self.shape)[0].max(axis=1) > self.least[since]
         return np.concatenate([added, changed.nonzero()[0]])
+
+
+def _longer(array: NDArray[_Number], more: int) -> NDArray[_Number]:
+    return np.concatenate([array, np.zeros((more, *array.shape[1:]), array.dtype)])
