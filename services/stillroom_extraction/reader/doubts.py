@@ -59,7 +59,8 @@ class Occasion:
 
     def _unclear(self, words: Sequence[Word], labels: Labels) -> int:
         of_work, vague, busy = labels.type not in PERSONAL_TYPES, not _is_concrete(words), self.asking or self.at_work
-        own = speaks_of_self(" ".join(word.text for word in words))
+        # "Being left-handed, …" tells of the speaker with no "I".
+        own = speaks_of_self(" ".join(word.text for word in words)) or words[0].lower in ("being", "having")
         has_verb = any(word.dep == "ROOT" and word.tag in _FINITE for word in words)
         weight = (
             2 * (not own and busy)

@@ -30,7 +30,7 @@ _BARS: dict[Form, tuple[float, float]] = {
 """For a short remark, and for a turn in the middle of some work, whose set-up and asides read much like facts."""
 _WITH_EVIDENCE = 0.1
 """For a clause with a clear slot, and for a brief remark with any slot."""
-_OF_ONESELF = 0.25
+_BESIDE_A_REQUEST, _OF_ONESELF = 0.3, 0.25
 _BRIEF_CLAUSE = 40
 _LIKELY = 0.5
 _SHORT_TURN, _LONG_TURN, _LONG_REPLY = 90, 240, 400
@@ -79,13 +79,18 @@ class Setting:
         if _is_clear(slots):
             return labels.worth >= _WITH_EVIDENCE and min(labels["figure"], whole["figure"]) < 0.7
         if slots and self.volunteers and form == "own" and len(passage.text) <= _BRIEF_CLAUSE:
-            passing = labels["idle"] >= _LIKELY or _FOR_NOW.match(passage.text) or self.occasion.asking
-            cut_from_idle = whole.worth < _WITH_EVIDENCE / 2
-            return labels.worth >= (self.bar("unreal") if cut_from_idle else _LIKELY if passing else _WITH_EVIDENCE)
+            return labels.worth >= self._bar_for_a_brief_remark(passage, labels, whole)
         if not self.occasion.trusts(words, labels):
             return False
         # A clause cut from idle talk can look like a fact, so its sentence must not look like none at all.
         return self.accepts(passage.text, form, labels) and whole.worth >= 0.9 * self.caution
+
+    def _bar_for_a_brief_remark(self, passage: Passage, labels: Labels, whole: Labels) -> float:
+        if whole.worth < _WITH_EVIDENCE / 2:  # it was cut from idle talk
+            return self.bar("unreal")
+        if labels["idle"] >= _LIKELY or _FOR_NOW.match(passage.text):
+            return _LIKELY
+        return _BESIDE_A_REQUEST if self.occasion.asking else _WITH_EVIDENCE
 
     def accepts(self, text: str, form: Form, labels: Labels) -> bool:
         # What is said to the assistant, and is no lasting instruction, is about this reply.

@@ -305,7 +305,8 @@ def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
-        if chance >= _REVISES or _is_same_delicate_matter(one, target, cosine)
+        if (chance >= _REVISES and (target.labels["change"] >= 0.5 or one.clause.keys & target.clause.keys))
+        or _is_same_delicate_matter(one, target, cosine)
     ]
     return [more for one in likely if people_in(one.clause.text) == people for more in _with_its_tail(one, said)]
 
