@@ -16,8 +16,8 @@ from stillroom.remember.withholding import comments, languages, targets
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
 from stillroom.remember.withholding.echoes import with_echoes
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
-from stillroom.remember.withholding.requests import SURE, Reader, Request
-from stillroom.remember.withholding.targets import SENSITIVE, Said, subject_words, subjects
+from stillroom.remember.withholding.requests import SENSITIVE, SURE, Reader, Request
+from stillroom.remember.withholding.targets import Said, subject_words, subjects
 from stillroom.remember.withholding.veil import last_echo, place_in, span_of, speaker_of
 from stillroom.remember.withholding.wording import OF_MEMORY
 

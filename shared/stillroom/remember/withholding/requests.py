@@ -19,6 +19,8 @@ from stillroom.remember.withholding.clauses import Span, clauses, sentences
 CERTAIN, SURE, LIKELY, POSSIBLE = 0.85, 0.5, 0.2, 0.02
 """The chance that a clause needs: against its sentence, as a rule, in a sure sentence, and in unmistakable words."""
 
+SENSITIVE = ("health", "mind", "money", "beliefs", "account")
+
 _CHARACTERS_READ = 20_000
 """What follows in a longer turn was pasted."""
 _LONGEST_REQUEST = 400
@@ -114,9 +116,7 @@ async def _request(text: str, sentence: Span, reader: Reader, foreign: bool) -> 
     able = [at for at in allowed if foreign or wording.has_cue(parts[at])]
     # A clause can mislead without its sentence: "..., we never saved a dime".
     least = SURE if _chance(overall) >= POSSIBLE else CERTAIN
-    asking = [
-        at for at in able if _chance(labels[at]) >= (POSSIBLE if wording.UNMISTAKABLE.search(parts[at]) else least)
-    ]
+    asking = [at for at in able if _chance(labels[at]) >= _least_chance(parts[at], labels[at], least)]
     if not asking and _chance(overall) >= SURE and len(allowed) == len(parts):
         asking = [at for at in able if _chance(labels[at]) >= LIKELY]
     if not asking:
@@ -137,6 +137,13 @@ async def _request(text: str, sentence: Span, reader: Reader, foreign: bool) -> 
     if doubtful and re.match(r"yes|yeah|sure|ok", whole, re.IGNORECASE):  # it answers the assistant's offer of an edit
         return None
     return Request(sentence, [spans[at] for at in asking], private, doubtful)
+
+
+def _least_chance(clause: str, labels: Labels, as_a_rule: float) -> float:
+    # A weighty subject drowns the verb: to the heads, "forget about the loan repayments" reads like a to-do.
+    if wording.FORGET_ABOUT.match(clause) and any(labels[topic] >= SURE for topic in SENSITIVE):
+        return 0
+    return POSSIBLE if wording.UNMISTAKABLE.search(clause) else as_a_rule
 
 
 def _explained(text: str, sentence: Span) -> bool:

@@ -13,7 +13,7 @@ from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import Span, clauses, denies, key_words, keys_of, people_in, sentences
 from stillroom.remember.withholding.gists import Clause, is_name, same_person
-from stillroom.remember.withholding.requests import Reader
+from stillroom.remember.withholding.requests import SENSITIVE, Reader
 
 _CLAUSES_A_TURN = 60
 _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
@@ -24,7 +24,6 @@ _SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
 _PARAPHRASE, _TOLD_SO = 0.7, 0.55
 _ON_TOPIC = 0.3
 _REVISES = 0.4
-SENSITIVE = ("health", "mind", "money", "beliefs", "account")
 
 _REQUEST_WORDS = keys_of(
     """forget forgotten erase wipe purge scrub delete del remove discard rid clear drop strike flush lose gone shred
@@ -167,7 +166,8 @@ async def _told_as(wordings: Sequence[str], said: Sequence[Said], reader: Reader
     return [
         one
         for one in said
-        if (vectors @ one.vector).max() >= _TOLD_SO and people_in(one.clause.text) <= _PARTNERS
+        if (vectors @ one.vector).max() >= _TOLD_SO
+        if not (people := people_in(one.clause.text)) or people & _PARTNERS
         if any(shared_topic(label, one.labels) >= _ON_TOPIC for label in labels)
     ]
 

@@ -74,6 +74,7 @@ NO_REQUEST = pattern(
       | \bbetween\ us\ we(?:'ve)?\ (?:ha(?:ve|d)|got|own|earn|make)\b
       | \bit\ as\ an?\b|\bneeds\ to\ be\ removed|\b(?:cuda|ran|run|runs|running|error:?)\ out\ of\ memory"""
 )
+FORGET_ABOUT = pattern(r"forget\ (?:all\ )?about\ (?:the|our|that)\ \w")
 GIVING_UP = pattern(r"\bforget\ (?:about\ )?it\b(?!\ (?:ever|for\ good))")
 MOVING_ON = pattern(r"^\W*(?:and\ |but\ )?(?:just|let's|instead|what\ about|how\ about|i'll|we'll|i\ meant|it's)\b")
 REPORTED = pattern(r"\b(?:said|says|wrote|writes|texted|asked|told\ me|replied)\b(?!\ about)[,:]?\ (?!i\b)")
