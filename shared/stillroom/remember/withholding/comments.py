@@ -6,8 +6,8 @@ from stillroom.grouping import grouped
 from stillroom.remember.withholding import languages
 from stillroom.remember.withholding.clauses import denies, keys_of, people_in
 from stillroom.remember.withholding.gists import is_name
-from stillroom.remember.withholding.requests import SURE, Request
-from stillroom.remember.withholding.targets import Said
+from stillroom.remember.withholding.requests import LIKELY, SENSITIVE, SURE, Request
+from stillroom.remember.withholding.targets import Said, shared_topic
 from stillroom.remember.withholding.wording import pattern
 
 _KNOWING = pattern(r"\b(?:kn[oe]ws?|idea|clue|told|tell\w*|(?:un)?aware|f(?:ou|i)nds?\ out|secret|hid\w*|suspects?)\b")
@@ -70,7 +70,13 @@ def _goes_on(one: Said, subject: Said) -> bool:
         return one.labels.worth < SURE or not topics or not topics.isdisjoint(subject.labels.topics)
     if _OF_THEM.match(one.clause.text):
         return bool(people_in(subject.clause.text))
-    return _is_a_feeling(one) or _is_a_detail(one, subject)
+    return _is_a_feeling(one) or _is_a_detail(one, subject) or _is_its_sequel(one, subject)
+
+
+def _is_its_sequel(one: Said, subject: Said) -> bool:
+    """ "I had a seizure and spent the night in hospital" is one story."""
+    joined = one.sentence == subject.sentence and one.clause.text.startswith("and ") and not one.clause.of_speaker
+    return joined and one.labels["vital"] < SURE and shared_topic(one.labels, subject.labels, SENSITIVE) >= LIKELY
 
 
 def _is_a_detail(one: Said, subject: Said) -> bool:

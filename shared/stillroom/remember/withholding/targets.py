@@ -62,6 +62,8 @@ _TOLD_AS = {
     for key in keys_of(words)
 }
 """Matters that people name in one word and tell in quite others."""
+_MEDICINE = keys_of("meds medication medications medicine pills tablets prescription drugs")
+_TAKEN = re.compile(r"\b(?:take|taking|on|started|starting|prescribed(?: me)?) (?:\d+ ?mg (?:of )?)?([a-z]+)")
 _PREGNANCY = keys_of("pregnant expecting baby miscarriage stillbirth abortion termination")
 _PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
@@ -186,7 +188,12 @@ def _by_name(people: set[int], chosen: Sequence[Said], said: Sequence[Said]) -> 
 async def _best_fits(subject: str, wordings: Sequence[str], said: Sequence[Said], reader: Reader) -> list[Said]:
     phrase = " ".join(subject_words(subject))
     keys = keys_of(phrase)
-    if of_its_kind := _of_category(subject, keys - _VAGUE, said):
+    of_its_kind = _of_category(subject, keys - _VAGUE, said)
+    if keys & _MEDICINE and keys - _VAGUE <= _MEDICINE:
+        of_its_kind = [
+            one for one in said if _names_a_medicine(one, reader) and same_person(one.clause, Gist(words=[]))
+        ]
+    if of_its_kind:
         return of_its_kind
     labels, vectors = await reader.read(wordings or [phrase, f"my {phrase}"])
     topics = np.maximum(labels[0].chances, labels[1].chances)[TOPIC_PLACES]
@@ -226,6 +233,14 @@ def _of_category(subject: str, keys: set[int], said: Sequence[Said]) -> list[Sai
     # An allergy is seldom "the health thing", and costs the most to lose.
     told = [one for one in told if one.labels["vital"] < 0.5 or one.labels["diet"] < 0.5] or told
     return [one for one in told if one.message is told[-1].message]
+
+
+def _names_a_medicine(one: Said, reader: Reader) -> bool:
+    """The embedder knows few drugs by name, so a rare word that someone takes or is on must do."""
+    common = all(map(reader.heads.vocabulary.is_common, _TAKEN.findall(one.clause.text.casefold())))
+    return max(one.labels["health"], one.labels["mind"]) >= _ON_TOPIC and bool(
+        one.clause.keys & _MEDICINE or not common
+    )
 
 
 def _is_named(value: re.Pattern[str], subject: str) -> bool:
@@ -301,10 +316,11 @@ def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]
     cosines = np.stack([one.vector for one in earlier]) @ target.vector[:, None]
     labels = np.stack([one.labels.chances for one in earlier])
     chances = reader.heads.revision_chances(labels, target.labels.chances[None], cosines)[:, 0]
-    people = people_in(target.clause.text)
+    people, treats = people_in(target.clause.text), _names_a_medicine(target, reader)
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
+        if not treats or _names_a_medicine(one, reader) or one.clause.keys & target.clause.keys  # not what it treats
         if (chance >= _REVISES and (target.labels["change"] >= 0.5 or one.clause.keys & target.clause.keys))
         or _is_same_delicate_matter(one, target, cosine)
     ]
