@@ -19,6 +19,9 @@ def fit_selector(
     files: Annotated[list[Path], typer.Argument(help="Labelled conversations as JSON Lines, plain or gzipped.")],
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Where to write the fitted selector.")] = None,
     skip: Annotated[list[str] | None, typer.Option(help="A category of questions to leave out. Repeatable.")] = None,
+    prompts: Annotated[
+        Path | None, typer.Option(help="Labelled conversations whose questions need no memory. Only those are read.")
+    ] = None,
     cache: Annotated[Path | None, typer.Option(help="A file that keeps embeddings for the next run.")] = None,
     format: Format = "text",
 ) -> None:
@@ -36,10 +39,12 @@ def fit_selector(
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise StillroomError(f"The selector cannot be written to {out}. Name a file in a folder that exists.")
     labelled = [(file.name, read_conversations(file.read_bytes(), str(file))) for file in files]
+    unrelated = read_conversations(prompts.read_bytes(), str(prompts)) if prompts else []
+    tasks = [question.question for conversation in unrelated for question in conversation.questions]
 
     async def fit() -> tuple["Selector", dict[str, dict[str, float | None]]]:
         async with remembering(cache) as memory:
-            material = await selecting.material_of(labelled, set(skip or ()), memory, note)
+            material = await selecting.material_of(labelled, tasks, set(skip or ()), memory, note)
         note("Fitting")
         return selecting.fit(material, memory.classifier.heads, TokenCounter.load())
 

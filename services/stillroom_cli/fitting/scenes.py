@@ -54,6 +54,11 @@ def _scene(name: str, heading: str, *lines: str) -> Conversation:
     return Conversation.model_validate({"user_id": name, "messages": messages, "questions": [question]})
 
 
+def lone_turn(name: str, text: str) -> Conversation:
+    """A scene that is one turn, for which nothing is needed."""
+    return _scene(name, "# general", f"u: {text}")
+
+
 def unanswerable(scene: Conversation, own: Sequence[Item]) -> tuple[Conversation, list[Item]]:
     """The same live turns from a user who never said what they need. Otherwise the best match would always be right."""
     question = scene.questions[0].model_copy(update={"needed": [], "outdated": [], "category": "never said"})

@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from stillroom_cli.fitting.remembering import Remembering
 from stillroom_cli.fitting.scenes import (
     Pools,
     among_other_chat,
+    lone_turn,
     read_scenes,
     sessions_in,
     unanswerable,
@@ -31,7 +33,7 @@ from stillroom_cli.fitting.scenes import (
 )
 
 FOLDS = 3
-SCENES, LIVES = "training scenes", "training lives"
+SCENES, LIVES, PROMPTS = "training scenes", "training lives", "prompts"
 
 Marks = list[tuple[int, Marked]]
 """Each with its fold."""
@@ -60,11 +62,12 @@ class Material(NamedTuple):
 
 async def material_of(
     files: Sequence[tuple[str, Sequence[Conversation]]],
+    prompts: Sequence[str],
     skipped: Collection[str],
     memory: Remembering,
     progress: Callable[[str], None],
 ) -> Material:
-    """From each file, the training scenes and the training lives."""
+    """From each file, the training scenes and the training lives. `prompts` are tasks that need no memory."""
     (cases, histories), pools = Material(defaultdict(list), defaultdict(list)), []
     for name, conversations in files:
         sessions = []
@@ -78,18 +81,22 @@ async def material_of(
         pools += [sessions] if len(sessions) >= 100 else []
     progress("Reading the training scenes and lives")
     scenes = [(scene, await memory.items(scene.stored())) for scene in read_scenes()]
+    lives = [(life, await memory.items(life.stored())) for life in read_lives()]
     pools.append(
         [s for _, items in scenes for s in sessions_in(items) if not str(s[0].record.session_id).endswith("/0")]
     )
+    # Two lives in one history would revise each other, but any life can stand around a scene.
+    with_lives = [*pools, [session for _, items in lives for session in sessions_in(items)]]
     for scene, items in scenes:
         versions = [(scene, items)] * _HISTORIES_A_SCENE
         if scene.questions[0].category not in _ALWAYS_ANSWERABLE:
             versions.append(unanswerable(scene, items))
-        cases[SCENES].append([await among_other_chat(*one, pools, seed, memory) for seed, one in enumerate(versions)])
+        cases[SCENES].append([await among_other_chat(*one, with_lives, at, memory) for at, one in enumerate(versions)])
         if scene.questions[0].outdated:
             histories[SCENES].append(_among_others(scene, items, pools, complete=False))
-    for life in read_lives():
-        histories[LIVES].append(_among_others(life, await memory.items(life.stored()), pools, complete=True))
+    histories[LIVES] += (_among_others(life, items, pools, complete=True) for life, items in lives)
+    for number, (prompt, (_, items)) in enumerate(zip(prompts, cycle(lives))):
+        cases[PROMPTS].append([await among_other_chat(lone_turn(f"{number}", prompt), items, with_lives, 0, memory)])
     return Material(cases, histories)
 
 

@@ -95,9 +95,10 @@ def _hands_over(said: str, read: Labels, rest: str) -> bool:
     if not rest.strip():
         works_on_it = "above" in said and read.worth < _LIKELY
         return works_on_it or (read["handover"] >= _LIKELY and bool(_POINTS_BACK.search(said)))
+    asks = read["handover"] + read["task"] + read["prompt"] + read["oneoff"] >= _LIKELY
     if said.endswith(":"):
-        introduces = read["handover"] + read["task"] + read["prompt"] >= _LIKELY or bool(_GIVEN_THIS.search(said))
-        return introduces and not _OWN_AFFAIRS.search(said)
+        return (asks or bool(_GIVEN_THIS.search(said))) and not _OWN_AFFAIRS.search(said)
     if rest.lstrip(" ").startswith("\n"):
-        return read["handover"] >= _LIKELY or bool(_GIVEN_THIS.search(said))
+        about_this = asks and bool(_POINTS_AHEAD.search(said)) and not _OWN_AFFAIRS.search(said)
+        return read["handover"] >= _LIKELY or about_this or bool(_GIVEN_THIS.search(said))
     return read["handover"] >= _SURE and bool(_POINTS_AHEAD.search(said))

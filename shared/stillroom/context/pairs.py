@@ -10,6 +10,7 @@ from stillroom.heads.network import Matrix
 from stillroom.heads.words import Vocabulary
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 from stillroom.recall.postings import Rows
+from stillroom.recall.terms import Mark
 from stillroom.recall.words import RESERVED
 
 _LABELS = [PLACE[name] for name in (*FACT_TYPES, "task", "idle", "constraint", "vital", "change", "done")]
@@ -39,13 +40,17 @@ def described(corpus: Corpus, pairs: Pairs, heads: Heads) -> Described:
     old, new = corpus.labels[earlier], corpus.labels[later]
     alike = pair_features(old, new, cosines)
     logits = heads.pairs.logits(alike.reshape(-1, alike.shape[-1])).reshape(cosines.shape)
-    shared, of_old, of_new = _shared_words(corpus, pairs, heads.vocabulary)
+    rows, places = np.unique(np.hstack([later, earlier]), return_inverse=True)
+    shared, of_old, of_new = _shared_words(corpus, rows, places, heads.vocabulary)
+    matters = heads.matters_of(corpus.vectors[rows])
+    same_matter = np.vecdot(matters[places[:, :1]], matters[places[:, 1:]])
     covered, words = shared / (of_old + 0.5), np.log1p(shared)
-    rivalled = np.stack([cosines, logits, words, covered, alike[..., 1]], axis=-1)
+    rivalled = np.stack([cosines, same_matter, logits, words, covered, alike[..., 1]], axis=-1)
     best = rivalled.max(axis=1, keepdims=True, where=real[..., None], initial=-20)
-    sessions, facts = corpus.links[Link.SESSION], corpus.traits[Trait.FACT]
+    sessions, facts, marks = corpus.links[Link.SESSION], corpus.traits[Trait.FACT], corpus.marks[: Mark.ASSISTANT].T
     columns = (
         logits,
+        same_matter,
         words,
         covered,
         shared / (of_new + 0.5),
@@ -63,14 +68,18 @@ def described(corpus: Corpus, pairs: Pairs, heads: Heads) -> Described:
         rivalled - best,
         old[..., _LABELS],
         new[..., _LABELS].repeat(earlier.shape[1], axis=1),
+        marks[earlier],
+        marks[later].repeat(earlier.shape[1], axis=1),
         old[..., TOPIC_PLACES] * new[..., TOPIC_PLACES],
     )
     return Described(np.concatenate(blocks, axis=-1, dtype=np.float32), covered)
 
 
-def _shared_words(corpus: Corpus, pairs: Pairs, vocabulary: Vocabulary) -> tuple[Matrix, Matrix, Matrix]:
-    """The summed rarity of the words in both statements, in the earlier one, and in the later one."""
-    rows, places = np.unique(np.hstack([pairs.later, pairs.earlier]), return_inverse=True)
+def _shared_words(corpus: Corpus, rows: Rows, places: Rows, vocabulary: Vocabulary) -> tuple[Matrix, Matrix, Matrix]:
+    """The summed rarity of the words in both statements, in the earlier one, and in the later one.
+
+    `places` are in `rows`: a later statement's in the first column, and its candidates' in the others.
+    """
     new, old = places[:, :1], places[:, 1:]
     terms = [corpus.rows[row].terms for row in rows.tolist()]
     joined = np.concatenate(terms)

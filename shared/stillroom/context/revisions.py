@@ -17,6 +17,8 @@ from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 
 MAY_REVISE = 0.1
 """The chance from which two statements are linked. A needless later word costs a line, and a missing one misleads."""
+LIKELY_REVISES = 0.3
+"""The same for a line that the request hardly needs."""
 
 _AMONG_PEERS = 0.5
 """People tell each other much news that revises nothing."""

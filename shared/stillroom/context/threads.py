@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillroom.context.revisions import Revision, Statements
+from stillroom.context.revisions import LIKELY_REVISES, MAY_REVISE, Revision, Statements
 from stillroom.context.scoring import Survey
 from stillroom.recall.corpus import Corpus, Trait
 from stillroom.recall.postings import Rows
@@ -20,6 +20,7 @@ LONG = 320
 _COVERS = 0.7
 _GUESSED_STEPS, _MOST_LINES = 2, 4
 _ANSWERED_WITHIN = 7
+_NEEDED, _NEED_OF_A_BASIC = 0.8, 0.15
 _POINTS_BACK = re.compile(
     r"^\W*(?:\w+\W+){0,4}?(?:he|she|him|her|his|hes|shes|they|them|their|its|it's|those)\b|^\W*(?:it|that|yes|no)\b",
     re.IGNORECASE,
@@ -105,7 +106,11 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
         found = statements.later_words(rows) if next(steps) < _GUESSED_STEPS else map(statements.successors, rows)
         known |= zip(rows, found, strict=True)
         links = [
-            (thread, line, old, new) for thread, line in waiting for old in sources[line.row] for new in known[old]
+            (thread, line, old, new)
+            for thread, line in waiting
+            for old in sources[line.row]
+            for new in known[old]
+            if new.chance >= _least_revision(thread, line)
         ]
         laters = lines_of(seen, np.array([new.row for *_, new in links], np.intp), ["later word"] * len(links))
         waiting = []
@@ -121,6 +126,14 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
                 waiting.append((thread, later))
             if later.row != line.row:
                 thread.links += ((later.row, line.row),)
+
+
+def _least_revision(thread: Thread, line: Line) -> float:
+    """The less a line is needed, the less harm it does if it is stale, and the likelier its later word must be."""
+    need = thread.chance if thread.chance is not None else _NEED_OF_A_BASIC * (line.why == "basic")
+    if line.why == "later word":
+        need /= 4
+    return max(MAY_REVISE, LIKELY_REVISES * (1 - (need / _NEEDED) ** 0.5))
 
 
 def _outlived(corpus: Corpus, reply: int, old: int, revision: Revision) -> bool:
