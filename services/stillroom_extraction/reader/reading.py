@@ -62,10 +62,9 @@ class Reading:
         if sentence not in self._earnest:
             return
         whole, passages = self._labels[self._outline.heard(sentence)], self._outline.sentences[sentence]
-        if self._vocabulary.is_foreign(
-            self._outline.heard(sentence)
-        ):  # only a multilingual embedder finds it worth anything
-            if whole.worth >= self._setting.bar("other") and not sentence.text.endswith(("?", "\uff1f")):
+        if self._vocabulary.is_foreign(self._outline.heard(sentence)):
+            # Only a multilingual embedder finds it worth anything.
+            if whole.worth >= self._setting.bar("own") and not sentence.text.endswith(("?", "\uff1f")):
                 text = self._said[sentence.start : sentence.end]
                 yield Finding(Passage(sentence.start, sentence.end, text), whole, text, text, verbatim=True)
             return
