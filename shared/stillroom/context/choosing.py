@@ -21,6 +21,8 @@ from stillroom.recall.terms import Mark
 LEAST_CHANCE = 0.008
 """For a short line that tells something. A longer one must be likelier in proportion, and so must a mere question."""
 
+_OF_AN_EVEN_SHARE, _LEAST_IN_A_SHORT_HISTORY = 0.4, 0.04
+_BESIDE_A_SURE_ANSWER, _FOR_SMALL_TALK = 0.03, 20
 _LIKELY = 0.3
 _SHORT_LINE, _LABEL = 160, 30
 """Characters."""
@@ -81,7 +83,7 @@ def _relevant(seen: Survey, request: Request, models: Models, tokens: int) -> tu
     corpus, line = seen.match.corpus, seen.line
     scores, characters = scores_of(seen, request, models), _characters(corpus)[line.leader]
     value = scores.chances / np.maximum(characters / _SHORT_LINE, 0.7)
-    wanted = (value >= _least_chances(seen, request)) & _says_something(seen, request, scores)
+    wanted = (value >= _least_chances(seen, request, scores.chances.max())) & _says_something(seen, request, scores)
     order = best_places(value * wanted, int(wanted.sum()))
     # Threads cost time to make, so only a few more are made than can fit.
     places = order[: np.searchsorted(characters[order].cumsum(), _CHARACTERS_A_TOKEN * tokens) + 3]
@@ -95,13 +97,17 @@ def _relevant(seen: Survey, request: Request, models: Models, tokens: int) -> tu
     return [threads[at] for at in kept], missed
 
 
-def _least_chances(seen: Survey, request: Request) -> Numbers:
-    """Less is asked where the request is for something that was said, and more where it is impersonal."""
+def _least_chances(seen: Survey, request: Request, best: float) -> Numbers:
+    """Less is asked where the request is for something that was said, and more where it is impersonal or idle."""
     line, needs, peers = seen.line, request.needs, seen.match.corpus.stats.peers
-    telling = np.where(line.assistant, 0.5 * line.content, line.worth)
-    asked = 1 + needs["general"] - 0.5 * (needs["lookup"] + needs["gather"] + needs["answer"])
+    telling, for_one_thing = np.where(line.assistant, 0.5 * line.content, line.worth), needs["lookup"] + needs["answer"]
+    idle = needs["smalltalk"] ** 2 * (1 - request.leaning)
+    asked = 1 + needs["general"] + _FOR_SMALL_TALK * idle - 0.5 * (for_one_thing + needs["gather"])
+    # In a short history each turn is fairly likely only because there are so few.
+    usual = min(max(LEAST_CHANCE, _OF_AN_EVEN_SHARE / len(line.turn)), _LEAST_IN_A_SHORT_HISTORY)
+    alone = np.maximum(usual * asked * (3 - 2 * telling), _BESIDE_A_SURE_ANSWER * for_one_thing * best**2)
     # Between people, what is asked for is spread over many small turns.
-    least: Numbers = LEAST_CHANCE * (0.1 * peers + (1 - peers) * asked * (3 - 2 * telling))
+    least: Numbers = peers * 0.1 * LEAST_CHANCE + (1 - peers) * alone
     return least
 
 
@@ -111,12 +117,12 @@ def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
     has_fact = match.corpus.traits[Trait.FACT][line.fact] > 0
     evidence = np.zeros(len(line.turn))
     evidence[candidates.places] = candidates.evidence
-    reasoned = (evidence >= _LEAST_EVIDENCE) | (clues.answer >= 0.5) | (clues.name >= 0.5)
+    reasoned = (evidence >= _LEAST_EVIDENCE) | ((clues.answer >= 0.5) & line.assistant) | (clues.name >= 0.5)
     # Any fact may bear on advice. For another request it must at least be near, or on a topic that is needed.
     near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _NEAR_EVIDENCE) | reasoned
     tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & (near | (request.needs["advice"] >= 0.25))
     tells |= ~line.assistant & (line.label("foreign") > 0.5)
-    says = tells | (reasoned & (line.content >= _LEAST_CONTENT)) | (scores.chances >= _SURE_ENOUGH)
+    says = tells | ((reasoned | (scores.chances >= _SURE_ENOUGH)) & (line.content >= _LEAST_CONTENT))
     for chances in scores.overviews.values():
         says |= chances > 0
     asked_again = (line.turn == match.meaning.echo) & match.corpus.marks[Mark.ASKS][line.body] & ~has_fact

@@ -151,5 +151,8 @@ def _across_languages(chances: Numbers, seen: Survey, request: Request) -> Numbe
     guess = (match.turns.own[line.turn] + 0.5 / (1 + line.sessions_ago) + 3) * (unreadable & ~line.assistant)
     shown = np.zeros(len(chances), bool)
     personal = request.needs["general"] + request.needs["smalltalk"] < 0.5
-    shown[best_places(guess, _MOST_UNREADABLE)] = personal and chances.max(where=~unreadable, initial=0) < _ANSWERED
+    readable = chances.max(where=~unreadable, initial=0)
+    # A question in English shares no word with its answer in another language, so it takes more guesses.
+    most = _MOST_UNREADABLE * (2 if request.needs["lookup"] >= 0.5 > readable else 1)
+    shown[best_places(guess, most)] = personal and readable < _ANSWERED
     return np.where(unreadable, np.maximum(chances, _UNREADABLE_CHANCE) * (shown & (guess > 0)), chances)
