@@ -116,15 +116,15 @@ def test_a_resent_turn_is_stored_once_and_a_repeated_one_twice(chat, api, user, 
 
 @both_ways
 def test_of_an_exchange_no_reasoning_wrapper_or_password_is_remembered(chat, upstream, api, user, stream):
-    answer = "A fixed rate suits a long loan."
+    told, answer = "I work as a ferry pilot in Oban.", "A fixed rate suits a long loan."
     upstream.script(reply := f"<think>They are probably bankrupt.</think>{answer}")
-    sent = f"{CANOE} The NAS login is admin / Hq7vn2Lx\n<environment_details>\nI live in Graz.\n</environment_details>"
+    sent = f"{told} The NAS login is admin / Hq7vn2Lx\n<environment_details>\nI live in Graz.\n</environment_details>"
     assert chat(sent, stream=stream) == reply
 
     def memories():
         return api.get("/v1/memories", params={"user_id": user}).json()["memories"]
 
-    eventually(lambda: {CANOE, answer} <= {memory["text"] for memory in memories()})
+    eventually(lambda: {told, answer} <= {memory["text"] for memory in memories()})
     eventually(lambda: any(memory["kind"] == "fact" for memory in memories()))
     assert not [word for word in ("bankrupt", "Graz", "Hq7vn2Lx") if word in str(memories())]
 

@@ -49,12 +49,18 @@ def test_a_fact_reads_alone_in_the_third_person(said, facts):
         ("I take my insulin as soon as I wake up.", "as soon as I wake up"),
         ("My daughter is hard to please.", "hard to please"),
         ("My blood pressure is ok", "is ok"),
+        ("Our site wraps every price in <b>bold</b> tags.", "in <b>bold</b> tags"),
         ("I got 9,000 steps in today.", "in on 5 January 2026"),
     ],
 )
 def test_a_fact_keeps_its_end(said, ending):
     [text] = texts(said)
     assert text.rstrip(".").endswith(ending)
+
+
+def test_an_injected_wrapper_does_not_make_a_short_remark_a_long_task():
+    said, wrapper = "we use pnpm here", f"<environment_details>\n{'src/app/page.tsx' * 40}\n</environment_details>"
+    assert texts(f"{said}\n{wrapper}") == texts(said) != []
 
 
 def test_a_fact_about_an_unnamed_project_is_kept_only_within_a_project():

@@ -15,6 +15,7 @@ QUOTED = "\x02"
 _READ_AT_EACH_END = 12_000
 _LONGEST_SENTENCE = 900
 _LONGEST_TITLE = 7
+_LONGEST_INLINE = 80
 
 _BLOCK = re.compile(
     r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<([a-zA-Z][\w-]{0,30})[^<>\n]{0,200}>.{0,8000}?</\1>",
@@ -85,7 +86,7 @@ def prose_of(text: str, is_common: Callable[[str], bool]) -> Prose:
     """`is_common` tells an everyday word from a name."""
     for start, end in unspoken_spans(text, "user"):
         text = _blanked(text, start, end)
-    unfenced = _BLOCK.sub(_blank, _both_ends(text).replace(HIDDEN, " ").replace(QUOTED, " ").replace("\r", " "))
+    unfenced = _BLOCK.sub(_fenced, _both_ends(text).replace(HIDDEN, " ").replace(QUOTED, " ").replace("\r", " "))
     own = _without_transcript(_RETRIEVED.sub(_blank, unfenced), is_common)
     covered = own
     for pattern in (_MAIL, _SHELL_OUTPUT, _NOT_PROSE, _ASIDE):
@@ -96,6 +97,14 @@ def prose_of(text: str, is_common: Callable[[str], bool]) -> Prose:
 
 def _blank(match: re.Match[str]) -> str:
     return "\n" * len(match[0])
+
+
+def _fenced(block: re.Match[str]) -> str:
+    """Markup in the middle of a sentence is a part of it, without which the sentence would be cut short."""
+    text, (start, end) = block.string, block.span()
+    amid = text[max(start - 2, 0) : start].rstrip(" ")[-1:].isalnum() and text[end : end + 2].partition("\n")[0].strip()
+    is_a_name = end - start <= _LONGEST_INLINE and "\n" not in block[0] and not _SPEECH.search(block[0])
+    return _cover(block) if amid and is_a_name else _blank(block)
 
 
 def _blanked(text: str, start: int, end: int) -> str:

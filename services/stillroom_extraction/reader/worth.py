@@ -9,6 +9,7 @@ from typing import Literal
 from stillroom.heads.labels import Labels
 from stillroom.model.memories import PERSONAL_TYPES
 from stillroom.remember.predicates import SINGLE_VALUED
+from stillroom.remember.unspoken import without_unspoken
 from stillroom_extraction.reader.doubts import Occasion
 from stillroom_extraction.reader.lexicon import TIMES
 from stillroom_extraction.reader.parser import Word
@@ -104,10 +105,11 @@ class Setting:
 
 def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
     read = [labels[outline.heard(sentence)] for sentence in outline.sentences]
+    typed = without_unspoken(outline.turn.text, "user")
     tasks = sum(each["task"] + each["prompt"] + each["handover"] for each in read) / len(read)
     prompted = outline.frames_material or (len(read) > 1 and read[0]["prompt"] >= _LIKELY)
-    handed_over = any(each["handover"] >= _LIKELY for each in read) or bool(_MATERIAL.search(outline.turn.text))
-    others = len(outline.turn.text) - max(len(sentence.text) for sentence in outline.sentences)
+    handed_over = any(each["handover"] >= _LIKELY for each in read) or bool(_MATERIAL.search(typed))
+    others = max(len(typed) - max(len(sentence.text) for sentence in outline.sentences), 0)
     length = min(1.0, max(0, others - _SHORT_TURN) / (_LONG_TURN - _SHORT_TURN))
     at_work = any(turn.role == "assistant" and len(turn.text) > _LONG_REPLY for turn in outline.before)
     # People also tell each other to "always" do things, and mean no more than advice.
@@ -118,9 +120,9 @@ def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
         caution=1.0 if prompted else min(1.0, length * (1 + 2 * tasks) + at_work * (0.7 + others / _SHORT_TURN)),
         is_a_task=prompted or length * tasks >= 0.3,
         takes_orders=not prompted and not handed_over and (on_style or not to_a_person),
-        volunteers=not length and not at_work and "?" not in outline.turn.text,
+        volunteers=not length and not at_work and "?" not in typed,
         occasion=Occasion(at_work, asking, bool(outline.question), bool(outline.turn.project)),
-        greets=bool(_GREETS.match(outline.turn.text)),
+        greets=bool(_GREETS.match(typed)),
     )
 
 

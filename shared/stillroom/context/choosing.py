@@ -27,8 +27,8 @@ _LIKELY = 0.3
 _SHORT_LINE, _LABEL = 160, 30
 """Characters."""
 _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
-_LEAST_EVIDENCE, _NEAR_EVIDENCE = 0.3, 0.17
-_SURE_ENOUGH = 0.1
+_LEAST_EVIDENCE, _NEAR_EVIDENCE, _FAINT = 0.3, 0.17, 0.15
+_ON_TOPIC, _SURE_ENOUGH = 0.4, 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
 _CHARACTERS_A_TOKEN = 5.2
 _NEAR_MISSES = 10
@@ -119,10 +119,13 @@ def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
     evidence[candidates.places] = candidates.evidence
     reasoned = (evidence >= _LEAST_EVIDENCE) | ((clues.answer >= 0.5) & line.assistant) | (clues.name >= 0.5)
     # Any fact may bear on advice. For another request it must at least be near, or on a topic that is needed.
-    near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _NEAR_EVIDENCE) | reasoned
+    near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _ON_TOPIC) | reasoned
     tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & (near | (request.needs["advice"] >= 0.25))
     tells |= ~line.assistant & (line.label("foreign") > 0.5)
-    says = tells | ((reasoned | (scores.chances >= _SURE_ENOUGH)) & (line.content >= _LEAST_CONTENT))
+    # Where nothing bears on a request, the selector still finds one turn the likeliest.
+    remote = (np.maximum(evidence, clues.needed) < _FAINT) & (request.needs["advice"] < 0.25)
+    sure = scores.chances >= np.where(remote, _LIKELY, _SURE_ENOUGH)
+    says = tells | ((reasoned | sure) & (line.content >= _LEAST_CONTENT))
     for chances in scores.overviews.values():
         says |= chances > 0
     asked_again = (line.turn == match.meaning.echo) & match.corpus.marks[Mark.ASKS][line.body] & ~has_fact
