@@ -63,6 +63,10 @@ def test_an_injected_wrapper_does_not_make_a_short_remark_a_long_task():
     assert texts(f"{said}\n{wrapper}") == texts(said) != []
 
 
+def test_a_question_about_the_listener_does_not_make_a_wish_a_request():
+    assert texts("I want to run a marathon next year. Do you have any hobbies?") != []
+
+
 def test_a_fact_about_an_unnamed_project_is_kept_only_within_a_project():
     said = "The budget for this project is $40,000."
     assert texts(said) == []

@@ -41,7 +41,11 @@ class Occasion:
         weight = self._passing(words, labels) + self._unclear(words, labels)
         weight -= max(labels["constraint"], labels["health"]) >= _LIKELY
         weight -= 2 * (labels["change"] >= _LIKELY) or (labels["done"] >= _LIKELY and _is_concrete(words))
-        weight = max(weight, labels.type not in PERSONAL_TYPES and labels["change"] < _SURE)
+        # Away from any work, little that people say of themselves is a passing remark.
+        if self.asking or self.at_work or not speaks_of_self(" ".join(word.text for word in words)):
+            weight = max(weight, labels.type not in PERSONAL_TYPES and labels["change"] < _SURE)
+        else:
+            weight = max(weight - 1, 0)
         return labels["vital"] >= _LIKELY or labels.worth >= _BARS[min(weight, len(_BARS) - 1)]
 
     def _passing(self, words: Sequence[Word], labels: Labels) -> int:

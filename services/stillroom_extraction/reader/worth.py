@@ -44,6 +44,8 @@ _SURE = ("name", "age", "diet", "marital_status")
 _WHO_I_AM = re.compile(r"(?:my name is|I go by|I am|I (?:just )?turned) .{2,24}$", re.IGNORECASE)
 _FOR_NOW = re.compile(r"I (?:want|need|am (?!an? ))")
 _MATERIAL = re.compile(r"\b(?:the following|below)\b")
+_ABOUT_YOU = re.compile(r"\b(?:you|yours?|yourself)\b.*\?$", re.IGNORECASE)
+_FOR_HELP = re.compile(r"\b(?:(?:can|could|would|will) you|think|know|recommend|suggest|me|I|my|we)\b", re.IGNORECASE)
 _GREETS = re.compile(r"(?:hi|hey|hello|hiya)\b", re.IGNORECASE)
 
 
@@ -106,7 +108,8 @@ class Setting:
 def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
     read = [labels[outline.heard(sentence)] for sentence in outline.sentences]
     typed = without_unspoken(outline.turn.text, "user")
-    tasks = sum(each["task"] + each["prompt"] + each["handover"] for each in read) / len(read)
+    meant = [each for each, sentence in zip(read, outline.sentences, strict=True) if not _is_sociable(sentence.text)]
+    tasks = sum(each["task"] + each["prompt"] + each["handover"] for each in meant) / len(read)
     prompted = outline.frames_material or (len(read) > 1 and read[0]["prompt"] >= _LIKELY)
     handed_over = any(each["handover"] >= _LIKELY for each in read) or bool(_MATERIAL.search(typed))
     others = max(len(typed) - max(len(sentence.text) for sentence in outline.sentences), 0)
@@ -114,7 +117,7 @@ def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
     at_work = any(turn.role == "assistant" and len(turn.text) > _LONG_REPLY for turn in outline.before)
     # People also tell each other to "always" do things, and mean no more than advice.
     to_a_person = bool(outline.turn.name) and any(turn.name not in (None, outline.turn.name) for turn in outline.before)
-    asking = any(each["task"] + each["oneoff"] >= _LIKELY / 2 for each in read)
+    asking = any(each["task"] + each["oneoff"] >= _LIKELY / 2 for each in meant)
     on_style = any(each["style"] >= _LIKELY for each in read)
     return Setting(
         caution=1.0 if prompted else min(1.0, length * (1 + 2 * tasks) + at_work * (0.7 + others / _SHORT_TURN)),
@@ -124,6 +127,11 @@ def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
         occasion=Occasion(at_work, asking, bool(outline.question), bool(outline.turn.project)),
         greets=bool(_GREETS.match(typed)),
     )
+
+
+def _is_sociable(sentence: str) -> bool:
+    """A question about the listener, such as "Do you have pets?", sets no task."""
+    return len(sentence) <= _SHORT_TURN and bool(_ABOUT_YOU.search(sentence)) and not _FOR_HELP.search(sentence)
 
 
 def form_of(passage: Passage, words: Sequence[Word], labels: Labels) -> Form:

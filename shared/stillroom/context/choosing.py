@@ -122,8 +122,8 @@ def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
     near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _ON_TOPIC) | reasoned
     tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & (near | (request.needs["advice"] >= 0.25))
     tells |= ~line.assistant & (line.label("foreign") > 0.5)
-    # Where nothing bears on a request, the selector still finds one turn the likeliest.
-    remote = (np.maximum(evidence, clues.needed) < _FAINT) & (request.needs["advice"] < 0.25)
+    # Where nothing answers a question, the selector still finds one turn the likeliest.
+    remote = (np.maximum(evidence, clues.needed) < _FAINT) & (request.needs["lookup"] + request.needs["answer"] >= 0.5)
     sure = scores.chances >= np.where(remote, _LIKELY, _SURE_ENOUGH)
     says = tells | ((reasoned | sure) & (line.content >= _LEAST_CONTENT))
     for chances in scores.overviews.values():
