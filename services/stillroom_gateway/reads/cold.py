@@ -31,8 +31,8 @@ async def pool(
     """The nearest by meaning, the best by words, and the turns beside the best of those."""
     metrics.VECTOR_CALLS.inc()
     # A fact and its episode take one place, so a long list needs more candidates than places.
-    dense = max(sizes.DENSE, limit + limit // 2) if vector.any() else 0
-    items = await vectors.search(owner, view, vector, query.sparse, dense, max(sizes.SPARSE, limit))
+    dense = max(sizes.DENSE, 2 * limit) if vector.any() else 0
+    items = await vectors.search(owner, view, vector, query.sparse, dense, max(sizes.SPARSE, 2 * limit))
     if view.kind != "fact" and (seeds := sizes.seeds(items, query, vector, stats)):
         metrics.VECTOR_CALLS.inc()
         items += await vectors.neighbours(owner, view, seeds, [item.record.id for item in items])
