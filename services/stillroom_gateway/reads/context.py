@@ -9,6 +9,7 @@ import numpy as np
 from stillroom import metrics
 from stillroom.context.choosing import Choice, choose
 from stillroom.context.request import Request, overview_request, understand, wants_memories
+from stillroom.context.revisions import links_of
 from stillroom.context.scoring import Models
 from stillroom.context.selector import Selector
 from stillroom.context.showing import Showing
@@ -50,7 +51,8 @@ async def context(parts: Parts, owner: Owner, request: ContextRequest, sent: Liv
         _count_ahead(recent, parts.counter)
 
     for_turns = min(sum(len(turn.text) for turn in said.turns[-wanted:]) // 4, request.max_tokens // 3) if wanted else 0
-    showing = await _chosen(reading, live, request.max_tokens - for_turns)
+    for_summary = min(len(said.summary or "") // 4, request.max_tokens // 10)
+    showing = await _chosen(reading, live, request.max_tokens - for_turns - for_summary)
     packed = pack(*showing.threads(), said.summary, recent, request.max_tokens, parts.counter)
     left_out = showing.left_out(packed) if request.explain else None
     result = Context.model_validate(reading.header() | vars(packed) | {"left_out": left_out})
@@ -75,6 +77,7 @@ async def _chosen(reading: Reading, live: Live, tokens: int) -> Showing:
     corpus = None
     if copy and copy.state.complete and reading.request.route == "auto":
         corpus, reading.route, reading.reason = copy.corpus, "warm", "the warm set holds all of this user's memories"
+        links_of(corpus, view, models)  # while the embedder works
     request = await _understood(reading, live)
     if corpus is None:
         pool = ContextPool(parts.vectors, reading.owner, view, copy.corpus.stats if copy else None)

@@ -30,7 +30,7 @@ _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
 _LEAST_EVIDENCE, _NEAR_EVIDENCE, _FAINT = 0.3, 0.17, 0.15
 _ON_TOPIC, _SURE_ENOUGH = 0.4, 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
-_CHARACTERS_A_TOKEN = 5.2
+_CHARACTERS_A_TOKEN, _TO_SPARE = 5.2, 3
 _NEAR_MISSES = 10
 _OVERVIEWS = {"resume": "last session", "profile": "profile", "open": "open task"}
 
@@ -58,7 +58,22 @@ def choose(corpus: Corpus, request: Request | None, view: View, models: Models, 
     unwanted = [thread.stale or (thread.done and needs.intent == "open") for thread in relevant]
     passed_over += [(thread.lines[0].row, "irrelevant") for thread in compress(relevant, unwanted)]
     relevant = [thread for thread, out in zip(relevant, unwanted, strict=True) if not out]
-    return Choice(standing, _by_value(relevant, corpus), passed_over, seen)
+    relevant = _by_value(relevant, corpus)
+    fitting = _how_many_may_fit(relevant, corpus, tokens)
+    passed_over = [(thread.lines[0].row, "budget") for thread in relevant[fitting:]] + passed_over
+    return Choice(standing, relevant[:fitting], passed_over, seen)
+
+
+def _how_many_may_fit(threads: list[Thread], corpus: Corpus, tokens: int) -> int:
+    """With a few to spare, since only the packer counts tokens."""
+    characters, room = _characters(corpus).item, _CHARACTERS_A_TOKEN * tokens
+    counted: set[int] = set()
+    for at, thread in enumerate(threads):
+        room -= sum(characters(line.row) for line in thread.lines if line.row not in counted)
+        counted.update(line.row for line in thread.lines)
+        if room < 0:
+            return at + _TO_SPARE
+    return len(threads)
 
 
 def _by_value(threads: list[Thread], corpus: Corpus) -> list[Thread]:
@@ -86,7 +101,7 @@ def _relevant(seen: Survey, request: Request, models: Models, tokens: int) -> tu
     wanted = (value >= _least_chances(seen, request, scores.chances.max())) & _says_something(seen, request, scores)
     order = best_places(value * wanted, int(wanted.sum()))
     # Threads cost time to make, so only a few more are made than can fit.
-    places = order[: np.searchsorted(characters[order].cumsum(), _CHARACTERS_A_TOKEN * tokens) + 3]
+    places = order[: np.searchsorted(characters[order].cumsum(), _CHARACTERS_A_TOKEN * tokens) + _TO_SPARE]
     threads = _threads(seen, scores, places)
     rows = [thread.lines[0].row for thread in threads]
     kept = distinct([corpus.rows[row] for row in rows], corpus.vectors[rows], len(rows))

@@ -48,7 +48,10 @@ def clues_of(match: Match, line: Timeline, request: Request, vocabulary: Vocabul
 
 def best_places(scores: Numbers, most: int) -> Rows:
     """Best first, and of equals the later. Rounding keeps the order the same on every route."""
-    best: Rows = len(scores) - 1 - np.argsort(-scores.round(5)[::-1], kind="stable")[:most]
+    keys = np.rint(scores * -1e5).astype(np.intp) * len(scores) - np.arange(len(scores))
+    if most < len(keys):
+        keys = np.partition(keys, most)[:most]
+    best: Rows = -np.sort(keys) % max(len(scores), 1)
     return best
 
 

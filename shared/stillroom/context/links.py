@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom.context.pairs import Pairs, described
-from stillroom.heads.labels import FACT_PLACES, TOPIC_PLACES
+from stillroom.heads.labels import TOPIC_PLACES
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix, Network
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
@@ -41,7 +41,7 @@ def statements_in(corpus: Corpus, visible: Mask) -> Mask:
     """The visible rows in which a person tells something that can change."""
     traits = corpus.traits
     spoken = (traits[Trait.ASSISTANT] == 0) | (traits[Trait.FACT] > 0) | (corpus.stats.peers >= 0.5)
-    telling = (corpus.labels[:, FACT_PLACES].sum(axis=1) >= _LEAST_WORTH) | np.isfinite(traits[Trait.OUTDATED_AT])
+    telling = (traits[Trait.WORTH] >= _LEAST_WORTH) | np.isfinite(traits[Trait.OUTDATED_AT])
     statements: Mask = visible & spoken & telling
     return statements
 
@@ -59,18 +59,19 @@ def candidates(corpus: Corpus, later: Rows, among: Rows, shape: Shape) -> tuple[
 def _closeness(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> tuple[Matrix, Matrix]:
     """Later by earlier rows: their cosine with a bonus for shared topics, and the bare cosine."""
     topics = corpus.labels[:, TOPIC_PLACES]
-    cosines = stretched(corpus.vectors[later] @ corpus.vectors[earlier].T, shape.usual_cosine)
-    closeness = cosines + _TOPICS_SAY * topics[later] @ topics[earlier].T
+    cosines = stretched(corpus.cosines(later, earlier), shape.usual_cosine)
+    closeness = cosines + (_TOPICS_SAY * topics[later] @ topics.T)[:, earlier]
     return np.where(_said_later(corpus, later, earlier, shape), closeness, _NONE), cosines
 
 
 def _said_later(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> Mask:
     """Later by earlier rows: the same person said the one after the other. An undated memory is before any."""
-    new, old, times = corpus.links[:, later, None], corpus.links[:, earlier], corpus.traits[Trait.TIME]
+    links, times = corpus.links, corpus.traits[Trait.TIME]
+    new, old = links[:, later, None], {at: links[at][earlier] for at in (Link.DAY, Link.ENTRY, Link.MESSAGE)}
     new_time, old_time = times[later, None], np.where(old[Link.DAY] > 0, times[earlier], -np.inf)
     after = (new_time > old_time) | ((new_time == old_time) & (new[Link.ENTRY] > old[Link.ENTRY]))
     if shape.peers:
-        after &= new[Link.SPEAKER] == old[Link.SPEAKER]
+        after &= new[Link.SPEAKER] == links[Link.SPEAKER][earlier]
     said_later: Mask = after & (new[Link.DAY] > 0) & (new[Link.MESSAGE] != old[Link.MESSAGE])
     return said_later
 

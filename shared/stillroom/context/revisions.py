@@ -38,21 +38,29 @@ class Revision(NamedTuple):
     """It retired the statement, or is a likely change that names most of what the statement did."""
 
 
+def links_of(corpus: Corpus, view: View, models: Models) -> Links:
+    """They are kept with the corpus, so a caller may have them brought up to date ahead of a choice."""
+    statements, reader = statements_in(corpus, corpus.visible(view)), (view.agent_id, view.project, view.as_of)
+    return Links.of(corpus, statements, reader, models.heads, models.selector.linker)
+
+
 class Statements:
     """The visible rows in which a person tells something that can change."""
 
     def __init__(self, corpus: Corpus, view: View, held: Mask, models: Models) -> None:
-        self._corpus, self.mask = corpus, statements_in(corpus, corpus.visible(view))
-        self._rows = self.mask.nonzero()[0]
-        reader = (view.agent_id, view.project, view.as_of)
-        self._links = Links.of(corpus, self.mask, reader, models.heads, models.selector.linker)
-        self._least = np.where(held, _SURE, _AMONG_PEERS if self._links.shape.peers else MAY_REVISE)[:, None]
+        self._corpus, self._links = corpus, links_of(corpus, view, models)
+        self.mask, self._rows = self._links.statements, self._links.statements.nonzero()[0]
+        outdated = np.isfinite(corpus.traits[Trait.OUTDATED_AT]).nonzero()[0]
+        self._outdated = dict(zip(outdated.tolist(), corpus.traits[Trait.OUTDATED_AT, outdated].tolist(), strict=True))
+        least = np.where(held, _SURE, _AMONG_PEERS if self._links.shape.peers else MAY_REVISE)
+        self._linked = np.divmod(np.flatnonzero(self._links.chances >= least[:, None]), self._links.chances.shape[1])
 
     def later_words(self, rows: Sequence[int]) -> list[list[Revision]]:
         """For each row the likeliest first, with one row for each message."""
         links, asked = self._links, np.zeros(len(self.mask), bool)
         asked[list(rows)] = True
-        at = (asked[links.earlier] & (links.chances >= self._least)).nonzero()
+        of_these = asked[links.earlier[self._linked]]
+        at = self._linked[0][of_these], self._linked[1][of_these]
         ends = (links.chances[at] >= 0.5) & (links.covered[at] >= _ENDS)
         guessed: dict[int, list[Revision]] = defaultdict(list)
         for old, *link in zip(*(a.tolist() for a in (links.earlier[at], at[0], links.chances[at], ends)), strict=True):
@@ -64,7 +72,7 @@ class Statements:
         if not rows or not len(self._rows):
             return [[] for _ in rows]
         corpus, replies, times = self._corpus, np.array(rows, np.intp), self._corpus.traits[Trait.TIME]
-        cosines = (corpus.vectors[replies] @ corpus.vectors[self._rows].T) * (times[self._rows] <= times[replies, None])
+        cosines = corpus.cosines(replies, self._rows) * (times[self._rows] <= times[replies, None])
         repeated = cosines >= np.maximum(cosines.max(axis=1, keepdims=True), _REPEATS)
         repeated |= corpus.links[Link.MESSAGE, self._rows] == corpus.links[Link.BEFORE, replies, None]
         return [self._rows[of_one].tolist() for of_one in repeated]
@@ -72,7 +80,7 @@ class Statements:
     def successors(self, row: int) -> list[Revision]:
         """For an outdated episode, the likest of what was said at the moment that outdated it, or its edited fact."""
         corpus = self._corpus
-        if (moment := corpus.traits[Trait.OUTDATED_AT, row]) == np.inf:
+        if (moment := self._outdated.get(row)) is None:
             return []
         own = corpus.links[Link.MESSAGE, self._rows] == corpus.links[Link.MESSAGE, row]
         found = [Revision(fact, 1.0, True) for fact in self._rows[own].tolist() if corpus.rows[fact].record.earlier]

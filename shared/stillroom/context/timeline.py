@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillroom.heads.labels import FACT_PLACES, PLACE, Chances
+from stillroom.heads.labels import PLACE, Chances
 from stillroom.recall.corpus import Link, Mask, Numbers, Trait
 from stillroom.recall.matching import Match
 from stillroom.recall.postings import Rows
@@ -54,8 +54,8 @@ def timeline_of(match: Match, live_session: str | None) -> Timeline:
     order = np.lexsort((links[Link.TIE], links[Link.ENTRY], time, links[Link.SESSION]))
     turn, session, time = turn[order], links[Link.SESSION][order], time[order]
     body, fact = turns.body[turn], turns.fact[turn]
-    of_body, of_fact = corpus.labels[body], corpus.labels[fact]
-    worth = np.maximum(of_body[:, FACT_PLACES].sum(axis=1), of_fact[:, FACT_PLACES].sum(axis=1))
+    of_body, of_fact = corpus.labels.take(body, axis=0), corpus.labels.take(fact, axis=0)
+    worth = np.maximum(corpus.traits[Trait.WORTH][body], corpus.traits[Trait.WORTH][fact]).astype(np.float32)
     assistant = (corpus.traits[Trait.ASSISTANT][body] > 0) & (corpus.stats.peers < 0.5)
     idle = np.minimum(of_body[:, PLACE["idle"]], of_fact[:, PLACE["idle"]])
     long = np.minimum(corpus.traits[Trait.CHARACTERS][body] / _NEVER_A_PLEASANTRY, 1).astype(np.float32) ** 2

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom.heads.labels import LABELS
+from stillroom.heads.labels import FACT_PLACES, LABELS
 from stillroom.model.memories import MemoryRecord, View
 from stillroom.recall.item import Item
 from stillroom.recall.labelling import packed_labels
@@ -68,6 +68,8 @@ class Trait(IntEnum):
     INSTRUCTION = 10
     QUOTED = 11
     """The characters of its first quote."""
+    WORTH = 12
+    """The chance that it tells a fact of any type."""
 
 
 class _Numbers(dict[str | None, int]):
@@ -141,6 +143,12 @@ class Corpus:
                 mask[row] = False
         return np.frombuffer(bytes(mask), bool)
 
+    def cosines(self, few: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.float32]:
+        """`few` by `others`. To copy many rows' vectors out takes longer than to multiply them all."""
+        if 4 * len(others) < len(self.rows):
+            return self.vectors[few] @ self.vectors[others].T
+        return (self.vectors @ self.vectors[few].T)[others].T
+
     def keep(self, key: object, value: object) -> None:
         """Puts something in `derived`, which holds only the last few."""
         self.derived[key] = value
@@ -176,7 +184,8 @@ class Corpus:
         labels = b"".join(item.labels or packed_labels(item.record) for item in items)
         self.labels[start:] = np.frombuffer(labels, np.uint8).reshape(len(items), -1) / np.float32(255)
         self.links[:, start:] = np.array([self._links_of(item.record, row) for row, item in enumerate(items, start)]).T
-        self.traits[:, start:] = np.array([_traits(item) for item in items], np.float64).T
+        self.traits[: Trait.WORTH, start:] = np.array([_traits(item) for item in items], np.float64).T
+        self.traits[Trait.WORTH, start:] = self.labels[start:, FACT_PLACES].sum(axis=1)
         terms = np.concatenate([item.terms for item in items])
         rows = np.arange(start, end).repeat([len(item.terms) for item in items])
         marks, words = terms < len(Mark), terms >= RESERVED

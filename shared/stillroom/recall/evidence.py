@@ -23,9 +23,10 @@ _SHARE_OF_BEST = 0.4
 
 def evidence_of(match: Match, rows: Rows) -> Numbers:
     """From 0 to 1: the cosine, and more for the query's words and for a period that it names."""
-    evidence = _direct(match, rows)
-    for heir, old, share in match.heirs:
-        np.maximum(evidence, share * _direct(match, np.array([old])), out=evidence, where=rows == heir)
+    direct = _direct(match, np.append(rows, [old for _, old, _ in match.heirs]).astype(np.intp))
+    evidence = direct[: len(rows)]
+    for (heir, _, share), of_old in zip(match.heirs, direct[len(rows) :].tolist(), strict=True):
+        np.maximum(evidence, share * of_old, out=evidence, where=rows == heir)
     return evidence
 
 

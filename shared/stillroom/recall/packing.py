@@ -1,5 +1,6 @@
 """Packs memories, the summary and recent turns into one prompt within a token budget."""
 
+import re
 from collections import Counter as Tally
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ _SHARES = {"recent": 0.4, "standing": 0.15, "memories": 0.3, "summary": 0.15}
 # Beyond this a text is taken not to fit without being counted. Prose has about four characters a token.
 _MOST_CHARACTERS_A_TOKEN = 16
 _SHORTEST_EXCERPT = 24
+_PLAIN_BREAK = re.compile(r"\n(?<=[!-~]\n)(?=[!-~])")
 _OPENINGS = {name: f"{opening(name)}\n{note}".strip() for name, note in SECTION_NOTES.items()}
 _CLOSINGS = {name: closing(name) for name in SECTION_NOTES}
 
@@ -185,14 +187,16 @@ class _Packer:
 
     def _render(self, texts: list[tuple[str, str]]) -> tuple[str, int]:
         shown = "\n".join([entry(label, text) for label, text in texts])
-        return shown, self.counter.count(shown) + self.line_break
+        # The counter remembers lines, and most of a summary's were in the last prompt too.
+        lines = _PLAIN_BREAK.split(shown) if self.counter.additive else [shown]
+        return shown, sum(map(self.counter.count, lines)) + self.line_break * len(lines)
 
     def _frame(self, piece: _Piece) -> int:
         """What the tags of its section and the line of its day would add: nothing once they have an entry."""
         lines = [] if self.filled[piece.section] else [_OPENINGS[piece.section], _CLOSINGS[piece.section]]
         if piece.day and not self.filled[piece.section, piece.day]:
             lines.append(piece.day)
-        return sum(self.counter.count(line) + self.line_break for line in lines)
+        return sum(map(self.counter.count, lines)) + self.line_break * len(lines)
 
     def _show(self, piece: _Piece, shown: str, cost: int, allowance: int) -> bool:
         extra = cost - piece.cost + self._frame(piece)
