@@ -50,6 +50,16 @@ def test_the_old_word_never_comes_without_the_later_one(old, later, live, words,
         assert words[1] in prompt[prompt.index(words[0]) :] and ", later]" in prompt
 
 
+def test_an_accepted_offer_is_the_later_word_on_what_led_to_it():
+    session = [
+        "u: our shop runs on MySQL 5.7 and the reports keep timing out",
+        "a: I'd switch the reports to ClickHouse.",
+        "u: yes, do that",
+    ]
+    packed, *_ = context_after(session, live=["u: which database does the shop use?"])
+    assert memory_with("MySQL", packed).id in memory_with("do that", packed).may_revise
+
+
 def test_an_assistants_repeat_of_an_old_fact_does_not_make_it_look_fresh():
     sessions = [["u: I live in Tromsø."], ["u: I moved to Malaga."]]
     sessions.append(["u: any plans you'd suggest?", "a: Since you live in Tromsø, try the northern lights tours."])

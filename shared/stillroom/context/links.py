@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom.context.pairs import Pairs, described
-from stillroom.heads.labels import TOPIC_PLACES
+from stillroom.heads.labels import PLACE, TOPIC_PLACES
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix, Network
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
@@ -21,6 +21,7 @@ from stillroom.recall.postings import Rows
 _CANDIDATES = 8
 _LEAST_WORTH = 0.1
 _TOPICS_SAY = 0.3
+_A_DECISION_REVISES, _SAME_MATTER = 0.35, 0.15
 _NONE = -9.0
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -76,6 +77,20 @@ def _said_later(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> Mas
     return said_later
 
 
+def _settles(corpus: Corpus, pairs: Pairs) -> Mask:
+    """Whether the later one is a decision, such as "yes, do that", and the earlier the last word that led to it."""
+    decides = (corpus.traits[Trait.FACT][pairs.later] > 0) & (corpus.labels[pairs.later, PLACE["decision"]] >= 0.5)
+    if not decides.any():
+        return decides
+    sessions, entries = corpus.links[Link.SESSION], corpus.links[Link.ENTRY][pairs.earlier]
+    together = pairs.real & (sessions[pairs.earlier] == sessions[pairs.later]) & (sessions[pairs.later] > 0)
+    times = np.where(together, corpus.traits[Trait.TIME][pairs.earlier], -np.inf)
+    last = together & (times == times.max(axis=1, keepdims=True))
+    last &= entries == entries.max(axis=1, keepdims=True, where=last, initial=0)
+    settles: Mask = decides & last & (pairs.cosines >= _SAME_MATTER)
+    return settles
+
+
 @dataclass
 class Links:
     """Arrays by a corpus's rows, and then by each row's candidates."""
@@ -110,6 +125,7 @@ class Links:
             pairs, self.least[due] = candidates(corpus, due, statements.nonzero()[0], self.shape)
             inputs, self.covered[due] = described(corpus, pairs, heads)
             chances = self.linker.chances(inputs.reshape(-1, inputs.shape[-1])).reshape(pairs.real.shape)
+            chances = np.maximum(chances, _A_DECISION_REVISES * _settles(corpus, pairs) * (not self.shape.peers))
             self.earlier[due], self.chances[due] = pairs.earlier, (chances * pairs.real).round(3)
         self.statements = statements
 
