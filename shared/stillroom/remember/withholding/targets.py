@@ -15,7 +15,7 @@ from stillroom.remember.withholding.clauses import Span, clauses, denies, key_wo
 from stillroom.remember.withholding.gists import Clause, is_name, same_person
 from stillroom.remember.withholding.requests import SENSITIVE, Reader
 
-_CLAUSES_A_TURN = 60
+_CLAUSES_A_TURN, _TURNS_JUST_TOLD = 60, 2
 _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
 _LEAST_MATCH = 0.33
@@ -62,6 +62,11 @@ _TOLD_AS = {
     for key in keys_of(words)
 }
 """Matters that people name in one word and tell in quite others."""
+_IN_SO_MANY_WORDS = re.compile(
+    r"\b(?:i['’]?m|i am|we['’]?re|we are) expecting(?! (?:an?|the|my|some|to|it)\b)"
+    r"|\bmy (?:old|former|last|previous) (?:boyfriend|girlfriend|partner|husband|wife|fianc\w+)\b",
+    re.IGNORECASE,
+)
 _MEDICINE = keys_of("meds medication medications medicine pills tablets prescription drugs")
 _TAKEN = re.compile(r"\b(?:take|taking|on|started|starting|prescribed(?: me)?) (?:\d+ ?mg (?:of )?)?([a-z]+)")
 _PREGNANCY = keys_of("pregnant expecting baby miscarriage stillbirth abortion termination")
@@ -160,7 +165,9 @@ async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said
         chosen += await _told_as(wordings, everyone if people else said, reader)
     if keys == people:
         chosen += _by_name(people, chosen, everyone)
-    return [more for one in chosen for more in ([one] if one.value else _with_its_tail(one, everyone))]
+    whole = [one for one in chosen if not one.value]
+    around = [more for one in whole for more in (*_its_lead_in(one, everyone), *_with_its_tail(one, everyone))]
+    return [*(one for one in chosen if one.value), *around]
 
 
 async def _told_as(wordings: Sequence[str], said: Sequence[Said], reader: Reader) -> list[Said]:
@@ -168,9 +175,10 @@ async def _told_as(wordings: Sequence[str], said: Sequence[Said], reader: Reader
     return [
         one
         for one in said
-        if (vectors @ one.vector).max() >= _TOLD_SO
+        if (cosine := (vectors @ one.vector).max()) >= _CLOSE
         if not (people := people_in(one.clause.text)) or people & _PARTNERS
-        if any(shared_topic(label, one.labels) >= _ON_TOPIC for label in labels)
+        if _IN_SO_MANY_WORDS.search(one.clause.text)
+        or (cosine >= _TOLD_SO and any(shared_topic(label, one.labels) >= _ON_TOPIC for label in labels))
     ]
 
 
@@ -207,11 +215,23 @@ async def _best_fits(subject: str, wordings: Sequence[str], said: Sequence[Said]
 
     best = max(reversed(said), key=fit)
     if fit(best) < _LEAST_MATCH:
-        return []
+        return _last_on_its_topic(labels[1], said)
     chosen = [best, *(one for one in said if keys <= one.clause.keys and one is not best)]
     if pattern and _values(pattern, best):
         return [replace(one, value=values) for one in chosen if (values := _values(pattern, one))]
     return chosen
+
+
+def _last_on_its_topic(subject: Labels, said: Sequence[Said]) -> list[Said]:
+    """ "The medical reason" resembles nothing, and means what the user has just told on that delicate topic."""
+    turns = list(dict.fromkeys(one.message.key for one in said))[-_TURNS_JUST_TOLD:]
+    told = [
+        one
+        for one in said
+        if one.message.key in turns and one.labels.worth >= 0.5 and not one.is_question
+        if shared_topic(subject, one.labels, SENSITIVE) >= 0.5 and min(one.labels["vital"], one.labels["diet"]) < 0.5
+    ]
+    return [one for one in told if one.message is told[-1].message]
 
 
 def _of_category(subject: str, keys: set[int], said: Sequence[Said]) -> list[Said]:
@@ -255,6 +275,17 @@ def _is_named(value: re.Pattern[str], subject: str) -> bool:
 def _values(pattern: re.Pattern[str], one: Said) -> list[Span]:
     found = [match.span() for match in pattern.finditer(one.message.text, *one.clause.span)]
     return [span for span in found if span[1] - span[0] > 1]
+
+
+def _its_lead_in(one: Said, said: Sequence[Said]) -> list[Said]:
+    """A bare phrase on the same delicate topic just before a clause: "scan came back, it's a tumour"."""
+    before = [other for other in said if other.message is one.message and other.sentence == one.sentence]
+    return [
+        other
+        for other in [other for other in before if other.place < one.place][-1:]
+        if not other.clause.of_speaker and not one.clause.text.startswith(("and ", "also "))
+        if other.labels.type == "event" and shared_topic(one.labels, other.labels, SENSITIVE) >= 0.5
+    ]
 
 
 def _with_its_tail(one: Said, said: Sequence[Said]) -> Iterator[Said]:
