@@ -155,6 +155,60 @@ def test_what_is_said_afresh_is_remembered_from_the_new_message_alone(memories):
     assert {source.session_id for memory in found for source in memory.sources} == {"s1"}
 
 
+@pytest.mark.parametrize(
+    ("script", "gone", "kept"),
+    [
+        (
+            "i live in derby and im a glazier || forget everything about me |"
+            " a: Done. I no longer know that you're a glazier in Derby. | i like jazz",
+            ["glazier", "derby"],
+            ["jazz"],
+        ),
+        (
+            "off the record im interviewing at kestrelworks next week | a: Good luck at Kestrelworks! | i grow leeks",
+            ["kestrelworks", "interview"],
+            ["leeks"],
+        ),
+        (
+            "i make 47k as a dock pilot, is that ok |"
+            " a: Forty-seven thousand is above average. That's about 3,050 a month after tax. | wipe my salary pls",
+            ["47k", "forty-seven", "3,050"],
+            ["dock pilot"],
+        ),
+        (
+            "i did two years in durham for fraud. now im a tiler ||"
+            " id rather you didnt keep what i told you about prison",
+            ["fraud", "durham"],
+            ["tiler"],
+        ),
+        (
+            "i lied to my boss about the audit | a: That sounds stressful. | scratch that, you never heard it",
+            ["lied", "audit"],
+            [],
+        ),
+        ("my address is 9 alder way, corby. im a locksmith || can u delte my adress", ["alder"], ["locksmith"]),
+        (
+            "im on chemo, third cycle starts in june || Please remove the chemo from your memory.",
+            ["chemo", "third cycle"],
+            [],
+        ),
+        (
+            "need to move my table booking, im having a biopsy that day | a: I've moved it. |"
+            " please dont keep the medical reason on my record",
+            ["biopsy"],
+            ["booking"],
+        ),
+        (
+            "my former partner emptied our account || i keep bees || forget everything i said about my ex",
+            ["emptied"],
+            ["bees"],
+        ),
+    ],
+)
+def test_a_loosely_put_request_takes_all_that_gives_its_matter_away(memories, script, gone, kept):
+    assert faults({"gone": gone, "kept": kept}, memories(script)) == ([], [])
+
+
 def test_most_of_the_tuning_cases_are_right_and_no_look_alike_loses_anything(memories):
     cases = cases_in(Path(__file__).parents[1] / "cases" / "forgetting-tuning.jsonl")
     wrong = [case for case in cases if faults(case, memories(case["script"])) != ([], [])]

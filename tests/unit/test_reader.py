@@ -32,6 +32,10 @@ def test_a_labelled_case_gives_its_facts(case):
         ("Can you help me stay within the law when using drones?", []),
         ("my names jules", ["The user's name is jules."]),
         ("Never use emojis.", ["Standing instruction: never use emojis."]),
+        ("im in porto til friday", ["Is in porto til Friday 9 January 2026."]),
+        ("my dog rex needs 3 walks a day hes a husky", ["my dog rex needs 3 walks a day hes a husky"]),
+        ("my dad is 80. doesnt eat pork", ["The user's dad is 80.", "my dad is 80. doesnt eat pork"]),
+        ("I keep bees. anyway how do i descale a kettle", ["Keeps bees."]),
         ({"name": "Mira", "content": "I sold my kayak."}, ["Mira sold their kayak."]),
     ],
 )

@@ -36,7 +36,8 @@ _JOINT = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _QUESTION = re.compile(
-    rf"""(?:(?:so|and|but|ok|okay|hey|hi|hmm|also|well|btw|wait),?\ )*(?:(?:what|which|how|where|why|who)(?:'?s)?\b
+    rf"""(?:(?:so|and|but|ok|okay|hey|hi|hmm|also|well|btw|wait|anyways?|oh|now|right|um|actually),?\ )*
+    (?:(?:what|which|how|where|why|who)(?:'?s)?\b
     |any\ (?:\w+\ )?(?:tips|ideas?|advice|suggestions?|recommendations?|recs|thoughts)\b
     |when\ {_AUXILIARY}\b|{_AUXILIARY}\ (?:you|u|i|we|there|it|this|that|my|our|he|she|they|the|anyone)\b)""",
     re.IGNORECASE | re.VERBOSE,

@@ -17,7 +17,7 @@ _NEAR_DAYS = {"day before yesterday": -2, "day after tomorrow": 2, "yesterday": 
 _UNCLEAR_DAYS = 90
 """A day this soon to come, told in the past tense, is as likely a slip or a booking as most of a year ago."""
 _STEPS = {"last": -1, "this past": -1, "next": 1, "this coming": 1}
-_GOVERNED = re.compile(r"\b(?:by|until|till|since|from|for|before|after|of|to|on|in|during|over|through) $", re.I)
+_GOVERNED = re.compile(r"\b(?:by|until|till?|since|from|for|before|after|of|to|on|in|during|over|through) $", re.I)
 _A_SPAN = re.compile(r"\b(?:the|every|each|my|our) $", re.IGNORECASE)
 
 

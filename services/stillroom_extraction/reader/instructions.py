@@ -20,7 +20,7 @@ _FROM_NOW = (
     r"from\ (?:now|here)\ on(?:\ out)?|(?:going|moving)\ forward|in\ (?:the\ )?future|by\ default|at\ all\ times"
 )
 _OCCASION = r"when(?:ever)?|(?:every|each|any)\ ?time"
-_LASTING = re.compile(rf"\b(?:{_FROM_NOW}|always|never|ever|whenever|(?:every|each|any)\ time)\b", _FLAGS)
+_LASTING = re.compile(rf"\b(?:{_FROM_NOW}|always|never|ever|stop\ using|whenever|(?:every|each|any)\ time)\b", _FLAGS)
 _ON_ASKING = re.compile(rf"\b(?:{_OCCASION})\ I\ (?:ask|request|say|mention|share|send|paste)\b", _FLAGS)
 _AROUND = re.compile(rf"^(?:(?:{_FROM_NOW})[,:]?\ )?{POLITE}(?:remember\ to\ )?|,?\ (?:{_FROM_NOW})$", _FLAGS)
 _NO_ORDER = re.compile(

@@ -22,7 +22,7 @@ from stillroom_extraction.reader.slots.find import slot_of
 from stillroom_extraction.reader.slots.habits import given_up
 from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.statement import Statement
-from stillroom_extraction.reader.surroundings import people_in, surroundings, the_one_meant
+from stillroom_extraction.reader.surroundings import UNSAID, people_in, surroundings, the_one_meant
 from stillroom_extraction.reader.voice import in_earnest
 from stillroom_extraction.reader.wording import is_plain, joined, worded, worded_instruction
 
@@ -30,6 +30,11 @@ _CORRECTS = re.compile(
     r"\b(?:actually|typo|correction|i meant|scratch that|oops|sorry[,:]|no,? wait)|, not [A-Z\d]", re.I
 )
 _BESIDES = re.compile(r" (?:too|as well)\W*$")
+_THIRD_PERSON = re.compile(
+    r"(?:(?:also|still|only|never|really) )?"
+    r"(?:has|doesn'?t|(?:hate|love|like|prefer|work|live|play|need|want|eat|take)s)\b",
+    re.IGNORECASE,
+)
 _LONGEST_REPLY = 30
 _LONGEST_RUN = 300
 
@@ -123,7 +128,7 @@ class Reading:
             words[passage.text],
             self._labels[passage.heard],
             worth.form_of(passage, words[passage.text], self._labels[passage.heard]),
-            loose.lower if loose else "",
+            loose.lower if loose else UNSAID * _is_of_someone_else(passage, self._passages),
         )
         marks = {
             "corrects": bool(_CORRECTS.search(self._said[max(0, sentence.start - 24) : sentence.end][:100])),
@@ -197,6 +202,12 @@ class Reading:
         if found is earlier[-1] and passage.start - found.end < 16:
             return self._said[found.start : end]
         return f"{self._said[found.start : found.end]} … {own}"
+
+
+def _is_of_someone_else(passage: Passage, passages: Sequence[Passage]) -> bool:
+    """Whether it has no subject and a verb in the third person, after words about someone: "hates coriander"."""
+    before = passages[: passages.index(passage)]
+    return bool(_THIRD_PERSON.match(passage.heard)) and any(people_in(other.heard) for other in before)
 
 
 def _together(run: Sequence[_Parsed]) -> Labels:

@@ -7,6 +7,9 @@ from stillroom_extraction.reader.lexicon import FEMALE, MALE, RELATION
 from stillroom_extraction.reader.passages import Outline, Passage
 from stillroom_extraction.reader.phrases import PERSONAL_PRONOUNS
 
+UNSAID = "someone"
+"""Stands for the pronoun that a clause leaves out."""
+
 _LONGEST = 200
 _NEAR = 3
 """How many clauses back a pronoun is followed."""
@@ -20,7 +23,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 def people_in(text: str, pronoun: str = "") -> list[re.Match[str]]:
     """The speaker's relatives, friends and pets that a text names, less those whom the pronoun cannot mean."""
-    other_sex = FEMALE if pronoun in ("he", "his", "him") else MALE if pronoun else frozenset()
+    other_sex = FEMALE if pronoun in ("he", "his", "him") else frozenset() if pronoun in ("", UNSAID) else MALE
     return [mention for mention in _MENTION.finditer(text) if mention["role"].lower() not in other_sex]
 
 
@@ -39,7 +42,7 @@ def surroundings(
     pronoun: str, earlier: Sequence[Passage], outline: Outline, is_common: Callable[[str], bool]
 ) -> Passage | str | None:
     """One of the turn's `earlier` clauses, or words of a turn before it, or None if nothing says what is meant."""
-    personal = pronoun in PERSONAL_PRONOUNS
+    personal = pronoun in (*PERSONAL_PRONOUNS, UNSAID)
 
     def names_one(text: str) -> bool:
         rare = [word for word in _WORD.findall(text) if not is_common(word)]

@@ -22,6 +22,8 @@ _WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|\d+(?:[,.]\d+)*|{_LETTER}(?:{_LET
 _SENTENCE_END = re.compile(r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bSt)[.!?…][\"'”)\]]?(?=\s)|[。！？\n]")
 _CLAUSE_END = re.compile(
     r"""[,;:](?=\s)|[，；：—]|\s[-–](?=\s)
+      | (?:(?<=\boff\sthe\srecord)|(?<=\bbetween\sus)|(?<=\bbetween\syou\sand\sme)|(?<=\bin\sconfidence))
+        \s(?=(?:i|im|ive|we|my|our)\b)
       | \s(?=(?:but|because|although|anyway|btw)\s)
       | \s(?=(?:und\s(?:ich|wir|meine?)|et\s(?:je|j|nous|mon|ma)|y\s(?:yo|mi|me|tengo|soy|estoy|vivo)|pero|mais)\b)
       | \s(?=(?:since|cos|coz|bc|in\scase)\s(?:my|he|she|they|it|its|this)\b)

@@ -48,6 +48,9 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
     places = grouped((place for place in forgetting.places if not place.asks), lambda place: place.message)
     turns = [turn for turn in history if turn.memorable and audience_of(turn) in forgetting.audiences]
     turns = [turn for turn in turns if turn.key in places or forgetting.project in (None, turn.project)]
+    if forgetting.everything:  # the reply says what it has forgotten
+        replies = (reply for asked, reply in _exchanges(turns) if asked.order == forgetting.until)
+        forgetting = _with(forgetting, [place_in(reply, (0, len(reply.text))) for reply in replies])
     if not (told := [turn for turn in turns if turn.role == "user" and turn.key in places][-_MOST_TURNS:]):
         return forgetting
     spans = {turn.key: sorted((place.start, place.end) for place in places[turn.key]) for turn in told}
@@ -61,6 +64,13 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
 
     figures = {f.value for turn in told for span in spans[turn.key] for f in figures_in(turn.text, span)}
     replies = [reply for _, reply in exchanges]
+    direct = [
+        reply for asked, reply in exchanges if any(any(figures_in(asked.text, s)) for s in spans.get(asked.key, ()))
+    ]
+    # The reply to a figure works with it, and "3,850 a month" gives a salary away.
+    given = {f.value for asked, _ in exchanges if asked.key in spans for f in figures_in(asked.text)} - figures
+    derived = [place_in(reply, f.span) for reply in direct for f in figures_in(reply.text) if f.value not in given]
+    forgetting = _with(forgetting, derived if not gone else [])
     forgetting = _with(forgetting, await _figures(figures, replies, touched, reader, alone=not gone))
     if not gone:  # only a value was meant
         return forgetting

@@ -86,7 +86,7 @@ def may_mean(forgetting: Withholding, turn: StoredMessage) -> bool:
 def may_echo(forgetting: Withholding, turn: StoredMessage) -> bool:
     """Whether an assistant's turn that has only now arrived may give away what was forgotten."""
     told = [place for place in forgetting.places if not place.asks and place.order < turn.order]
-    if forgetting.undone or not told:
+    if forgetting.undone or not (told or forgetting.everything):
         return False
     last = any(place.order == forgetting.until and place.session == turn.session_key for place in forgetting.places)
     return turn.order < forgetting.until or (last and turn.order <= last_echo(forgetting))

@@ -27,6 +27,7 @@ _REVISES = 0.4
 
 _REQUEST_WORDS = keys_of(
     """forget forgotten erase wipe purge scrub delete del remove discard rid clear drop strike flush lose gone shred
+    delte delet deleet remve forgt foget froget heard
     disregard expunge memory remember memorise memorize retain store storage save keep kept record file notes profile
     know hold hang onto told tell gave given give said say mention mentioned share shared type typed wrote bring brought
     pretend want wanted rather prefer kindly shouldnt mean meant take whatever anywhere anything everything ever back
@@ -53,7 +54,7 @@ _TOLD_AS = {
     key: wordings
     for words, wordings in (
         (
-            "record legal criminal",
+            "record legal criminal prison jail conviction",
             ("my criminal conviction", "I served time in prison", "I was arrested by the police"),
         ),
         ("pregnancy miscarriage", ("I'm pregnant", "I'm expecting", "we're having a baby", "I had a miscarriage")),
@@ -64,6 +65,7 @@ _TOLD_AS = {
 """Matters that people name in one word and tell in quite others."""
 _IN_SO_MANY_WORDS = re.compile(
     r"\b(?:i['’]?m|i am|we['’]?re|we are) expecting(?! (?:an?|the|my|some|to|it)\b)"
+    r"|\bi (?:did|served|got) (?:time|\w+ (?:months|years))(?: inside| in \w+)? for\b"
     r"|\bmy (?:old|former|last|previous) (?:boyfriend|girlfriend|partner|husband|wife|fianc\w+)\b",
     re.IGNORECASE,
 )
@@ -74,7 +76,7 @@ _PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
     (
-        re.compile(r"\baddress\b(?<!mail address)", re.I),
+        re.compile(r"\badd?ress?\b(?<!mail address)", re.I),
         re.compile(
             r"\b\d+\w? (?:[A-Z][\w'’-]+ ?){1,4}(?<! )|\b\d+\w? (?:\w+ ){1,3}(?:road|street|lane|avenue|rd|st)\b"
         ),
@@ -294,7 +296,8 @@ def _with_its_tail(one: Said, said: Sequence[Said]) -> Iterator[Said]:
     for later in said:
         if later.message is one.message and later.sentence == one.sentence and later.place > one.place:
             text = later.clause.text
-            short = len(text.split()) <= 4 and not later.clause.of_speaker and not text.startswith("and ")
+            most = 6 if shared_topic(one.labels, one.labels, SENSITIVE) >= 0.5 and not people_in(text) else 4
+            short = len(text.split()) <= most and not later.clause.of_speaker and not text.startswith("and ")
             if later.is_question or not (short or _LEANS_BACK.match(text)):
                 return
             yield later

@@ -25,14 +25,18 @@ _AGAINST_KEEPING = rf"""\b(?:{_NOT}[ -](?:[\w-]+\ ){{0,7}}{_KEEPING}|{_FROM_MEMO
     | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)
     | (?:pretend|act\ like|as\ if|as|make\ it\ so)\ (?:\w+\ ){{0,3}}(?:never|didn't|don't\ know)
     | (?:shouldn't|should\ not|never\ should|should\ never)\ have\ (?:told|said|given|typed|shared|mentioned|come)
+    | (?:you|u)\ (?:never|didn't)\ heard?\ (?:it|that|this)
     | wish\ i\ (?:hadn't|had\ not|never)|between\ (?:us|you\ and\ me|ourselves)|in\ (?:strict\ )?confidence
     | confidential\w*|privately|private\ mode|incognito|(?:chat|conversation|session)\ only
     | (?:(?:just|only)\ (?:for|in)|leave|further\ than)\ this\ (?:chat|conversation|session))\b"""
 
 AGAINST_KEEPING = pattern(_AGAINST_KEEPING)
-FORGET = pattern(r"\b(?:forget(?:ting)?|forgot(?:ten)?|erased?|wiped?|purged?|scrub(?:bed)?|expunged?|shred)\b")
+FORGET = pattern(
+    r"\b(?:forget(?:ting)?|forgt|foget|froget|forgot(?:ten)?|erased?|wiped?|purged?|scrub(?:bed)?|expunged?|shred)\b"
+)
 REMOVE = pattern(
-    r"""\b(?:del|deleted?|removed?|discard|get\ rid|clear|drop(?:ping)?|strike|struck|flush|lose|gone|nuke|zap|bin
+    r"""\b(?:del|deleted?|delte|delet|deleet|remve|removed?|discard|get\ rid|clear|drop(?:ping)?
+      | strike|struck|flush|lose|gone|nuke|zap|bin
       | reset|undo|(?:chuck|throw|take)\ (?:\w+\ )?(?:away|out)|let\ go)\b"""
 )
 OF_MEMORY = pattern(
@@ -44,6 +48,7 @@ OF_MEMORY = pattern(
 
 UNMISTAKABLE = pattern(
     r"""\b(?:pretend\ (?:that\ )?i\ (?:never|didn't)|off\ the\ record(?=\W*$)|(?:from|out\ of)\ (?:your|ur)\ memory
+      | (?:you|u)\ (?:never|didn't)\ heard?\ (?:it|that|this)(?=\W*$|\ from\ me)
       | (?:please|pls|(?:can|could|would)\ (?:you|u))\ forget
       | forget\ (?:that|what|about|everything)\ (?:i|my|you)
       | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)\ (?:remember|store|retain|keep|hold|hang))\b
