@@ -79,7 +79,9 @@ def _said_later(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> Mas
 
 def _settles(corpus: Corpus, pairs: Pairs) -> Mask:
     """Whether the later one is a decision, such as "yes, do that", and the earlier the last word that led to it."""
-    decides = (corpus.traits[Trait.FACT][pairs.later] > 0) & (corpus.labels[pairs.later, PLACE["decision"]] >= 0.5)
+    decides: Mask = (corpus.traits[Trait.FACT][pairs.later] > 0) & (
+        corpus.labels[pairs.later, PLACE["decision"]] >= 0.5
+    )
     if not decides.any():
         return decides
     sessions, entries = corpus.links[Link.SESSION], corpus.links[Link.ENTRY][pairs.earlier]

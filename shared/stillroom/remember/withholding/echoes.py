@@ -49,8 +49,8 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
     turns = [turn for turn in history if turn.memorable and audience_of(turn) in forgetting.audiences]
     turns = [turn for turn in turns if turn.key in places or forgetting.project in (None, turn.project)]
     if forgetting.everything:  # the reply says what it has forgotten
-        replies = (reply for asked, reply in _exchanges(turns) if asked.order == forgetting.until)
-        forgetting = _with(forgetting, [place_in(reply, (0, len(reply.text))) for reply in replies])
+        answers = [reply for asked, reply in _exchanges(turns) if asked.order == forgetting.until]
+        forgetting = _with(forgetting, [place_in(reply, (0, len(reply.text))) for reply in answers])
     if not (told := [turn for turn in turns if turn.role == "user" and turn.key in places][-_MOST_TURNS:]):
         return forgetting
     spans = {turn.key: sorted((place.start, place.end) for place in places[turn.key]) for turn in told}
