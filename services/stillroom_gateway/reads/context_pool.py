@@ -24,7 +24,7 @@ _NEWEST, _STANDING = 50, 60
 _BY_MEANING, _BY_WORDS, _BY_TOPIC, _OPEN_TASKS, _FOREIGN = 60, 50, 40, 60, 10
 _LEAST_NEED = 0.25
 _SEEDS, _NEIGHBOURED, _OF_A_SESSION, _BY_NAME, _LATER_WORDS = 3, 15, 12, 12, 4
-_MOST_REVISED = 60
+_STANDING_REVISED, _BEST_REVISED, _CHANGES = 24, 8, 40
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ContextPool:
         known = [item.record.id for item in corpus.rows]
         found = await asyncio.gather(vectors.neighbours(owner, view, best, known), vectors.probe(owner, view, probes))
         metrics.VECTOR_CALLS.inc(4)
-        corpus.apply([*found[0], *found[1]])
+        corpus.apply(item for item in (*found[0], *found[1]) if item.record.id not in corpus)
         return corpus
 
 
@@ -63,6 +63,7 @@ def _asked(request: Request) -> Iterator[Probe]:
         return
     wider = 1 + needs["gather"] + needs["profile"]
     yield Probe(vector, int(_BY_MEANING * wider))
+    yield Probe(vector, _CHANGES, [CHANGE_TAG])
     yield Probe(vector, _FOREIGN, [FOREIGN_TAG])
     if topics := [topic_tag(topic) for topic, need in zip(TOPICS, needs.topics, strict=True) if need >= _LEAST_NEED]:
         yield Probe(vector, int(_BY_TOPIC * wider), topics)
@@ -71,13 +72,15 @@ def _asked(request: Request) -> Iterator[Probe]:
 
 
 def _later_words(corpus: Corpus, choice: Choice) -> Iterator[Probe]:
+    """A probe is a scan, so only the standing and the best lines get their own. The rest share the request's."""
     rows = dict.fromkeys(line.focus for thread in (*choice.standing, *choice.relevant) for line in thread.lines)
-    for item in (corpus.rows[row] for row in list(rows)[:_MOST_REVISED]):
+    for item in (corpus.rows[row] for row in rows):
         if moment := item.record.outdated_at:
             yield Probe(item.vector, _LATER_WORDS, since=moment, until=moment)
-        yield Probe(
-            item.vector, _LATER_WORDS, [CHANGE_TAG], since=None if item.record.undated else item.record.valid_from
-        )
+    best = (*choice.standing[:_STANDING_REVISED], *choice.relevant[:_BEST_REVISED])
+    for item in (corpus.rows[row] for row in dict.fromkeys(thread.lines[0].focus for thread in best)):
+        since = None if item.record.undated else item.record.valid_from
+        yield Probe(item.vector, _LATER_WORDS, [CHANGE_TAG], since=since)
 
 
 def _links(seeds: Iterable[Item], request: Request, models: Models) -> Iterator[Probe]:
