@@ -56,7 +56,9 @@ def unit_costs(stack):
 
     def read():
         for _ in range(_READS):
-            client.post("/v1/context", user_id=user, session_id="now", query=question(chance))
+            context = client.post("/v1/context", user_id=reader, session_id="now", query=question(chance))
+            assert context["route"] == "warm", context["reason"]
 
     yield _cpu(stack, "a message on its own", _LIVE_TURNS, chat)[0]
+    reader, _ = client.load(conversation("warm", 600))
     yield _cpu(stack, "a warm context", _READS, read)[0]
