@@ -31,7 +31,8 @@ def take_notes(person):
 
 
 def searches(person):
-    return [person.search(wording.format(topic), limit=8) for wording, topic in product(ASKED, TOPICS)]
+    """From Qdrant, since the notes and their facts may pass the warm cap, and a partial set changes as it is used."""
+    return [person.search(wording.format(topic), limit=8, route="recall") for wording, topic in product(ASKED, TOPICS)]
 
 
 def results(person):
