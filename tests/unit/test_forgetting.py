@@ -203,6 +203,8 @@ def test_what_is_said_afresh_is_remembered_from_the_new_message_alone(memories):
             ["emptied"],
             ["bees"],
         ),
+        ("we're expecting in june || my ex took the car || forget about my ex please", ["the car"], ["expecting"]),
+        ("i live at 9 alder road || reach me on kit@example.org || please forget my email adress", ["kit@"], ["alder"]),
     ],
 )
 def test_a_loosely_put_request_takes_all_that_gives_its_matter_away(memories, script, gone, kept):

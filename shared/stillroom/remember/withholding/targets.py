@@ -51,24 +51,27 @@ _CATEGORIES = {
 _VAGUE = keys_of("issues problems troubles situation history matters business personal related whole")
 _ONE_MATTER = re.compile(r"\b(?:thing|bit|part|condition|diagnosis|illness|issue|problem|situation)\b", re.I)
 _TOLD_AS = {
-    key: wordings
-    for words, wordings in (
+    key: (wordings, re.compile(plainly, re.IGNORECASE))
+    for words, wordings, plainly in (
         (
             "record legal criminal prison jail conviction",
             ("my criminal conviction", "I served time in prison", "I was arrested by the police"),
+            r"\bi (?:did|served|got) (?:time|\w+ (?:months|years))(?: inside| in \w+)? for\b",
         ),
-        ("pregnancy miscarriage", ("I'm pregnant", "I'm expecting", "we're having a baby", "I had a miscarriage")),
-        ("ex", ("my ex", "my former boyfriend", "my former girlfriend", "we broke up", "we got divorced")),
+        (
+            "pregnancy miscarriage",
+            ("I'm pregnant", "I'm expecting", "we're having a baby", "I had a miscarriage"),
+            r"\b(?:i['’]?m|i am|we['’]?re|we are) expecting(?! (?:an?|the|my|some|to|it)\b)",
+        ),
+        (
+            "ex",
+            ("my ex", "my former boyfriend", "my former girlfriend", "we broke up", "we got divorced"),
+            r"\bmy (?:old|former|last|previous) (?:boyfriend|girlfriend|partner|husband|wife|fianc\w+)\b",
+        ),
     )
     for key in keys_of(words)
 }
-"""Matters that people name in one word and tell in quite others."""
-_IN_SO_MANY_WORDS = re.compile(
-    r"\b(?:i['’]?m|i am|we['’]?re|we are) expecting(?! (?:an?|the|my|some|to|it)\b)"
-    r"|\bi (?:did|served|got) (?:time|\w+ (?:months|years))(?: inside| in \w+)? for\b"
-    r"|\bmy (?:old|former|last|previous) (?:boyfriend|girlfriend|partner|husband|wife|fianc\w+)\b",
-    re.IGNORECASE,
-)
+"""Matters that people name in one word and tell in quite others: like these wordings, or plainly in this pattern."""
 _MEDICINE = keys_of("meds medication medications medicine pills tablets prescription drugs")
 _TAKEN = re.compile(r"\b(?:take|taking|on|started|starting|prescribed(?: me)?) (?:\d+ ?mg (?:of )?)?([a-z]+)")
 _PREGNANCY = keys_of("pregnant expecting baby miscarriage stillbirth abortion termination")
@@ -76,12 +79,12 @@ _PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
     (
-        re.compile(r"\badd?ress?\b(?<!mail address)", re.I),
+        re.compile(r"(?<!mail )\badd?ress?\b", re.I),
         re.compile(
             r"\b\d+\w? (?:[A-Z][\w'’-]+ ?){1,4}(?<! )|\b\d+\w? (?:\w+ ){1,3}(?:road|street|lane|avenue|rd|st)\b"
         ),
     ),
-    (re.compile(r"\be-?mail(?: address)?\b", re.I), re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")),
+    (re.compile(r"\be-?mail(?: add?ress?)?\b", re.I), re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")),
     (
         re.compile(r"\b(?:password|token|key|login)\b", re.I),
         re.compile(r"(?<![\w-])(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[a-zA-Z])[\w-]{6,}"),
@@ -158,13 +161,13 @@ async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said
     words = subject_words(subject)
     keys, asked = keys_of(" ".join(words)), Clause.at(subject, (0, len(subject)))
     people = people_in(subject.casefold())
-    everyone, wordings = said, _TOLD_AS.get(min(keys - _VAGUE), ()) if len(keys - _VAGUE) == 1 else ()
+    everyone, matter = said, _TOLD_AS.get(min(keys - _VAGUE)) if len(keys - _VAGUE) == 1 else None
     if people or re.search(r"\b(?:my|i['’]?m|i am|that i|where i)\b", subject, re.IGNORECASE):
         whose = Gist(words=sorted(asked.keys), people=sorted(people))
         said = [one for one in said if same_person(one.clause, whose)]
-    chosen = await _best_fits(subject, wordings, said, reader) if said else []
-    if wordings:
-        chosen += await _told_as(wordings, everyone if people else said, reader)
+    chosen = await _best_fits(subject, matter[0] if matter else (), said, reader) if said else []
+    if matter:
+        chosen += await _told_as(*matter, everyone if people else said, reader)
     if keys == people:
         chosen += _by_name(people, chosen, everyone)
     whole = [one for one in chosen if not one.value]
@@ -172,14 +175,16 @@ async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said
     return [*(one for one in chosen if one.value), *around]
 
 
-async def _told_as(wordings: Sequence[str], said: Sequence[Said], reader: Reader) -> list[Said]:
+async def _told_as(
+    wordings: Sequence[str], plainly: re.Pattern[str], said: Sequence[Said], reader: Reader
+) -> list[Said]:
     labels, vectors = await reader.read(wordings)
     return [
         one
         for one in said
         if (cosine := (vectors @ one.vector).max()) >= _CLOSE
         if not (people := people_in(one.clause.text)) or people & _PARTNERS
-        if _IN_SO_MANY_WORDS.search(one.clause.text)
+        if plainly.search(one.clause.text)
         or (cosine >= _TOLD_SO and any(shared_topic(label, one.labels) >= _ON_TOPIC for label in labels))
     ]
 
@@ -296,7 +301,7 @@ def _with_its_tail(one: Said, said: Sequence[Said]) -> Iterator[Said]:
     for later in said:
         if later.message is one.message and later.sentence == one.sentence and later.place > one.place:
             text = later.clause.text
-            most = 6 if shared_topic(one.labels, one.labels, SENSITIVE) >= 0.5 and not people_in(text) else 4
+            most = 6 if any(one.labels[topic] >= 0.5 for topic in SENSITIVE) and not people_in(text) else 4
             short = len(text.split()) <= most and not later.clause.of_speaker and not text.startswith("and ")
             if later.is_question or not (short or _LEANS_BACK.match(text)):
                 return
