@@ -206,8 +206,9 @@ class Reading:
 
 def _is_of_someone_else(passage: Passage, passages: Sequence[Passage]) -> bool:
     """Whether it has no subject and a verb in the third person, after words about someone: "hates coriander"."""
-    before = passages[: passages.index(passage)]
-    return bool(_THIRD_PERSON.match(passage.heard)) and any(people_in(other.heard) for other in before)
+    if not _THIRD_PERSON.match(passage.heard):
+        return False
+    return any(people_in(other.heard) for other in passages[: passages.index(passage)])
 
 
 def _together(run: Sequence[_Parsed]) -> Labels:

@@ -24,9 +24,8 @@ def is_plain(s: Statement) -> bool:
         return False
     if any(word.lower in _NOT_PLAIN or word.text in ",;:()" for word in said):
         return False
-    if any(
-        word.dep.startswith("nsubj") and word.tag not in ("WDT", "WP") for word in s.rest
-    ):  # two clauses run together
+    # A second subject shows two clauses run together.
+    if any(word.dep.startswith("nsubj") and word.tag not in ("WDT", "WP") for word in s.rest):
         return False
     if said[-1].tag in ("DT", "PRP$", "CC"):  # it may have been cut short
         return False

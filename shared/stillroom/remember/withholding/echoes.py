@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -64,16 +64,9 @@ async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage],
 
     figures = {f.value for turn in told for span in spans[turn.key] for f in figures_in(turn.text, span)}
     replies = [reply for _, reply in exchanges]
-    direct = [
-        reply for asked, reply in exchanges if any(any(figures_in(asked.text, s)) for s in spans.get(asked.key, ()))
-    ]
-    # The reply to a figure works with it, and "3,850 a month" gives a salary away.
-    given = {f.value for asked, _ in exchanges if asked.key in spans for f in figures_in(asked.text)} - figures
-    derived = [place_in(reply, f.span) for reply in direct for f in figures_in(reply.text) if f.value not in given]
-    forgetting = _with(forgetting, derived if not gone else [])
     forgetting = _with(forgetting, await _figures(figures, replies, touched, reader, alone=not gone))
     if not gone:  # only a value was meant
-        return forgetting
+        return _with(forgetting, _worked_out(exchanges, spans, figures))
     veil = Veil([forgetting])
     found: list[Place] = []
     prompts = Counter(reply.key for reply in replies)
@@ -157,6 +150,16 @@ async def _figures(
         for (reply, span, figure), label, vector in zip(found, labels, vectors, strict=True)
         if figure.is_exact or _on_topic(label, told) or _nearness(vector, told) >= _CLOSE
     ]
+
+
+def _worked_out(
+    exchanges: Sequence[tuple[StoredMessage, StoredMessage]], spans: Mapping[str, Sequence[Span]], figures: set[Decimal]
+) -> list[Place]:
+    """The reply to a forgotten figure works with it, and "3,850 a month" gives a salary away."""
+    told = [(asked, reply) for asked, reply in exchanges if asked.key in spans]
+    given = {figure.value for asked, _ in told for figure in figures_in(asked.text)} - figures
+    direct = [reply for asked, reply in told if any(any(figures_in(asked.text, span)) for span in spans[asked.key])]
+    return [place_in(reply, f.span) for reply in direct for f in figures_in(reply.text) if f.value not in given]
 
 
 def _answering(
