@@ -58,6 +58,7 @@ def test_it_asks_for_a_key_and_another_tenant_sees_only_empty_pages(operator, wi
     assert other.get("/v1/activity").status_code == 403
     for digit, words in enumerate(["Nobody yet", "Nothing to review", "Ask as your user", "No cycle has run"], start=2):
         page.keyboard.press(str(digit))
+        expect(page.locator(".empty h3")).to_have_count(1)  # the overview has two until the next page replaces it
         expect(page.locator(".empty h3")).to_contain_text(words)
     assert page.errors == []
 
