@@ -188,3 +188,9 @@ def test_most_scenes_of_every_kind_are_right():
         right.setdefault(scene["kind"], []).append(not scene_faults(scene))
     assert all(sum(results) >= 2 * len(results) / 3 for results in right.values()), right
     assert sum(map(sum, right.values())) >= 130
+
+
+def test_a_request_that_takes_up_an_old_subject_is_not_shown_as_its_later_word():
+    said = ["u: Our product launch is on 14 March, and we are changing supplier the week after.", "a: Noted."]
+    prompt = prompt_after(said, live="Please draft a countdown plan for the launch, working back from the date.")
+    assert "14 March" in prompt and "countdown" not in prompt

@@ -12,6 +12,7 @@ import numpy as np
 
 from stillroom.context.links import Links, statements_in
 from stillroom.context.scoring import Models
+from stillroom.heads.labels import PLACE
 from stillroom.model.memories import View
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 
@@ -24,6 +25,7 @@ _AMONG_PEERS = 0.5
 """People tell each other much news that revises nothing."""
 _SURE = 0.6
 """A turn that the model will see anyway is shown again only if it surely revises."""
+_TELLS_A_CHANGE = 0.2
 _ENDS = 0.4
 _RIVALS = 0.5
 """A second later word must be at least this share as likely as the first."""
@@ -53,6 +55,8 @@ class Statements:
         outdated = np.isfinite(corpus.traits[Trait.OUTDATED_AT]).nonzero()[0]
         self._outdated = dict(zip(outdated.tolist(), corpus.traits[Trait.OUTDATED_AT, outdated].tolist(), strict=True))
         least = np.where(held, _SURE, _AMONG_PEERS if self._links.shape.peers else MAY_REVISE)
+        # "Draft a plan for the launch" takes up an earlier line's subject, and revises nothing.
+        least[held & (corpus.labels[:, PLACE["change"]] < _TELLS_A_CHANGE)] = np.inf
         self._linked = np.divmod(np.flatnonzero(self._links.chances >= least[:, None]), self._links.chances.shape[1])
 
     def later_words(self, rows: Sequence[int]) -> list[list[Revision]]:
