@@ -58,9 +58,7 @@ class Extracting:
         forgotten = await self._forget([*fresh, *cut_short], deliveries)
         scopes = {(m.owner, m.session_id, private_to(m)) for m, _ in loaded.values() if m.key not in failed}
         scopes |= {(d.job.owner, d.job.session_id, None) for d in deliveries if d.job.action == SUMMARISE}
-        (assertions, reports), summarised = await asyncio.gather(
-            self._read(fresh, failed), self._summarising.update(scopes)
-        )
+        (assertions, reports), _ = await asyncio.gather(self._read(fresh, failed), self._summarising.update(scopes))
         for message, asked in reports:
             if self._forgetting:
                 forgotten.setdefault(message.key, Followed()).add(await self._forgetting.take_report(message, asked))
@@ -74,12 +72,10 @@ class Extracting:
         settled = await self._record.facts.settle(owners, everything=any(d.repeat for d in deliveries))
         sessions = settled.sessions.union(*(followed.sessions for followed in forgotten.values()))
         if dropped := {(*session, None) for session in sessions}:
-            summarised |= dropped | await self._summarising.update(dropped)
+            await self._summarising.update(dropped)
         waiting = await self._waiting_episodes([d for d in deliveries if _key(d) not in failed])
 
         outcome = Outcome()
-        for owner, session_id, _ in summarised | scopes if any(d.repeat for d in deliveries) else summarised:
-            outcome.session_changed(owner, session_id, "summary")
         for delivery in deliveries:
             key = _key(delivery)
             beside = (undone.get(key, ()), forgotten.get(key, Followed()).changed, waiting.get(key, ()))
@@ -97,7 +93,6 @@ class Extracting:
         for delivery in batch:
             if followed := forgotten.get(_key(delivery)):
                 await self._publisher.index(replace(delivery.job, action=""), sorted(followed.changed), receipt=False)
-                await self._publisher.retire_turns(delivery.job.owner)
         return forgotten
 
     async def _waiting_episodes(self, deliveries: Sequence[Delivery]) -> dict[str, list[str]]:

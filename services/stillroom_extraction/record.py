@@ -10,7 +10,6 @@ from stillroom.bus.consumer import Delivery
 from stillroom.bus.outcome import NotYet, Outcome
 from stillroom.bus.publishing import BRANCHES
 from stillroom.bus.tombstones import Scope, Tombstones
-from stillroom.bus.turns import token
 from stillroom.bus.wire import read_message
 from stillroom.errors import Unprocessable
 from stillroom.forgetting import INDEX_EPISODES
@@ -49,9 +48,6 @@ class Recording:
             to_embed, to_extract = (delivery.job.branch(name) for name in BRANCHES)
             outcome.stored(delivery.job)
             kept = stored.get(message.key)
-            outcome.session_changed(
-                message.owner, message.session_id, token(kept.key, kept.entry_id) if kept else "lost"
-            )
             ids = [episode.id for episode in episodes.get(message.key, ())]
             if ids and self._settings.review:
                 ids, to_extract = [], replace(to_extract, action=INDEX_EPISODES)
@@ -72,7 +68,6 @@ class Recording:
                 outcome.abandon(entry, "It was erased before it was stored.")
                 if written or arrival.delivery.repeat:
                     stale.append(arrival.message)
-                    outcome.session_changed(entry.owner, arrival.message.session_id, "undone")
             elif any(stone.in_progress for stone in over):
                 outcome.failed[entry.id] = NotYet("An erase is in progress.")
             else:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
-from itertools import compress
 
 from stillroom.model.claims import Summariser
 from stillroom.model.messages import StoredMessage
@@ -25,42 +24,39 @@ class Summarising:
         self._summariser, self._window = summariser, settings.recent_turns
         self._look_again: dict[Scope, bool] = {}
 
-    async def update(self, scopes: Collection[Scope]) -> set[Scope]:
-        """Returns those whose summary changed. Shared turns also push each agent's private ones out of its window."""
+    async def update(self, scopes: Collection[Scope]) -> None:
+        """Shared turns also push each agent's private ones out of its window."""
         agents = await self._sessions.private_agents({owner.session_key(name): owner for owner, name, _ in scopes})
         scopes = {*scopes, *((o, name, a) for o, name, _ in scopes for a in agents.get(o.session_key(name), ()))}
-        return set(compress(scopes, await asyncio.gather(*map(self._update, scopes))))
+        await asyncio.gather(*map(self._update, scopes))
 
-    async def _update(self, scope: Scope) -> bool:
+    async def _update(self, scope: Scope) -> None:
         """One batch at a time works on a summary. The others ask it to look again, and do not queue for an LLM."""
         in_hand = scope in self._look_again
         self._look_again[scope] = True
         if in_hand:
-            return False
-        changed = False
+            return
         try:
             while self._look_again[scope]:
                 self._look_again[scope] = False
-                changed |= await self._catch_up(*scope)
+                await self._catch_up(*scope)
         finally:
             del self._look_again[scope]
-        return changed
 
-    async def _catch_up(self, owner: Owner, session_id: str, agent: str | None) -> bool:
-        scope, changed = (owner, session_id, agent), False
+    async def _catch_up(self, owner: Owner, session_id: str, agent: str | None) -> None:
+        scope = (owner, session_id, agent)
         if not await self._messages.left_window(*scope, self._window, "", 1):
-            return False
+            return
         while True:
             old = await self._summaries.get(*scope)
             # A turn that came late or was erased changes the count, and the summary is then written from the start.
             if old.through and await self._messages.count_through(*scope, old.through) != old.covered:
                 await self._summaries.drop(*scope)
-                changed = True
                 continue
             left = await self._messages.left_window(*scope, self._window, old.through, _TURNS_AT_ONCE)
             if len(left) < (self._summariser.stride if old.through else 1):
-                return changed
-            changed, turns = True, [turn for _, turn in left]
+                return
+            turns = [turn for _, turn in left]
             veiled = await self._veiled(owner, turns)
             new = Summary(await self._summariser.summarise(old.text, veiled), left[-1][0], old.covered + len(left))
             if await self._messages.erased(turns):
@@ -69,7 +65,7 @@ class Summarising:
             if written and (await self._messages.erased(turns) or await self._veiled(owner, turns) != veiled):
                 await self._summaries.drop(*scope)
             elif written and len(left) < _TURNS_AT_ONCE:
-                return True
+                return
 
     async def _veiled(self, owner: Owner, turns: Sequence[StoredMessage]) -> list[StoredMessage]:
         veil = Veil(await self._withholdings.all(owner))

@@ -19,7 +19,6 @@ from stillroom_gateway.app import create_app, features
 from stillroom_gateway.guard import Guard
 from stillroom_gateway.locality import is_loopback
 from stillroom_gateway.parts import Parts
-from stillroom_gateway.reads.shortcut import Shortcut
 from stillroom_gateway.settings import GatewaySettings
 
 DEFAULT_PORT = 8420
@@ -68,7 +67,7 @@ async def serve(settings: Settings) -> None:
         gc.set_threshold(700, 10, 100)
         sys.setswitchinterval(0.0002)  # the embedder's thread needs the interpreter for a moment before it can start
         config = uvicorn.Config(
-            Guard(Shortcut(app, parts), parts.keyring, own),
+            Guard(app, parts.keyring, own),
             lifespan="off",
             ws="none",
             log_config=None,

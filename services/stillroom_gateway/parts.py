@@ -22,7 +22,6 @@ from stillroom.stores.warm import WarmSets, open_cache
 from stillroom_gateway.health import Health
 from stillroom_gateway.keyring import Keyring
 from stillroom_gateway.reads.copies import Copies
-from stillroom_gateway.reads.held_turns import HeldTurns
 from stillroom_gateway.reads.observing import Observer, Unobserved
 from stillroom_gateway.settings import GatewaySettings
 
@@ -41,8 +40,7 @@ class Parts:
         self.settings, self.own, self.embedder, self.counter = settings, own, embedder, counter
         self.classifier = classifier
         self.bus, self.cache = RedisLink(settings.redis_url, "bus"), open_cache(settings)
-        self.turns = HeldTurns(settings)
-        self.publisher = Publisher(self.bus, settings, self.turns.saw)
+        self.publisher = Publisher(self.bus, settings)
         self.tombstones, self.versions = Tombstones(self.bus), Versions(self.bus)
         self.record, self.vectors = Record(settings), VectorStore(settings)
         self.warm = WarmSets(self.cache, settings)

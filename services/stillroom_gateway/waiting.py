@@ -36,7 +36,6 @@ async def make_followed(parts: Parts, job: Job, followed: Followed) -> None:
 
 
 async def summarise_again(parts: Parts, job: Job, followed: Followed) -> None:
-    await parts.publisher.retire_turns(job.owner)
     if jobs := [replace(job, session_id=session_id, action=SUMMARISE) for _, session_id in followed.sessions]:
         await parts.publisher.submit("extract", jobs, receipt=False)
 

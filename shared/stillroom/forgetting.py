@@ -25,7 +25,6 @@ async def forget_messages(
         some = keys[start : start + _KEYS_AT_ONCE]
         total.changed.clear()
         await record.forget(job.owner, session_key, some, total)
-        await publisher.retire_turns(job.owner)
         receipts.append(await publisher.index(job, sorted(total.changed)))
         await record.clear(job.owner, some)
     await record.prune(job.owner, session_key)

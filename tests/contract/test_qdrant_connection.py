@@ -66,10 +66,9 @@ async def test_one_connection_carries_the_key_and_plain_chunked_and_compressed_r
 
 
 async def test_a_connection_that_the_server_closes_is_replaced(qdrant):
-    await qdrant.count(reply(counted(1)))
-    assert await qdrant.count(None, reply(counted(2), headers=b"Connection: close\r\n")) == 2
+    assert await qdrant.count(reply(counted(2), headers=b"Connection: close\r\n")) == 2
     assert await qdrant.count(reply(counted(3))) == 3
-    assert qdrant.connections == 3
+    assert qdrant.connections == 2
 
 
 async def test_a_late_reply_is_never_taken_for_that_of_the_next_request(qdrant):
@@ -85,7 +84,7 @@ async def test_a_late_reply_is_never_taken_for_that_of_the_next_request(qdrant):
     ("step", "error", "words"),
     [
         (None, Unavailable, "STILLROOM_QDRANT_URL"),
-        (b"-ERR unknown command\r\n", Unavailable, "STILLROOM_QDRANT_URL"),
+        (b"-ERR unknown command\r\n\r\n", Unavailable, "STILLROOM_QDRANT_URL"),
         (reply(b"<html>"), Unavailable, "STILLROOM_QDRANT_URL"),
         (reply(b"{}", 401), Unavailable, "STILLROOM_QDRANT_API_KEY"),
         (reply(b"{}", 429, b"Retry-After: 3\r\n"), Unavailable, "rate limit"),

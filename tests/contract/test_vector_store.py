@@ -9,13 +9,13 @@ from datetime import timedelta
 
 import pytest
 import pytest_asyncio
+from qdrant_client import AsyncQdrantClient
 
 from stillroom.errors import SetupError, Unavailable
 from stillroom.model.memories import Entity, View
 from stillroom.model.owner import Owner
 from stillroom.settings import Settings
 from stillroom.stores.qdrant.catalogue import Space
-from stillroom.stores.qdrant.library import AsyncQdrantClient, without_fastembed
 from stillroom.stores.vectors import IndexReplaced, VectorStore
 from tests.support.vectors import DIMENSION, START, item, sparse_query, texts, vector_of
 
@@ -32,8 +32,7 @@ pytestmark = [
 def backend(request):
     """The address and the client to build a store with. One of them is None."""
     if request.param == "client's local mode":
-        with without_fastembed():
-            return None, AsyncQdrantClient(":memory:")
+        return None, AsyncQdrantClient(":memory:")
     return SERVER if request.param == "server" else request.getfixturevalue("qdrant_url"), None
 
 

@@ -29,8 +29,6 @@ class Reprocessing:
             counts.users = int(run.position.owner_done)
             await self._summarising.update({(*session, None) for session in followed.sessions})
             await self._record.runs.note_result(run, StepResult(position=run.position, counts=counts))
-        for owner, session_id in followed.sessions:
-            outcome.session_changed(owner, session_id, "summary")
         outcome.index(job, sorted(followed.changed))
 
     async def _read_on(self, owner: Owner, run: Run, followed: Followed) -> Reprocessed:

@@ -59,7 +59,6 @@ async def _purge_user(parts: Parts, owner: Owner, total: Erased, *, last: bool) 
     if last:
         await parts.vectors.erase(owner)
     await parts.versions.retire(owner)
-    await parts.publisher.retire_turns(owner)
     parts.copies.drop(owner.key)
     if last:
         await parts.warm.drop(owner)

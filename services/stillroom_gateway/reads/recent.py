@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from stillroom.bus.publishing import Glance, has_fresh_id
 from stillroom.bus.wire import read_message
 from stillroom.model.messages import StoredMessage
-from stillroom_gateway.reads.held_turns import Stored
 from stillroom_gateway.reads.reading import Reading
-from stillroom_gateway.reads.warming import WarmRequests
 
 _FURTHEST_QUESTION = 200
 
@@ -29,7 +27,6 @@ async def conversation(reading: Reading, seen: Glance, limit: int, *, question: 
     """
     if reading.session_id is None:
         return Conversation()
-    reading.parts.turns.saw(seen.pending)
     found = await _merged(reading, reading.session_id, seen, limit)
     if question and found.question is None and len(found.turns) >= limit:
         return await _merged(reading, reading.session_id, seen, _FURTHEST_QUESTION)
@@ -38,7 +35,7 @@ async def conversation(reading: Reading, seen: Glance, limit: int, *, question: 
 
 async def _merged(reading: Reading, session_id: str, seen: Glance, limit: int) -> Conversation:
     parts, reader = reading.parts, reading.view.agent_id
-    stored = await _stored(reading, session_id, seen, max(limit, parts.settings.recent_turns))
+    stored = await _stored(reading, session_id, max(limit, parts.settings.recent_turns))
     turns, doubtful = {turn.key: turn for turn in stored.turns}, {}
     for entry in seen.pending:
         if (message := read_message(entry, parts.settings)).key not in turns:
@@ -52,21 +49,13 @@ async def _merged(reading: Reading, session_id: str, seen: Glance, limit: int) -
     return Conversation(sorted(visible, key=lambda turn: turn.order), stored.summary)
 
 
-async def _stored(reading: Reading, session_id: str, seen: Glance, limit: int) -> Stored:
+async def _stored(reading: Reading, session_id: str, limit: int) -> Conversation:
     parts, owner, reader = reading.parts, reading.owner, reading.view.agent_id
-    session_key, log = owner.session_key(session_id), seen.turns if limit == parts.settings.recent_turns else None
-    if log and (held := parts.turns.current(session_key, reader, log)):
-        return held
 
-    async def from_mongo() -> Stored:
+    async def from_mongo() -> Conversation:
         turns = await parts.record.messages.recent(owner, session_id, reader, limit)
         if len(turns) < parts.settings.recent_turns:
-            return Stored(turns)
-        return Stored(turns, await parts.record.summaries.text_for(owner, session_id, reader))
+            return Conversation(turns)
+        return Conversation(turns, await parts.record.summaries.text_for(owner, session_id, reader))
 
-    stored = await reading.attempts.at("mongo", from_mongo)
-    if stored and log:
-        parts.turns.hold(session_key, reader, log, stored)
-    elif stored and seen.turns is None and "bus" not in reading.attempts.degraded:
-        parts.get(WarmRequests).watch(owner, session_key)
-    return stored or Stored([])
+    return await reading.attempts.at("mongo", from_mongo) or Conversation()

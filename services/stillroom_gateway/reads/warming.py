@@ -5,7 +5,6 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from stillroom.bus import turns
 from stillroom.bus.publishing import Publisher
 from stillroom.bus.wire import Job
 from stillroom.errors import Unavailable
@@ -33,10 +32,6 @@ class WarmRequests:
     def join(self, owner: Owner, memory_ids: Sequence[str], request_id: str) -> None:
         if memory_ids:
             self._send(Job(owner, request_id=request_id, memory_ids=tuple(memory_ids), action=JOIN))
-
-    def watch(self, owner: Owner, session_key: str) -> None:
-        """Have changes to a session logged, so that its turns can be held from the next read on."""
-        self._behind(lambda: turns.watch(self._bus, owner, session_key))
 
     def _send(self, job: Job) -> None:
         self._behind(lambda: self._publisher.submit("warm", [job], receipt=False))

@@ -112,7 +112,6 @@ async def import_lines(parts: Parts, job: Job, lines: Sequence[Line]) -> Importe
         last = {private_to(message): message for _, message in group}.values()
         due = {*(m.id for m in last), *(m.id for line, m in group if m.memorable and not line.extracted)}
         jobs += [job.on(session_id, message_id) for message_id in due]
-    await parts.publisher.retire_turns(owner)
     receipts = [await parts.publisher.index(job, sorted(set(ids)))]
     await _undo_if_erased(parts, job, began, placed, written)
     if jobs:

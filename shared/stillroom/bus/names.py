@@ -38,10 +38,5 @@ def version(owner_key: str) -> str:
     return f"stillroom:version:{owner_key}"
 
 
-def turns(owner_key: str) -> str:
-    """A hash with a short log of changes for each of an owner's sessions that a gateway is reading."""
-    return f"stillroom:turns:{owner_key}"
-
-
 def workers(service: str) -> str:
     return f"stillroom:workers:{service}"

@@ -12,7 +12,6 @@ from stillroom.stores.redis import RedisLink, Script
 
 VERSION_TTL_SECONDS = 86_400
 _LOG_LENGTH = 5000
-_TURNS_LOGGED = 8
 
 # A script rather than MULTI, for two reasons. A dead letter is written only if its entry still exists, so nothing that
 # an erase removed comes back. And a full Redis lets a script go on once it has deleted, so workers can still drain it.
@@ -61,14 +60,6 @@ function ops.changed(key, ids, receipt, mark, stream, ...)
   redis.call('EXPIRE', key, {VERSION_TTL_SECONDS})
   redis.call('EXPIRE', log, {VERSION_TTL_SECONDS})
 end
-function ops.turn(key, session, change)
-  local log, words = redis.call('HGET', key, session), {{}}
-  if not log then return end
-  for word in string.gmatch(log .. ' ' .. change, '%S+') do words[#words + 1] = word end
-  if #words > {_TURNS_LOGGED} + 1 then table.remove(words, 2) end
-  words[1] = words[1] + 1
-  redis.call('HSET', key, session, table.concat(words, ' '))
-end
 function ops.require(key, epoch, version)
   local state = redis.call('HMGET', key, 'epoch', 'required')
   if state[1] == epoch and tonumber(state[2]) < tonumber(version) then redis.call('HSET', key, 'required', version) end
@@ -113,10 +104,6 @@ class Outcome:
         logged = (names.version(job.owner.key), " ".join(job.memory_ids))
         onward = (names.stream("warm", job.lane), *job.about(()).fields())
         self._effects.append(("changed", *logged, names.receipt(job.receipt), job.mark, *onward))
-
-    def session_changed(self, owner: Owner, session_id: str, change: str) -> None:
-        """Tell the gateways that hold this session's turns; see `turns`."""
-        self._effects.append(("turn", names.turns(owner.key), owner.session_key(session_id), change))
 
     def require(self, owner: Owner, epoch: str, version: int) -> None:
         """From now on, no read may use a warm set older than this."""

@@ -3,14 +3,13 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
 import orjson
 
 from stillroom.bus import names
-from stillroom.bus.turns import TurnLog
 from stillroom.bus.wire import Entry, Envelope, Job, envelope_fields, message_fields
 from stillroom.errors import StillroomError
 from stillroom.model.api import Receipt
@@ -24,7 +23,6 @@ BRANCHES = ("episodes", "facts")
 """A message is ready when both of these have reached the warm set."""
 
 _IDS_A_JOB = 32
-_FEW_MESSAGES = 8
 _RECEIPT_IN_ID = 28
 
 _OPEN_RECEIPT = """
@@ -42,7 +40,7 @@ local stream, pending, at = KEYS[1], KEYS[2], KEYS[2] .. ':at'
 local backlog = 0
 for i = 4, #KEYS do backlog = backlog + redis.call('XLEN', KEYS[i]) end
 if backlog >= tonumber(ARGV[1]) then return false end
-local messages, added = cjson.decode(ARGV[2]), {{}}
+local messages = cjson.decode(ARGV[2])
 open(KEYS[3], #messages, #messages * {len(BRANCHES)}, ARGV[3], ARGV[4], ARGV[5])
 for mark, message in ipairs(messages) do
   local id, time, fields = message[1], message[2], message[3]
@@ -58,12 +56,11 @@ for mark, message in ipairs(messages) do
   else
     for _, field in ipairs(fields) do ticket[#ticket + 1] = field end
     local entry_id = redis.call('XADD', stream, '*', unpack(ticket))
-    if #messages <= {_FEW_MESSAGES} then added[#added + 1] = {{entry_id, ticket}} end
     redis.call('HSET', at, id, stream .. ' ' .. entry_id)
     redis.call('ZADD', pending, time, id)
   end
 end
-return added
+return 1
 """
 )
 
@@ -84,9 +81,7 @@ return state
 
 _GLANCE = Script("""
 local reply = redis.call('HMGET', KEYS[1], 'epoch', 'required')
-reply[3], reply[4] = false, false
 if KEYS[2] then
-  reply[3], reply[4] = unpack(redis.call('HMGET', KEYS[3], '@epoch', ARGV[2]))
   for _, id in ipairs(ARGV[1] == '0' and {} or redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
     local stream, entry_id = string.match(redis.call('HGET', KEYS[2] .. ':at', id) or '', '(%S+) (%S+)')
     local entry = stream and redis.call('XRANGE', stream, entry_id, entry_id)[1]
@@ -113,7 +108,6 @@ class Glance:
 
     required: tuple[str, int] | None = None
     """The epoch and the least version that a warm set must have."""
-    turns: TurnLog | None = None
     pending: Sequence[Entry] = ()
     """The session's last messages that are accepted but not recorded."""
 
@@ -124,9 +118,8 @@ def has_fresh_id(entry: Entry) -> bool:
 
 
 class Publisher:
-    def __init__(self, redis: RedisLink, settings: Settings, saw: Callable[[list[Entry]], None] | None = None) -> None:
-        """`saw` is shown the entries of each publish that has only a few."""
-        self._redis, self._settings, self._saw = redis, settings, saw
+    def __init__(self, redis: RedisLink, settings: Settings) -> None:
+        self._redis, self._settings = redis, settings
 
     async def publish(
         self, envelope: Envelope, messages: Sequence[Message], lane: Lane, request_id: str
@@ -146,11 +139,8 @@ class Publisher:
         keys = [names.stream("messages", lane), names.pending(owner.session_key(envelope.session_id))]
         keys += [names.receipt(receipt_id), *(names.stream(stage, lane) for stage in ("messages", "extract", "embed"))]
         limit, ticket = self._settings.max_backlog, (*self._ownership(owner), receipt_id, request_id)
-        added = await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket)
-        if added is None:
+        if not await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket):
             raise BacklogFull(f"The {lane} lane has reached the backlog limit of {limit} entries.")
-        if self._saw:
-            self._saw([Entry(keys[0], entry_id.decode(), pairs(fields)) for entry_id, fields in added])
         return receipt_id, ids
 
     async def submit(self, stage: names.Stage, jobs: Sequence[Job], *, receipt: bool = True) -> str:
@@ -195,19 +185,12 @@ class Publisher:
                 return receipt
 
     async def glance(self, owner: Owner, session_id: str | None = None, limit: int = 0) -> Glance:
-        keys, session_key = [names.version(owner.key)], "" if session_id is None else owner.session_key(session_id)
-        if session_key:
-            keys += [names.pending(session_key), names.turns(owner.key)]
-        epoch, required, log_epoch, log, *pending = await self._redis.run(_GLANCE, keys, limit, session_key)
+        keys = [names.version(owner.key), *([names.pending(owner.session_key(session_id))] if session_id else [])]
+        epoch, required, *pending = await self._redis.run(_GLANCE, keys, limit)
         return Glance(
             (epoch.decode(), int(required)) if epoch else None,
-            TurnLog.read(log_epoch, log) if log else None,
             [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending],
         )
-
-    async def retire_turns(self, owner: Owner) -> None:
-        """Make gateways read the owner's sessions anew. Call it after changing them other than by recording."""
-        await self._redis.call("DEL", names.turns(owner.key))
 
     async def oldest_pending(self, session_keys: Sequence[str]) -> list[float | None]:
         """For each session, the time of its oldest message that is accepted but not recorded."""

@@ -5,6 +5,9 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
+from qdrant_client import AsyncQdrantClient
+from qdrant_client.http import models as m
+
 from stillroom.errors import SetupError, Unavailable
 from stillroom.model.memories import MemoryRecord, View
 from stillroom.model.owner import Owner
@@ -13,8 +16,6 @@ from stillroom.settings import Settings
 from stillroom.stores.qdrant import points
 from stillroom.stores.qdrant.catalogue import Catalogue, Space
 from stillroom.stores.qdrant.connection import WRITE_SECONDS, Refused, answer, connect
-from stillroom.stores.qdrant.library import AsyncQdrantClient
-from stillroom.stores.qdrant.library import models as m
 from stillroom.stores.vector_settings import VectorSettings
 
 T = TypeVar("T")

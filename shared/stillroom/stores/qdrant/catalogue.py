@@ -7,11 +7,12 @@ refuses the vectors of any other.
 import re
 from dataclasses import dataclass
 
+from qdrant_client import AsyncQdrantClient
+from qdrant_client.http import models as m
+
 from stillroom.model.fields import digest
 from stillroom.settings import FORMAT_VERSION
 from stillroom.stores.qdrant.connection import Refused, answer
-from stillroom.stores.qdrant.library import AsyncQdrantClient
-from stillroom.stores.qdrant.library import models as m
 from stillroom.stores.qdrant.points import INDEXES, SPARSE
 from stillroom.stores.vector_settings import VectorSettings
 

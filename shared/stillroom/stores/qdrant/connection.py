@@ -5,20 +5,14 @@ import warnings
 from collections.abc import Awaitable
 from typing import TypeVar
 from urllib.parse import urlsplit
-from urllib.request import getproxies
 
 import httpx
+from qdrant_client import AsyncQdrantClient
+from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from stillroom.errors import Unavailable, Unprocessable
 from stillroom.settings import Settings
-from stillroom.stores.qdrant.library import (
-    ApiException,
-    AsyncQdrantClient,
-    ResourceExhaustedResponse,
-    UnexpectedResponse,
-    without_fastembed,
-)
-from stillroom.stores.qdrant.transport import PlainTransport
 
 T = TypeVar("T")
 
@@ -34,10 +28,8 @@ class Refused(Unprocessable):
 
 
 def connect(settings: Settings) -> AsyncQdrantClient:
-    url = urlsplit(settings.qdrant_url)
-    loopback = url.hostname in ("127.0.0.1", "localhost", "::1")
-    plain = url.scheme == "http" and (loopback or not getproxies().keys() & {"http", "all"})
-    with without_fastembed(), warnings.catch_warnings():
+    loopback = urlsplit(settings.qdrant_url).hostname in ("127.0.0.1", "localhost", "::1")
+    with warnings.catch_warnings():
         # A key over plain HTTP is the operator's choice, as on a compose network.
         warnings.filterwarnings("ignore", "Api key is used with an insecure connection")
         return AsyncQdrantClient(
@@ -47,7 +39,6 @@ def connect(settings: Settings) -> AsyncQdrantClient:
             timeout=WRITE_SECONDS,
             # Without limits, the client opens a connection for each request to localhost. Qdrant keeps one for 5 s.
             limits=httpx.Limits(max_connections=64, max_keepalive_connections=16, keepalive_expiry=4),
-            transport=PlainTransport() if plain else None,
             trust_env=not loopback,
             check_compatibility=False,
             # We send only vectors. This stops the client from searching every request for text to embed.
@@ -60,7 +51,7 @@ async def answer(request: Awaitable[T], seconds: float = WRITE_SECONDS) -> T:
         async with asyncio.timeout(seconds):
             return await request
     except TimeoutError:
-        raise Unavailable("qdrant", f"no answer in {seconds:g} s") from None
+        raise Unavailable("qdrant", f"no answer in {seconds:g} s; check that it runs at STILLROOM_QDRANT_URL") from None
     except ResourceExhaustedResponse as error:
         raise Unavailable("qdrant", "it is over its rate limit", error.retry_after_s) from None
     except UnexpectedResponse as error:

@@ -11,13 +11,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import numpy as np
+from qdrant_client.http import models as m
 
 from stillroom.model.memories import MemoryRecord, View, tags_of
 from stillroom.model.owner import Owner
 from stillroom.recall.item import Item, Vector
 from stillroom.recall.labelling import search_tags
 from stillroom.recall.terms import sparse_of
-from stillroom.stores.qdrant.library import models as m
 
 SPARSE = "words"
 STANDING_TYPES = frozenset({"profile", "preference", "procedure"})
