@@ -39,8 +39,8 @@ demo: install ## Watch an assistant remember, on a temporary stack
 run: install ## Run the whole stack at http://127.0.0.1:8420
 	exec $(BIN)/stillroom up $(ARGS)
 
-test: install ## Run the tests, on real stores (about five minutes)
-	$(BIN)/python -m pytest $(ARGS)
+test: install ## Run the tests, on real stores (about six minutes)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 test-long: install ## Run the tests that are too slow for `make test`
 	$(BIN)/python -m pytest -m 'long and not llm' $(ARGS)

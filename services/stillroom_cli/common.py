@@ -1,21 +1,13 @@
 """What commands share: options, the client, and printing that is safe for stored text.
 
-    app = typer.Typer()
-
-    @app.command()
-    def users(url: Url = None, key: Key = None, format: Format = "text") -> None:
-        with connect(url, key) as memory:
-            found = list(memory.users())
-        show(format, {"users": found}, table(["USER"], [[user.user_id] for user in found]))
-
 To fail, raise a `StillroomError`: its text becomes one line on standard error.
 """
 
 import getpass
 import json
 import sys
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from datetime import date, datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -39,6 +31,8 @@ Key = Annotated[str | None, typer.Option("--key", help="The API key. Default: ST
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="Text for people, JSON for programs.")]
 User = Annotated[str | None, typer.Option("--user", "-u", help="Whose memory. Default: your login name.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+
+output_format: ContextVar[str] = ContextVar("output_format", default="text")
 
 
 def user_or_login(user: str | None) -> str:
@@ -73,24 +67,34 @@ def note(text: object) -> None:
     print(safe(text), file=sys.stderr, flush=True)
 
 
+def remark(text: object) -> None:
+    """A note that only a person needs."""
+    if not wants_json():
+        note(text)
+
+
+def wants_json() -> bool:
+    return output_format.get() == "json"
+
+
 def print_json(value: object, indent: int | None = 2) -> None:
     """Print plain values or pydantic models."""
     unicode = (sys.stdout.encoding or "").lower().startswith("utf")
     print(safe_json(json.dumps(value, indent=indent, ensure_ascii=not unicode, default=_plain)), flush=True)
 
 
-def show(format: str, value: object, text: str) -> None:
+def show(value: object, text: str) -> None:
     """Print the value as JSON, or the text."""
-    if format == "json":
+    if wants_json():
         print_json(value)
     elif text:
         say(text)
 
 
-def show_list(format: str, name: str, items: Sequence[object], text: str, when_empty: str) -> None:
-    show(format, {name: items}, text)
-    if format == "text" and not items:
-        note(when_empty)
+def show_list(name: str, items: Sequence[object], text: str, when_empty: str) -> None:
+    show({name: items}, text)
+    if not items:
+        remark(when_empty)
 
 
 def first(items: Iterator[T], limit: int) -> list[T]:
@@ -103,12 +107,14 @@ def first(items: Iterator[T], limit: int) -> list[T]:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Aligned columns, one line a row. With no rows it is empty."""
+    from rich.cells import cell_len
+
     cells = [[_cell(value) for value in row] for row in rows]
     if not cells:
         return ""
     cells.insert(0, list(headings))
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    padded = ([cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells)
     return "\n".join("  ".join(row).rstrip() for row in padded)
 
 
@@ -132,12 +138,6 @@ def _cell(value: object) -> str:
     if isinstance(value, datetime):
         return value.astimezone().strftime("%Y-%m-%d %H:%M")
     return "-" if value is None else one_line(value)
-
-
-def _width(cell: str) -> int:
-    if cell.isascii():
-        return len(cell)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in cell)
 
 
 def _plain(value: Any) -> object:

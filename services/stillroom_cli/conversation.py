@@ -13,7 +13,7 @@ from stillroom import Context, Stillroom
 from stillroom.errors import StillroomError
 from stillroom.model.messages import text_of
 from stillroom.providers.chat import Chat, ChatTurn, Prompt, load_chat
-from stillroom_cli.common import count, note, one_line, print_json, say
+from stillroom_cli.common import count, note, one_line, print_json, say, wants_json
 from stillroom_cli.views import day, incomplete, label
 
 _SYSTEM = "You are a helpful assistant. Use the memories below where they bear on the question, and invent none."
@@ -23,7 +23,7 @@ _HELP = "Type /new for a fresh session, /quit to leave."
 
 
 @dataclass
-class Conversation:
+class TerminalChat:
     memory: Stillroom
     session_id: str | None
     max_tokens: int
@@ -50,7 +50,7 @@ class Conversation:
         self.memory.add(message, session_id=self.session_id, project=self.project, agent_id=self.agent_id)
 
 
-def talk(conversation: Conversation, provider: str, model: str | None, format: str) -> None:
+def talk(conversation: TerminalChat, provider: str, model: str | None) -> None:
     chat = None if provider == "offline" else load_chat(provider, model=model)
     conversation.open()
     note(f"{chat.name} answers." if chat else "No model is in use: the answers are quotes from memory.")
@@ -66,7 +66,7 @@ def talk(conversation: Conversation, provider: str, model: str | None, format: s
                     note(_HELP)
                     continue
                 try:
-                    _turn(conversation, line, chat, runner, format)
+                    _turn(conversation, line, chat, runner)
                 except StillroomError as error:
                     if not sys.stdin.isatty():
                         raise
@@ -76,10 +76,10 @@ def talk(conversation: Conversation, provider: str, model: str | None, format: s
                 runner.run(chat.aclose())
 
 
-def _turn(conversation: Conversation, question: str, chat: Chat | None, runner: asyncio.Runner, format: str) -> None:
+def _turn(conversation: TerminalChat, question: str, chat: Chat | None, runner: asyncio.Runner) -> None:
     context = conversation.context(question)
     conversation.record("user", question)
-    write: Callable[[str], None] = (lambda piece: say(piece, end="")) if format == "text" else (lambda piece: None)
+    write: Callable[[str], None] = (lambda piece: say(piece, end="")) if not wants_json() else (lambda piece: None)
     if chat:
         answer = runner.run(_stream(chat, _prompt(context, question), write))
     else:
@@ -87,7 +87,7 @@ def _turn(conversation: Conversation, question: str, chat: Chat | None, runner: 
     if answer.strip():
         # The offline answer is memory already, and would come back as a memory of itself.
         conversation.record("assistant", answer, remember=chat is not None)
-    if format == "json":
+    if wants_json():
         print_json({"answer": answer, **context.model_dump(mode="json", exclude={"memory_prompt"})}, indent=None)
         return
     used = count(len(context.memories), "memory", "memories")

@@ -14,7 +14,7 @@ from stillroom_cli.common import count, note, one_line, table
 if TYPE_CHECKING:
     from stillroom.model.harvest import Run
     from stillroom_harvest.ledger import Ledger
-    from stillroom_harvest.report import Options, Progress, Report
+    from stillroom_harvest.report import HarvestReport, Options, Progress
 
 Paths = Annotated[
     list[Path] | None,
@@ -22,13 +22,13 @@ Paths = Annotated[
 ]
 
 
-def run_once(ledger: "Ledger", paths: Sequence[Path], options: "Options") -> "Report":
+def run_once(ledger: "Ledger", paths: Sequence[Path], options: "Options") -> "HarvestReport":
     from stillroom import ConnectionFailed
     from stillroom_harvest.discovery import discover, usual_folders
-    from stillroom_harvest.findings import Problem
+    from stillroom_harvest.findings import FileProblem
     from stillroom_harvest.run import Harvest
 
-    problems: list[Problem] = []
+    problems: list[FileProblem] = []
     files = discover(paths, problems)
     if not files and not problems:
         note(f"There are no transcripts in {', '.join(map(str, paths or usual_folders()))}.")
@@ -43,7 +43,7 @@ def run_once(ledger: "Ledger", paths: Sequence[Path], options: "Options") -> "Re
         return Harvest(None, options, watcher).run(files, problems)
 
 
-def tell_problems(report: "Report") -> int:
+def tell_problems(report: "HarvestReport") -> int:
     """Prints them, and gives the exit status."""
     for warning in report.warnings:
         note(f"warning: {one_line(warning)}")
@@ -52,13 +52,13 @@ def tell_problems(report: "Report") -> int:
     return 1 if report.problems or report.stopped_by else 0
 
 
-def as_json(report: "Report") -> dict[str, Any]:
+def as_json(report: "HarvestReport") -> dict[str, Any]:
     details = asdict(report)
     del details["run"]
     return report.run.model_dump(mode="json") | details
 
 
-def transcripts_table(report: "Report") -> str:
+def transcripts_table(report: "HarvestReport") -> str:
     rows = [
         [one.state, one.format, _size(one.size), f"{one.sessions:,}", f"{one.messages:,}", one.path]
         for one in report.transcripts

@@ -39,7 +39,7 @@ class Recalled(BaseModel):
         return cls(id=memory.id, type=label(memory), date=said, text=text)
 
 
-class Found(BaseModel):
+class RecallResult(BaseModel):
     memories: list[Recalled]
     warning: str | None = None
 
@@ -53,10 +53,12 @@ def build_server(memory: AsyncStillroom, project: str | None, agent_id: str | No
     async def search_memories(
         query: Annotated[str, Field(description="A question or some words.", min_length=1)],
         limit: Annotated[int, Field(ge=1, le=50)] = 10,
-    ) -> Found:
+    ) -> RecallResult:
         """Search what is remembered about the user. Gives the closest memories, best first, with their ids."""
         result = await _told(memory.search(query, limit=limit, project=project, agent_id=agent_id))
-        return Found(memories=[Recalled.of(found) for found in result.memories], warning=incomplete(result) or None)
+        return RecallResult(
+            memories=[Recalled.of(found) for found in result.memories], warning=incomplete(result) or None
+        )
 
     @server.tool(annotations=_READS, structured_output=False)
     async def get_context(

@@ -9,6 +9,7 @@ import typer
 from typer.core import TyperGroup
 
 from stillroom.errors import StillroomError
+from stillroom_cli.shared_options import Commands
 
 Agent = Annotated[str | None, typer.Option("--agent", help="The agent that reads or writes.")]
 AsOf = Annotated[str | None, typer.Option("--as-of", help="Answer as things stood at this ISO 8601 time.")]
@@ -30,9 +31,9 @@ class _ListsByDefault(TyperGroup):
         return super().parse_args(ctx, ["list", *args] if bare else args)
 
 
-def listing_group(help: str) -> typer.Typer:
+def listing_group(help: str) -> Commands:
     """A group of subcommands in which `list` may be left out."""
-    return typer.Typer(cls=_ListsByDefault, help=f"{help} With no subcommand: list.")
+    return Commands(cls=_ListsByDefault, help=f"{help} With no subcommand: list.")
 
 
 def project_named(project: str | None) -> str | None:

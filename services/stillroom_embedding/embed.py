@@ -22,23 +22,23 @@ class Embedding:
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
         named = list({i: d.job.owner for d in deliveries for i in d.job.memory_ids}.items())
         for start in range(0, len(named), _MEMORIES_AT_ONCE):
-            ids = dict(named[start : start + _MEMORIES_AT_ONCE])
-            while ids:
-                ids = await self._write(ids)
+            await self.index(dict(named[start : start + _MEMORIES_AT_ONCE]))
         outcome = Outcome()
         for delivery in deliveries:
             outcome.changed(delivery.job)
         return outcome
 
-    async def _write(self, ids: Mapping[str, Owner]) -> dict[str, Owner]:
-        """Returns those that changed in MongoDB meanwhile."""
-        records, revisions = await self._memories.load_with_revisions(ids)
-        indexed = [record for record in records if record.indexed]
-        items = await items_of(indexed, self._embedder, self._classifier)
-        kept = {record.id for record in indexed}
-        removed = [(owner, memory_id) for memory_id, owner in ids.items() if memory_id not in kept]
-        await self._vectors.write(items, removed)
-        metrics.MEMORIES_INDEXED.labels("written").inc(len(items))
-        metrics.MEMORIES_INDEXED.labels("removed").inc(len(removed))
-        latest = await self._memories.revisions(ids)
-        return {i: owner for i, owner in ids.items() if latest.get(i) != revisions.get(i)}
+    async def index(self, ids: Mapping[str, Owner]) -> int:
+        """Make Qdrant equal to MongoDB for these memories. Returns how many were embedded."""
+        embedded = 0
+        while ids:
+            records, revisions = await self._memories.load_with_revisions(ids)
+            items = await items_of([record for record in records if record.indexed], self._embedder, self._classifier)
+            kept = {item.record.id for item in items}
+            removed = [(owner, memory_id) for memory_id, owner in ids.items() if memory_id not in kept]
+            await self._vectors.write(items, removed)
+            metrics.MEMORIES_INDEXED.labels("written").inc(len(items))
+            metrics.MEMORIES_INDEXED.labels("removed").inc(len(removed))
+            latest, embedded = await self._memories.revisions(ids), embedded + len(items)
+            ids = {i: owner for i, owner in ids.items() if latest.get(i) != revisions.get(i)}
+        return embedded

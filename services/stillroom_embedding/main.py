@@ -1,27 +1,27 @@
 """The embedding worker: makes Qdrant equal to MongoDB, for the memories that each job names."""
 
-from stillroom.bus.consumer import Step
+from stillroom.bus.consumer import WorkerStep
 from stillroom.bus.worker import Worker
 from stillroom.providers.classifier import load_classifier
 from stillroom.providers.embedders import load_embedder
 from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
+from stillroom.stores.database import Database
 from stillroom.stores.index import open_index
-from stillroom.stores.record import Record
 from stillroom.stores.redis import RedisLink
 from stillroom.stores.vectors import VectorStore
 from stillroom_embedding.embed import Embedding
 
 
 async def serve(settings: Settings) -> None:
-    bus, record, vectors = RedisLink(settings.redis_url, "bus"), Record(settings), VectorStore(settings)
+    bus, database, vectors = RedisLink(settings.redis_url, "bus"), Database(settings), VectorStore(settings)
     embedder = await when_available(load_embedder)
-    await when_available(record.mongo.prepare)
-    await when_available(lambda: open_index(vectors, record, embedder))
-    embedding = Embedding(record.memories, vectors, embedder, await load_classifier(embedder))
+    await when_available(database.mongo.prepare)
+    await when_available(lambda: open_index(vectors, database, embedder))
+    embedding = Embedding(database.memories, vectors, embedder, await load_classifier(embedder))
     # Two batches, so that the model works on one while the stores answer for the other.
-    step = Step("embed", "embed", embedding.handle, batch=128, batches=2)
-    await Worker("embedding", settings, bus, [step], [record.mongo.ping, vectors.ping]).run()
+    step = WorkerStep("embed", "embed", embedding.handle, batch=128, batches=2)
+    await Worker("embedding", settings, bus, [step], [database.mongo.ping, vectors.ping]).run()
 
 
 def main() -> None:

@@ -11,20 +11,20 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from stillroom.bus.versions import Versions
 from stillroom.errors import Retryable, Unavailable
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
-from stillroom.providers.classifier import Classifier, load_classifier
+from stillroom.providers.classifier import load_classifier
 from stillroom.providers.embedders import Embedder
-from stillroom.providers.indexing import items_of
 from stillroom.settings import Settings
+from stillroom.stores.database import Database
 from stillroom.stores.index import note_index
 from stillroom.stores.qdrant.catalogue import Space
-from stillroom.stores.record import Record
 from stillroom.stores.redis import RedisLink
 from stillroom.stores.vectors import VectorStore
-from stillroom.stores.warm import invalidate_all
-from stillroom_embedding.reindex_claim import Claim
+from stillroom_embedding.embed import Embedding
+from stillroom_embedding.reindex_lock import ReindexLock
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ _TRIES = 6
 
 
 @dataclass
-class Reindexed:
+class ReindexResult:
     collection: str
     embedder: str
     dimension: int
@@ -46,27 +46,28 @@ class Reindexed:
     embedded: int = 0
 
 
-async def reindex(settings: Settings, embedder: Embedder, progress: Progress = lambda *_: None) -> Reindexed:
+async def reindex(settings: Settings, embedder: Embedder, progress: Progress = lambda *_: None) -> ReindexResult:
     async with AsyncExitStack() as cleanup:
-        record = Record(settings)
-        cleanup.callback(record.mongo.close)
+        database = Database(settings)
+        cleanup.callback(database.mongo.close)
         vectors = VectorStore(settings)
         cleanup.push_async_callback(vectors.close)
         bus = RedisLink(settings.redis_url, "bus")
         cleanup.push_async_callback(bus.close)
         # The bus is needed only at the end, which is a bad time to learn that it is down.
         await bus.ping()
-        await record.mongo.prepare()
+        await database.mongo.prepare()
         claim = await cleanup.enter_async_context(
-            Claim(record.mongo, partial(progress, "Waiting for another run", 0, 0))
+            ReindexLock(database.mongo, partial(progress, "Waiting for another run", 0, 0))
         )
 
         catalogue, space = vectors.catalogue, Space(embedder.name, embedder.dimension)
         target, resumed = await _target(vectors, claim, space)
         await catalogue.create(target, space)
         vectors.use(target, space)
-        result = Reindexed(target, space.embedder, space.dimension, resumed)
-        rebuild = _Rebuild(record, vectors, embedder, await load_classifier(embedder), progress, result)
+        result = ReindexResult(target, space.embedder, space.dimension, resumed)
+        embedding = Embedding(database.memories, vectors, embedder, await load_classifier(embedder))
+        rebuild = _Rebuild(database, vectors, embedding, progress, result)
 
         await rebuild.agree("Building")
         for _ in range(_MOST_CATCH_UPS):
@@ -74,11 +75,11 @@ async def reindex(settings: Settings, embedder: Embedder, progress: Progress = l
                 break
         await claim.confirm()
         await catalogue.switch(target)
-        await note_index(record)
-        await _patiently(partial(invalidate_all, settings))
+        await note_index(database)
+        await _patiently(Versions(bus).retire_all)
         # Until the switch, workers wrote to the old collection only.
         if await rebuild.agree("Finishing"):
-            await _patiently(partial(invalidate_all, settings))
+            await _patiently(Versions(bus).retire_all)
         await claim.confirm()
         for collection in set(await catalogue.generations()) - {target}:
             await catalogue.drop(collection)
@@ -86,7 +87,7 @@ async def reindex(settings: Settings, embedder: Embedder, progress: Progress = l
         return result
 
 
-async def _target(vectors: VectorStore, claim: Claim, space: Space) -> tuple[str, bool]:
+async def _target(vectors: VectorStore, claim: ReindexLock, space: Space) -> tuple[str, bool]:
     """The collection to fill, and whether an earlier run began it."""
     catalogue = vectors.catalogue
     generations = await catalogue.generations()
@@ -112,19 +113,18 @@ async def _patiently(step: Callable[[], Awaitable[T]]) -> T:
 
 @dataclass
 class _Rebuild:
-    record: Record
+    database: Database
     vectors: VectorStore
-    embedder: Embedder
-    classifier: Classifier
+    embedding: Embedding
     progress: Progress
-    result: Reindexed
+    result: ReindexResult
 
     async def agree(self, stage: str) -> int:
         """One pass over MongoDB and one over the collection. Returns how many points it changed."""
-        total = await self.record.mongo.collection("memories").count({"body": {"$exists": True}})
+        total = await self.database.mongo.collection("memories").count({"body": {"$exists": True}})
         self.progress(stage, 0, total)
         changed = done = self.result.memories = 0
-        async for page in self.record.memories.everyone():
+        async for page in self.database.memories.everyone():
             wanted = [memory for memory in page if memory.indexed]
             changed += await _patiently(partial(self._add_missing, wanted))
             done += len(page)
@@ -137,7 +137,7 @@ class _Rebuild:
 
     async def _add_missing(self, memories: list[MemoryRecord]) -> int:
         ids = {memory.id: memory.owner for memory in memories}
-        for item in await self.vectors.fetch_many(ids):
+        for item in await self.vectors.fetch(ids):
             del ids[item.record.id]
         await self._write(ids)
         return len(ids)
@@ -145,16 +145,8 @@ class _Rebuild:
     async def _stale_points(self) -> AsyncIterator[dict[str, Owner]]:
         """Points whose memory has changed or gone."""
         async for page in self.vectors.everyone():
-            stored = await self.record.memories.load({point.id: point.owner for point in page})
+            stored = await self.database.memories.load({point.id: point.owner for point in page})
             yield {point.id: point.owner for point in page if stored.get(point.id) != point}
 
     async def _write(self, ids: Mapping[str, Owner]) -> None:
-        """Load, write, and again for whatever moved meanwhile, so that no edit or erase is undone."""
-        loaded = await self.record.memories.load(ids) if ids else {}
-        while ids:
-            wanted = {key: loaded[key] for key in ids if key in loaded and loaded[key].indexed}
-            items = await items_of(list(wanted.values()), self.embedder, self.classifier)
-            await self.vectors.write(items, [(owner, key) for key, owner in ids.items() if key not in wanted])
-            self.result.embedded += len(items)
-            written, loaded = loaded, await self.record.memories.load(ids)
-            ids = {key: owner for key, owner in ids.items() if loaded.get(key) != written.get(key)}
+        self.result.embedded += await self.embedding.index(ids)

@@ -25,9 +25,9 @@ def choose_extractor(classifier: Classifier) -> Extractor:
 def load_reader(classifier: Classifier) -> Extractor:
     """The extractor that needs no LLM."""
     from stillroom.assets import spacy_model
-    from stillroom_extraction.reader.extractor import Reader
+    from stillroom_extraction.reader.extractor import LocalExtractor
 
-    return Reader(classifier, spacy_model())
+    return LocalExtractor(classifier, spacy_model())
 
 
 def choose_summariser() -> Summariser:

@@ -1,37 +1,44 @@
 """The extraction worker: records messages, and makes episodes, facts and summaries of them."""
 
 from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
 
-from stillroom.bus.consumer import Delivery, Step
+from stillroom.bus.consumer import Delivery, WorkerStep
+from stillroom.bus.names import REPROCESS
 from stillroom.bus.outcome import Outcome
-from stillroom.bus.publishing import Publisher
-from stillroom.bus.worker import Worker
-from stillroom.forgetting import REPROCESS
+from stillroom.bus.publishing import Producer
+from stillroom.bus.worker import Chore, Worker
+from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.purge import Purge
+from stillroom.erasure.retention import erase_expired
 from stillroom.providers.classifier import load_classifier
 from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
-from stillroom.stores.record import Record
+from stillroom.stores.database import Database
 from stillroom.stores.redis import RedisLink
 from stillroom_extraction.choose import choose_extractor, choose_summariser, uses_llm
-from stillroom_extraction.due import DueFacts
+from stillroom_extraction.due import end_due_facts
+from stillroom_extraction.episodes import Episodes
 from stillroom_extraction.extract import Extracting
-from stillroom_extraction.forget import Forgetting
+from stillroom_extraction.forget import Forgetter
+from stillroom_extraction.late import LateTurns
 from stillroom_extraction.record import Recording
 from stillroom_extraction.reprocess.rereading import Rereading
 from stillroom_extraction.reprocess.step import Reprocessing
-from stillroom_extraction.retention import Retention
 from stillroom_extraction.summarise import Summarising
-from stillroom_extraction.windows import Windows
 
 
 async def serve(settings: Settings) -> None:
-    bus, record = RedisLink(settings.redis_url, "bus"), Record(settings)
-    classifier = await load_classifier()
-    extractor = choose_extractor(classifier)
-    summarising = Summarising(record, choose_summariser(), settings)
-    forgetting = Forgetting(record, classifier) if settings.forget_on_request else None
-    extracting = Extracting(record, bus, extractor, Windows(record, extractor), summarising, forgetting, settings)
-    reprocessing = Reprocessing(record, Rereading(record, extractor, forgetting, settings, uses_llm()), summarising)
+    bus, database = RedisLink(settings.redis_url, "bus"), Database(settings)
+    producer, guard = Producer(bus, settings), EraseGuard(bus, database.messages)
+    classifier, purge = await load_classifier(), Purge(database, producer)
+    extractor, episodes = choose_extractor(classifier), Episodes(database, guard, purge, settings.episodes)
+    summarising = Summarising(database, guard, choose_summariser(), settings)
+    forgetter = Forgetter(database, guard, classifier) if settings.forget_on_request else None
+    rereading = Rereading(database, episodes, guard, purge, extractor, forgetter, settings, uses_llm())
+    late_turns, reprocessing = LateTurns(database.messages, rereading), Reprocessing(database, rereading, summarising)
+    extracting = Extracting(database, producer, guard, purge, extractor, summarising, forgetter, late_turns, settings)
 
     async def extract(deliveries: Sequence[Delivery]) -> Outcome:
         steps = [delivery for delivery in deliveries if delivery.job.action.startswith(REPROCESS)]
@@ -41,17 +48,17 @@ async def serve(settings: Settings) -> None:
             await reprocessing.handle(step, outcome)
         return outcome
 
-    await when_available(record.mongo.prepare)
+    await when_available(database.mongo.prepare)
     # An LLM is slow, so a replica takes little at a time and leaves the rest to the others.
     batch, batches = (8, 4) if uses_llm() else (128, 1)
     steps = [
-        Step("record", "messages", Recording(record, bus, settings).handle, batch=128),
-        Step("extract", "extract", extract, batch, batches),
+        WorkerStep("record", "messages", Recording(database, episodes, guard, purge, settings).handle, batch=128),
+        WorkerStep("extract", "extract", extract, batch, batches),
     ]
-    chores = [DueFacts(record, Publisher(bus, settings)).sweep]
+    chores: list[Chore] = [partial(end_due_facts, database, producer)]
     if settings.message_ttl_days:
-        chores.append(Retention(record, bus, settings, settings.message_ttl_days).sweep)
-    await Worker("extraction", settings, bus, steps, [record.mongo.ping]).run(chores)
+        chores.append(partial(erase_expired, database, purge, timedelta(settings.message_ttl_days)))
+    await Worker("extraction", settings, bus, steps, [database.mongo.ping]).run(chores)
 
 
 def main() -> None:

@@ -1,95 +1,101 @@
 """The record step: messages, their sessions and their episodes into MongoDB. It waits for no model."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 from stillroom import metrics
 from stillroom.bus.consumer import Delivery
+from stillroom.bus.names import INDEX_EPISODES, LATE
 from stillroom.bus.outcome import NotYet, Outcome
 from stillroom.bus.publishing import BRANCHES
-from stillroom.bus.tombstones import Scope, Tombstones
-from stillroom.bus.wire import read_message
+from stillroom.bus.wire import Entry, read_message
+from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.purge import Purge
 from stillroom.errors import Unprocessable
-from stillroom.forgetting import INDEX_EPISODES
 from stillroom.grouping import grouped
-from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
+from stillroom.remember.pipeline import TURNS_FOLLOWED
 from stillroom.settings import Settings
-from stillroom.stores.record import Record
-from stillroom.stores.redis import RedisLink
+from stillroom.stores.database import Database
+from stillroom_extraction.episodes import Episodes
 
 
-class Arrival(NamedTuple):
-    delivery: Delivery
-    message: StoredMessage
-
-
+@dataclass(frozen=True)
 class Recording:
-    def __init__(self, record: Record, bus: RedisLink, settings: Settings) -> None:
-        self._record, self._tombstones, self._settings = record, Tombstones(bus), settings
+    database: Database
+    episodes: Episodes
+    guard: EraseGuard
+    purge: Purge
+    settings: Settings
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
-        outcome, valid = Outcome(), []
-        for delivery in deliveries:
+        outcome, by_entry = Outcome(), {delivery.entry.id: delivery for delivery in deliveries}
+        messages: dict[str, StoredMessage] = {}
+        for entry_id, delivery in by_entry.items():
             try:
-                valid.append(Arrival(delivery, read_message(delivery.entry, self._settings)))
+                messages[entry_id] = read_message(delivery.entry, self.settings)
             except Unprocessable as error:
-                outcome.failed[delivery.entry.id] = error
-        arrivals = await self._spared(valid, outcome, written=False)
-        if not arrivals:
-            return outcome
-        stored = await self._store(arrivals)
-        titles = {m.session_key: title for d, m in arrivals if (title := d.entry.get("title"))}
-        sessions = list(grouped(stored.values(), lambda message: message.session_key).values())
-        episodes, _ = await asyncio.gather(self._make_episodes(sessions), self._record.sessions.note(sessions, titles))
-        for delivery, message in await self._spared(arrivals, outcome, written=True):
-            to_embed, to_extract = (delivery.job.branch(name) for name in BRANCHES)
-            outcome.stored(delivery.job)
-            kept = stored.get(message.key)
-            ids = [episode.id for episode in episodes.get(message.key, ())]
-            if ids and self._settings.review:
-                ids, to_extract = [], replace(to_extract, action=INDEX_EPISODES)
-            outcome.index(to_embed, ids)
-            if kept and kept.memorable:
-                outcome.then("extract", to_extract.on(message.session_id, message.id))
-            else:
-                outcome.done(to_extract)
+                outcome.failed[entry_id] = error
+
+        async def undo(entries: Sequence[Entry]) -> None:
+            await self.purge.undo([messages[entry.id] for entry in entries])
+
+        async with self.guard.entries([by_entry[entry_id].entry for entry_id in messages], undo) as write:
+            arrivals = [(by_entry[entry.id], messages[entry.id]) for entry in write.spared]
+            stored, new = await self._store(arrivals)
+            episodes, late = await self._make_episodes(stored, new)
+        for entry in write.erased:
+            outcome.failed[entry.id] = NotYet("An erase is in progress.")
+        for entry in compress(write.erased, await self.guard.covered(write.erased)):
+            del outcome.failed[entry.id]
+            outcome.abandon(entry, "It was erased before it was stored.")
+            if by_entry[entry.id].repeat:
+                await undo([entry])
+        for entry in write.spared:
+            key = messages[entry.id].key
+            self._send_on(outcome, by_entry[entry.id], stored.get(key), episodes.get(key, []), late=key in late)
         return outcome
 
-    async def _spared(self, arrivals: Sequence[Arrival], outcome: Outcome, *, written: bool) -> list[Arrival]:
-        """Those that no erase touches. Asked before writing and again after, when the rest are undone."""
-        spared, stale = [], []
-        stones = await self._tombstones.over([Scope.of(delivery.entry) for delivery, _ in arrivals])
-        for arrival, over in zip(arrivals, stones, strict=True):
-            entry = arrival.delivery.entry
-            if any(stone.covers(entry) for stone in over):
-                outcome.abandon(entry, "It was erased before it was stored.")
-                if written or arrival.delivery.repeat:
-                    stale.append(arrival.message)
-            elif any(stone.in_progress for stone in over):
-                outcome.failed[entry.id] = NotYet("An erase is in progress.")
-            else:
-                spared.append(arrival)
-        if stale:
-            there = await self._record.messages.load({message.key: message.owner for message in stale})
-            await self._record.undo([m for m in stale if m.key not in there or there[m.key][0].entry_id == m.entry_id])
-        return spared
-
-    async def _store(self, arrivals: Sequence[Arrival]) -> dict[str, StoredMessage]:
-        """Each message as MongoDB holds it, which for a repeated id is as it was first sent."""
+    async def _store(
+        self, arrivals: Sequence[tuple[Delivery, StoredMessage]]
+    ) -> tuple[dict[str, StoredMessage], list[StoredMessage]]:
+        """Each message as MongoDB holds it, which for a repeated id is as it was first sent, and the new ones."""
         first = {message.key: message for _, message in reversed(arrivals)}
-        stored = {message.key: message for message in await self._record.messages.add(list(first.values()))}
-        metrics.MESSAGES_RECORDED.inc(len(stored))
-        earlier = await self._record.messages.load({k: m.owner for k, m in first.items() if k not in stored})
-        return stored | {key: message for key, (message, _) in earlier.items()}
+        added = {message.key: message for message in await self.database.messages.add(list(first.values()))}
+        metrics.MESSAGES_RECORDED.inc(len(added))
+        earlier = await self.database.messages.load({k: m.owner for k, m in first.items() if k not in added})
+        stored = added | {key: message for key, (message, _) in earlier.items()}
+        titles = {m.session_key: title for d, m in arrivals if (title := d.entry.get("title"))}
+        await self.database.sessions.note(grouped(stored.values(), lambda m: m.session_key).values(), titles)
+        new = {*added, *(message.key for delivery, message in arrivals if delivery.repeat)}
+        return stored, [message for message in stored.values() if message.key in new and message.spoken]
 
-    async def _make_episodes(self, sessions: Sequence[Sequence[StoredMessage]]) -> dict[str, list[MemoryRecord]]:
-        if not self._settings.episodes:
-            return {}
-        found = await asyncio.gather(*(self._record.episodes_in(messages) for messages in sessions))
-        episodes = [episode for of_session in found for episode in of_session]
-        metrics.EPISODES_KEPT.inc(await self._record.memories.add(episodes))
-        await self._record.veiling.veil_new([message for turns in sessions for message in turns if message.memorable])
-        return grouped(episodes, lambda episode: episode.messages[0])
+    async def _make_episodes(
+        self, stored: Mapping[str, StoredMessage], new: Sequence[StoredMessage]
+    ) -> tuple[dict[str, list[str]], set[str]]:
+        """By message, the ids to index. And the messages that came late: turns after them were judged without them."""
+        ids, following = await asyncio.gather(
+            self.episodes.add(list(stored.values())), self.database.messages.following(new, TURNS_FOLLOWED)
+        )
+        fresh, late = {message.key for message in new}, set()
+        for message in new:
+            if others := {key: message.owner for key in following[message.key] if key not in fresh}:
+                turns = [turn for turn, _ in (await self.database.messages.load(others)).values()]
+                ids[message.key] = [*ids.get(message.key, ()), *await self.episodes.make_again(turns)]
+                late.add(message.key)
+        return ids, late
+
+    def _send_on(
+        self, outcome: Outcome, delivery: Delivery, message: StoredMessage | None, ids: list[str], *, late: bool
+    ) -> None:
+        to_embed, to_extract = (delivery.job.branch(name) for name in BRANCHES)
+        held_back = bool(ids) and self.settings.review
+        outcome.stored(delivery.job)
+        outcome.index(to_embed, [] if held_back else ids)
+        if message and (message.memorable or late):
+            action = " ".join(compress((INDEX_EPISODES, LATE), (held_back, late)))
+            outcome.then("extract", replace(to_extract, action=action).on(message.session_id, message.id))
+        else:
+            outcome.done(to_extract)

@@ -10,7 +10,7 @@ from stillroom.model.messages import StoredMessage
 from stillroom.providers.chat import Chat, Prompt
 from stillroom.providers.chat.redact import REMOVED, redacted
 from stillroom.providers.chat.replies import without_reasoning
-from stillroom.providers.chat.support import Evidence
+from stillroom.providers.chat.support import SourceWords
 from stillroom.remember.unspoken import without_unspoken
 from stillroom_extraction.llm.pacing import Slots
 
@@ -91,7 +91,7 @@ class LLMSummariser:
         except StillroomError as error:
             log.warning("summary_fell_back", error=describe(error))
         else:
-            if summary and Evidence([previous, said]).lack(summary) is None:
+            if summary and SourceWords([previous, said]).lack(summary) is None:
                 return summary
             log.info("summary_fell_back", error="the turns do not support the LLM's summary")
         # As lines, so that the fallback can give up a written summary a sentence at a time.

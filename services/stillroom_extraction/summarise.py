@@ -3,24 +3,27 @@
 import asyncio
 from collections.abc import Collection, Sequence
 
+from stillroom.erasure.guard import EraseGuard
 from stillroom.model.claims import Summariser
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
 from stillroom.remember.withholding.veil import Veil
 from stillroom.settings import Settings
-from stillroom.stores.record import Record
+from stillroom.stores.database import Database
 from stillroom.stores.sessions import Summary
 
 Scope = tuple[Owner, str, str | None]
 """An owner, a session, and the agent whose private turns are meant, or None for the shared ones."""
 
 _TURNS_AT_ONCE = 100
+_MOST_REWRITTEN = 200
+"""After a late turn, a summary of up to so many turns is written anew. A longer one only has the turn added."""
 
 
 class Summarising:
-    def __init__(self, record: Record, summariser: Summariser, settings: Settings) -> None:
-        self._messages, self._sessions, self._summaries = record.messages, record.sessions, record.summaries
-        self._withholdings = record.withholdings
+    def __init__(self, database: Database, guard: EraseGuard, summariser: Summariser, settings: Settings) -> None:
+        self._messages, self._sessions, self._summaries = database.messages, database.sessions, database.summaries
+        self._withholdings, self._guard = database.withholdings, guard
         self._summariser, self._window = summariser, settings.recent_turns
         self._look_again: dict[Scope, bool] = {}
 
@@ -39,33 +42,43 @@ class Summarising:
         try:
             while self._look_again[scope]:
                 self._look_again[scope] = False
-                await self._catch_up(*scope)
+                await self._catch_up(scope)
         finally:
             del self._look_again[scope]
 
-    async def _catch_up(self, owner: Owner, session_id: str, agent: str | None) -> None:
-        scope = (owner, session_id, agent)
+    async def add_late(self, turn: StoredMessage) -> None:
+        scope = (turn.owner, turn.session_id, turn.private_to)
+        old = await self._summaries.get(*scope)
+        if old.covered > _MOST_REWRITTEN and turn.order < old.through:
+            await self._extend(scope, old, [turn], old.through)
+
+    async def _catch_up(self, scope: Scope) -> None:
         if not await self._messages.left_window(*scope, self._window, "", 1):
             return
         while True:
             old = await self._summaries.get(*scope)
-            # A turn that came late or was erased changes the count, and the summary is then written from the start.
-            if old.through and await self._messages.count_through(*scope, old.through) != old.covered:
+            if (
+                0 < old.covered <= _MOST_REWRITTEN
+                and await self._messages.count_through(*scope, old.through) != old.covered
+            ):
                 await self._summaries.drop(*scope)
                 continue
             left = await self._messages.left_window(*scope, self._window, old.through, _TURNS_AT_ONCE)
             if len(left) < (self._summariser.stride if old.through else 1):
                 return
-            turns = [turn for _, turn in left]
-            veiled = await self._veiled(owner, turns)
-            new = Summary(await self._summariser.summarise(old.text, veiled), left[-1][0], old.covered + len(left))
-            if await self._messages.erased(turns):
-                continue
-            written = await self._summaries.swap(*scope, old, new)
-            if written and (await self._messages.erased(turns) or await self._veiled(owner, turns) != veiled):
-                await self._summaries.drop(*scope)
-            elif written and len(left) < _TURNS_AT_ONCE:
+            if await self._extend(scope, old, [turn for _, turn in left], left[-1][0]) and len(left) < _TURNS_AT_ONCE:
                 return
+
+    async def _extend(self, scope: Scope, old: Summary, turns: Sequence[StoredMessage], through: str) -> bool:
+        """False if the summary, the turns or what is withheld of them changed meanwhile."""
+        veiled = await self._veiled(scope[0], turns)
+        new = Summary(await self._summariser.summarise(old.text, veiled), through, old.covered + len(turns))
+        async with self._guard.derived_from(turns, lambda _: self._summaries.drop(*scope)) as write:
+            written = not write.erased and await self._summaries.swap(*scope, old, new)
+        if written and await self._veiled(scope[0], turns) != veiled:
+            await self._summaries.drop(*scope)
+            return False
+        return written and not write.erased
 
     async def _veiled(self, owner: Owner, turns: Sequence[StoredMessage]) -> list[StoredMessage]:
         veil = Veil(await self._withholdings.all(owner))

@@ -1,32 +1,30 @@
 """What an extractor is shown: new messages with the turns before them, and only what they may see."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 from stillroom.model.claims import Extractor, Window
-from stillroom.model.memories import MemoryRecord, View
+from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
+from stillroom.model.view import View
+from stillroom.stores.database import Database
 from stillroom.stores.harvest import Notes
-from stillroom.stores.memories import Listing
-from stillroom.stores.messages import private_to
-from stillroom.stores.record import Record
 
 _KNOWN_FACTS = 300
 
 
 class Windows:
-    def __init__(self, record: Record, extractor: Extractor, *, as_then: bool = False) -> None:
+    def __init__(self, database: Database, extractor: Extractor, *, as_then: bool = False) -> None:
         """`as_then` is for messages that are read again: the known facts are those that stood before them."""
         self._as_then = as_then
-        self._record, self._extractor, self._notes = record, extractor, Notes(record.mongo)
+        self._database, self._extractor, self._notes = database, extractor, Notes(database.mongo)
 
     async def around(self, messages: Sequence[StoredMessage]) -> list[Window]:
         """`messages` share a session, a project and a visibility. Each is new in exactly one window."""
         one, before = min(messages, key=lambda message: message.order), self._extractor.context_turns
-        reader = private_to(one)
+        reader = one.private_to
         if before:
-            runs = await self._record.messages.runs(messages, before)
+            runs = await self._database.messages.runs(messages, before)
         else:
             runs = [sorted(messages, key=lambda message: message.order)]
         known, notes = await self._background(one) if self._extractor.wants_known else ([], "")
@@ -38,13 +36,14 @@ class Windows:
         return windows
 
     async def _background(self, message: StoredMessage) -> tuple[list[MemoryRecord], str]:
-        view, listing = View(private_to(message), message.project), Listing(kind="fact", newest_first=True)
-        after = None
-        if self._as_then:
-            after, listing = message.order, replace(listing, status=None)
-            view = replace(view, as_of=message.created_at - timedelta(microseconds=1))
-        facts = await self._record.memories.page(message.owner, listing, after, _KNOWN_FACTS)
-        return [fact for fact in facts if view.admits(fact)], await self._notes.text(message.owner)
+        after, as_of = (
+            (message.order, message.created_at - timedelta(microseconds=1)) if self._as_then else (None, None)
+        )
+        view = View.recall(
+            message.owner, agent_id=message.private_to, project=message.project, as_of=as_of, kind="fact"
+        )
+        facts = await self._database.memories.page(view, after, _KNOWN_FACTS, newest_first=True)
+        return [fact for fact in facts if fact.indexed], await self._notes.text(message.owner)
 
 
 def _as_seen(turn: StoredMessage, reader: str | None) -> StoredMessage:

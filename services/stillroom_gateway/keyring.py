@@ -6,11 +6,12 @@ import math
 import time
 from dataclasses import dataclass
 
-from stillroom.errors import Unavailable
-from stillroom.model.admin import Scope
+from cachetools import LRUCache
+
+from stillroom.errors import NeedsKey, NotAllowed, Overloaded, Refusal, StateConflict, Unavailable
+from stillroom.model.admin import KeyRequest, NewKey, Scope
 from stillroom.model.owner import DEFAULT_TENANT, Owner
 from stillroom.stores.keys import Keys, key_hash
-from stillroom_gateway.problems import Refusal, retry_after
 from stillroom_gateway.settings import GatewaySettings
 
 _TRUSTED_SECONDS = 2.0
@@ -34,13 +35,21 @@ class Caller:
 
     def owner(self, user_id: str) -> Owner:
         if self.user_id not in (None, user_id):
-            raise Refusal(403, "This key is bound to another user.", "Use that user's key, or one that is not bound.")
+            raise NotAllowed("This key is bound to another user.", "Use that user's key, or one that is not bound.")
         return Owner(self.tenant, user_id)
+
+    def listed_user(self, user_id: str | None) -> str | None:
+        """Whose records a list shows. None is everybody's, which like the list of users is for admins."""
+        if (user_id := user_id or self.user_id) is not None:
+            return self.owner(user_id).user_id
+        if self.scope != "admin":
+            raise NotAllowed("Only an admin key lists every user's records.", "Pass a user_id.")
+        return None
 
     def managing(self, tenant: str | None) -> str:
         """The tenant that an admin's request is about."""
         if tenant not in (None, self.tenant) and not self.is_operator:
-            raise Refusal(403, "This key belongs to another tenant.", "Use an admin key of the default tenant.")
+            raise NotAllowed("This key belongs to another tenant.", "Use an admin key of the default tenant.")
         return tenant or self.tenant
 
 
@@ -58,20 +67,29 @@ class _Known:
 
 def _unauthorized(cause: str) -> Refusal:
     remedy = "Send `Authorization: Bearer KEY`; an admin makes keys with `stillroom keys create`."
-    return Refusal(401, cause, remedy, {"WWW-Authenticate": "Bearer"})
+    return NeedsKey(cause, remedy)
 
 
 class Keyring:
     def __init__(self, keys: Keys, settings: GatewaySettings) -> None:
         self.keys, self._rate = keys, settings.rate_limit
         self._admin_hash = key_hash(settings.admin_key) if settings.admin_key else ""
-        self._known: dict[str, _Known] = {}
+        self._known: LRUCache[str, _Known] = LRUCache(_MOST_REMEMBERED)
         self.locked = bool(settings.admin_key)
         """Whether calls need a key."""
 
     async def look_for_keys(self) -> None:
         if not self.locked and await self.keys.any_made():
             self.locked = True
+
+    async def create(self, caller: Caller, request: KeyRequest) -> NewKey:
+        tenant = caller.managing(request.tenant)
+        if not self.locked and not Caller(tenant, request.scope, request.user_id).is_operator:
+            cause = "The first key locks the gateway, and with this one nobody could make another."
+            raise StateConflict(cause, "Make an admin key first: `stillroom keys create --scope admin`.")
+        key = await self.keys.create(tenant, request.scope, request.user_id, request.name)
+        self.locked = True
+        return key
 
     def distrust(self) -> None:
         """Look every key up again at its next use."""
@@ -87,8 +105,8 @@ class Keyring:
         known.used_at = moment
         if known.allowance < 1:
             cause = f"This key is past its limit of {self._rate:g} requests a second."
-            wait = retry_after((1 - known.allowance) / self._rate)
-            raise Refusal(429, cause, "Slow down, or raise STILLROOM_RATE_LIMIT.", wait)
+            wait = (1 - known.allowance) / self._rate
+            raise Overloaded(cause, "Slow down, or raise STILLROOM_RATE_LIMIT.", wait)
         known.allowance -= 1
         return known.caller
 
@@ -109,8 +127,6 @@ class Keyring:
             raise _unauthorized("The key is unknown or revoked.")
         known = self._known[hashed] = known or _Known(caller, max(self._rate, 1))
         known.checked_at = known.confirmed_at = moment
-        if len(self._known) > _MOST_REMEMBERED:
-            del self._known[next(iter(self._known))]
         return known
 
     async def _look_up(self, hashed: str) -> Caller | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
 
-from stillroom_gateway.problems import Refusal
+from stillroom.errors import NotAllowed
 from stillroom_gateway.settings import GatewaySettings
 
 
@@ -30,15 +30,15 @@ def _host_and_port(url: str) -> tuple[str, int | None]:
 
 def check_local(client: str, headers: Mapping[bytes, bytes], settings: GatewaySettings) -> None:
     if not (settings.allow_open_network or is_loopback(client)):
-        raise Refusal(403, "This gateway has no keys, so it serves its own machine only.", "Make a key there first.")
+        raise NotAllowed("This gateway has no keys, so it serves its own machine only.", "Make a key there first.")
     host, port = _host_and_port(f"//{headers.get(b'host', b'').decode('latin-1')}")
     # A page can point a name of its own at this machine, but not an address.
     named = host in (name.lower() for name in settings.allowed_hosts) or "*" in settings.allowed_hosts
     if not (is_loopback(host) or named or (settings.allow_open_network and _address(host))):
         remedy = "Call it as 127.0.0.1, add the name to STILLROOM_ALLOWED_HOSTS, or make a key."
-        raise Refusal(403, "This gateway has no keys, and the Host header names another machine.", remedy)
+        raise NotAllowed("This gateway has no keys, and the Host header names another machine.", remedy)
     if b"origin" in headers:
         origin, origin_port = _host_and_port(headers[b"origin"].decode("latin-1"))
         if origin_port != port or not (origin == host or (is_loopback(origin) and is_loopback(host))):
             cause = "This gateway has no keys, and the Origin header names another site."
-            raise Refusal(403, cause, "Call it from your application's server, not from a web page.")
+            raise NotAllowed(cause, "Call it from your application's server, not from a web page.")

@@ -15,11 +15,10 @@ from stillroom.providers.embedders import load_embedder
 from stillroom.providers.tokens import TokenCounter
 from stillroom.service import port_taken, run_service, when_available
 from stillroom.settings import Settings
-from stillroom_gateway.app import create_app, features
-from stillroom_gateway.guard import Guard
+from stillroom_gateway.http.middleware import Admission
 from stillroom_gateway.locality import is_loopback
-from stillroom_gateway.parts import Parts
 from stillroom_gateway.settings import GatewaySettings
+from stillroom_gateway.wiring import Gateway, wire
 
 DEFAULT_PORT = 8420
 
@@ -28,46 +27,41 @@ _SECONDS_FOR_QDRANT = 10
 
 
 def _bind(host: str, port: int) -> socket.socket:
-    server = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        server.bind((host, port))
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise port_taken(host, port, error) from None
-    return server
 
 
-async def _open_stores(parts: Parts) -> None:
-    await when_available(parts.record.mongo.prepare)
-    await when_available(parts.keyring.look_for_keys)
-    if not (is_loopback(parts.settings.host) or parts.keyring.locked or parts.own.allow_open_network):
+async def _open_stores(gateway: Gateway, host: str, limits: GatewaySettings) -> None:
+    await when_available(gateway.database.mongo.prepare)
+    await when_available(gateway.keyring.look_for_keys)
+    if not (is_loopback(host) or gateway.keyring.locked or limits.allow_open_network):
         raise SetupError(
-            f"The gateway has no keys, so it will not listen on {parts.settings.host}. Set STILLROOM_ADMIN_KEY, "
+            f"The gateway has no keys, so it will not listen on {host}. Set STILLROOM_ADMIN_KEY, "
             "or STILLROOM_ALLOW_OPEN_NETWORK=on to let anyone who reaches it read and erase every memory."
         )
     with suppress(TimeoutError):
-        await asyncio.wait_for(when_available(parts.check_index), _SECONDS_FOR_QDRANT)
-    await parts.health.check_all()
+        await asyncio.wait_for(when_available(gateway.health.checks["qdrant"]), _SECONDS_FOR_QDRANT)
+    await gateway.health.check_all()
 
 
 async def serve(settings: Settings) -> None:
-    own, app = GatewaySettings.load(), create_app()
-    embedder = await when_available(load_embedder)
-    parts = app.state.parts = Parts(settings, own, embedder, await load_classifier(embedder), TokenCounter.load())
+    limits, embedder = GatewaySettings.load(), await when_available(load_embedder)
+    gateway = wire(settings, limits, embedder, await load_classifier(embedder), TokenCounter.load())
     async with AsyncExitStack() as running:
-        for feature in features():
-            if hasattr(feature, "lifespan"):
-                await running.enter_async_context(feature.lifespan(parts))
-        await _open_stores(parts)
-        for chore in (parts.copies.sweep(), *map(parts.health.watch, parts.health.checks)):
-            running.callback(asyncio.create_task(chore).cancel)
+        await _open_stores(gateway, settings.host, limits)
+        for close in gateway.closers:
+            running.push_async_callback(close)
+        for chore in gateway.chores:
+            running.callback(asyncio.create_task(chore()).cancel)
         server = _bind(settings.host, DEFAULT_PORT if settings.port is None else settings.port)
         # Warm copies are many long-lived objects, and a full collection of them would show in the slowest reads.
         gc.freeze()
         gc.set_threshold(700, 10, 100)
         sys.setswitchinterval(0.0002)  # the embedder's thread needs the interpreter for a moment before it can start
         config = uvicorn.Config(
-            Guard(app, parts.keyring, own),
+            Admission(gateway.app, gateway.keyring, limits),
             lifespan="off",
             ws="none",
             log_config=None,

@@ -17,6 +17,6 @@ class GatewaySettings(EnvSettings):
     rate_limit: float = Field(1000, gt=0)
     """Requests a second for each key, at each gateway replica. A burst of one second's worth may come at once."""
     gateway_memory_mb: int = Field(48, ge=1)
-    """The most that the gateway's copies of warm sets may take, at about 5 kB a memory. The longest unused go first."""
+    """The most that the gateway's copies of warm sets may take, at about 6 kB a memory. The longest unused go first."""
     wait_seconds: float = Field(60, gt=0)
     """The longest that a request waits for the workers."""

@@ -11,7 +11,7 @@ RawTime = str | float | None
 
 
 @dataclass(slots=True)
-class Turn:
+class TranscriptTurn:
     id: str
     role: Speaker
     text: str
@@ -19,16 +19,16 @@ class Turn:
     """As the file has it. Parsing waits until the turn proves to be new."""
     record: int
     name: str | None = None
-    pieces: "list[Turn] | None" = None
+    pieces: "list[TranscriptTurn] | None" = None
     """The log entries that it was merged from, if several."""
 
 
 @dataclass(slots=True)
-class Conversation:
+class Transcript:
     """A conversation, or the next stretch of a long one."""
 
     id: str
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[TranscriptTurn] = field(default_factory=list)
     title: str | None = None
     project: str | None = None
     started: RawTime = None
@@ -38,12 +38,12 @@ class Conversation:
     """True where the file says that it copies no other conversation's turns."""
 
 
-def merged(pieces: list[Turn]) -> Turn:
+def merged(pieces: list[TranscriptTurn]) -> TranscriptTurn:
     first = pieces[0]
     if len(pieces) == 1:
         return first
     text = "\n\n".join(piece.text for piece in pieces)
-    return Turn(first.id, first.role, text, first.time, first.record, pieces=pieces)
+    return TranscriptTurn(first.id, first.role, text, first.time, first.record, pieces=pieces)
 
 
 def moment(time: RawTime) -> datetime | None:

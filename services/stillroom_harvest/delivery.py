@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from stillroom.errors import StillroomError
 from stillroom.model.fields import MAX_MESSAGES
 from stillroom.model.harvest import Marked, Remembered, SessionTurns
-from stillroom_harvest.conversation import Turn, as_id
-from stillroom_harvest.findings import Problem
+from stillroom_harvest.conversation import TranscriptTurn, as_id
+from stillroom_harvest.findings import FileProblem
 from stillroom_harvest.ledger import Ledger
 from stillroom_harvest.outgoing import requests
 from stillroom_harvest.sifter import Portion
@@ -32,7 +32,7 @@ class _Sent:
     """Empty for what an earlier run sent."""
 
 
-class Delivery:
+class Uploader:
     def __init__(self, ledger: Ledger, run_id: str, on_change: Callable[[], None]) -> None:
         self._ledger, self._run_id, self._on_change = ledger, run_id, on_change
         self._waiting: deque[_Sent] = deque()
@@ -40,7 +40,7 @@ class Delivery:
         self._uncounted: list[SessionTurns] = []
         self.sent = self.settled = 0
         self.remembered = Remembered()
-        self.problems: dict[str, Problem] = {}
+        self.problems: dict[str, FileProblem] = {}
         """One a file."""
 
     def send(self, portion: Portion) -> None:
@@ -71,7 +71,7 @@ class Delivery:
         self._wait_while(lambda: bool(self._waiting))
         self._count()
 
-    def _note(self, portion: Portion, turns: list[Turn], receipt_id: str | None) -> None:
+    def _note(self, portion: Portion, turns: list[TranscriptTurn], receipt_id: str | None) -> None:
         # The entries of a merged reply all point at the one message that holds them.
         listed = [
             portion.marked(piece).model_copy(update={"message_id": as_id(turn.id)})
@@ -103,7 +103,7 @@ class Delivery:
         self.settled += len(sent.ids)
         if error is not None:
             message = f"some messages failed in the stack ({error.rstrip('.')}); see `stillroom dead` to retry them"
-            self.problems.setdefault(sent.file, Problem(sent.file, message))
+            self.problems.setdefault(sent.file, FileProblem(sent.file, message))
         if sent.ids:
             turns = [Marked(id=message_id) for message_id in sent.ids]
             self._uncounted.append(SessionTurns(user_id=sent.user, session_id=sent.session_id, turns=turns))

@@ -17,13 +17,13 @@ class NotATranscript(Unreadable):
 
 
 @dataclass(frozen=True)
-class Problem:
+class FileProblem:
     file: str
     message: str
     """The place, the cause and the remedy."""
 
     @classmethod
-    def of(cls, file: object, error: OSError) -> "Problem":
+    def of(cls, file: object, error: OSError) -> "FileProblem":
         return cls(str(file), f"{(error.strerror or 'cannot be read').lower()}; check the path and its permissions")
 
     def __str__(self) -> str:

@@ -1,6 +1,6 @@
 """Reads the files that tell the LLM extractor about the user's projects, people and recent work."""
 
-import codecs
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,7 +26,7 @@ def _text(path: Path) -> str:
             data = file.read(_MOST_BYTES + 1)
         if len(data) > _MOST_BYTES:
             raise _too_long()
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise SetupError(f"The notes in {path} cannot be read ({error.strerror}). Name a text file.") from None
     except UnicodeDecodeError:

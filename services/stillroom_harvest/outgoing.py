@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from stillroom.model.fields import MAX_MESSAGE_BYTES, MAX_MESSAGES
-from stillroom_harvest.conversation import Turn, as_id, moment, well_formed
+from stillroom_harvest.conversation import TranscriptTurn, as_id, moment, well_formed
 from stillroom_harvest.sifter import Portion
 
 Body = dict[str, Any]
@@ -15,7 +15,7 @@ _REQUEST_CHARACTERS = 2_000_000
 _TITLE_CHARACTERS = 1000
 
 
-def requests(portion: Portion) -> Iterator[tuple[Body, list[Turn]]]:
+def requests(portion: Portion) -> Iterator[tuple[Body, list[TranscriptTurn]]]:
     """Each publish request, with the turns whose last message it carries."""
     conversation = portion.conversation
     envelope: Body = {"user_id": portion.user, "session_id": portion.session_id, "lane": "bulk"}
@@ -25,7 +25,7 @@ def requests(portion: Portion) -> Iterator[tuple[Body, list[Turn]]]:
         envelope["title"] = well_formed(conversation.title[:_TITLE_CHARACTERS])
     times, file = _times(portion), well_formed(portion.file)
     messages: list[Body] = []
-    turns: list[Turn] = []
+    turns: list[TranscriptTurn] = []
     size = 0
     for turn in portion.turns:
         common: Body = {"role": turn.role, "metadata": {"file": file, "format": portion.reader.name}}

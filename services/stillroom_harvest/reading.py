@@ -8,20 +8,20 @@ from hashlib import blake2b
 from pathlib import Path
 
 from stillroom.model.harvest import Bookmark
-from stillroom_harvest.conversation import Conversation, as_id, moment
-from stillroom_harvest.findings import Findings, NotATranscript, Problem, Unreadable
+from stillroom_harvest.conversation import Transcript, as_id, moment
+from stillroom_harvest.findings import FileProblem, Findings, NotATranscript, Unreadable
 from stillroom_harvest.readers import READERS, recognise
-from stillroom_harvest.readers.base import Reader, Reread
+from stillroom_harvest.readers.base import FormatReader, Reread
 from stillroom_harvest.readers.text import SUBAGENT, UNKNOWN_ROLE
 from stillroom_harvest.records import Record, Records
-from stillroom_harvest.sources import Source, is_export_part, open_file, sources
+from stillroom_harvest.sources import InputFile, is_export_part, open_file, sources
 
 _FINGERPRINT_BYTES = 1 << 16
 _MOST_STATE = 10_000
 _ODD_TIME = "a time cannot be read safely and is left out; write ISO 8601, or epoch seconds or milliseconds"
 
 
-class Reading:
+class FileReader:
     """Iterate once for the conversations. Faults never raise: they end up in `problems`."""
 
     def __init__(self, path: Path, unpack_limit: int, since: Bookmark | None = None) -> None:
@@ -32,8 +32,8 @@ class Reading:
         """The file being read; in a zip, `archive.zip!member`."""
         self.format: str | None = None
         self.findings = Findings()
-        self.problems: list[Problem] = []
-        self.warnings: list[Problem] = []
+        self.problems: list[FileProblem] = []
+        self.warnings: list[FileProblem] = []
         self.bookmark: Bookmark | None = None
         """Set at the end of a log that can be taken up again."""
         self.resumed = False
@@ -43,7 +43,7 @@ class Reading:
         """How many bytes of the file have been read."""
         return self._file.tell() if self._file and not self._file.closed else 0
 
-    def __iter__(self) -> Iterator[tuple[Reader, Conversation]]:
+    def __iter__(self) -> Iterator[tuple[FormatReader, Transcript]]:
         try:
             with open_file(self._path) as self._file:
                 try:
@@ -53,14 +53,14 @@ class Reading:
                     self._file.seek(0)
                     yield from self._all(self._file)
         except OSError as error:
-            self.problems.append(Problem.of(self._path, error))
+            self.problems.append(FileProblem.of(self._path, error))
         except Unreadable as error:
-            self.problems.append(Problem(str(self._path), str(error)))
+            self.problems.append(FileProblem(str(self._path), str(error)))
         skipped = self.findings.skipped
         if not (self._conversations or self.resumed or self.problems or skipped[SUBAGENT]):
-            self.warnings.append(Problem(str(self._path), "holds no messages"))
+            self.warnings.append(FileProblem(str(self._path), "holds no messages"))
 
-    def _all(self, file: io.BufferedReader) -> Iterator[tuple[Reader, Conversation]]:
+    def _all(self, file: io.BufferedReader) -> Iterator[tuple[FormatReader, Transcript]]:
         for source in sources(file, self._limit):
             self.name = f"{self._path}!{source.member}" if source.member else str(self._path)
             findings = Findings()
@@ -74,14 +74,14 @@ class Reading:
             except Unreadable as error:
                 findings.faults.append(str(error))
             self.findings.skipped += findings.skipped
-            self.problems += [Problem(self.name, fault) for fault in findings.faults]
-            self.warnings += [Problem(self.name, warning) for warning in findings.warnings]
+            self.problems += [FileProblem(self.name, fault) for fault in findings.faults]
+            self.warnings += [FileProblem(self.name, warning) for warning in findings.warnings]
         if self.findings.skipped["other file in a zip"] and not (self.format or self.problems):
             raise Unreadable(f"the zip holds no transcript of a known format ({', '.join(READERS)})")
 
-    def _one(self, source: Source, findings: Findings) -> Iterator[tuple[Reader, Conversation]]:
+    def _one(self, source: InputFile, findings: Findings) -> Iterator[tuple[FormatReader, Transcript]]:
         stream, since = source.open(), self._since
-        kind: type[Reader] | None
+        kind: type[FormatReader] | None
         if since and since.format in READERS and since.fingerprint == _fingerprint(stream, since.cursor.offset):
             records, self.resumed = Records(stream, findings, since.cursor), True
             kind, entries, state = READERS[since.format], iter(records), json.loads(since.state)

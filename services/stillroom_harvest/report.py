@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from stillroom.model.harvest import Run
-from stillroom_harvest.findings import Problem
+from stillroom_harvest.findings import FileProblem
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Options:
 
 
 @dataclass
-class Transcript:
+class TranscriptReport:
     """A file, and what was new in it."""
 
     path: str
@@ -42,12 +42,12 @@ class Progress:
 
 
 @dataclass
-class Report:
+class HarvestReport:
     run: Run
-    transcripts: list[Transcript] = field(default_factory=list)
+    transcripts: list[TranscriptReport] = field(default_factory=list)
     """Those that had something new."""
-    problems: list[Problem] = field(default_factory=list)
-    warnings: list[Problem] = field(default_factory=list)
+    problems: list[FileProblem] = field(default_factory=list)
+    warnings: list[FileProblem] = field(default_factory=list)
     limited: bool = False
     """Whether `limit` left something for a later run."""
     stopped_by: str | None = None

@@ -9,13 +9,13 @@ from stillroom.errors import StillroomError
 from stillroom.model.fields import digest, now
 from stillroom.model.harvest import FileRead, FilesKnown, Run
 from stillroom_harvest.conversation import as_id
-from stillroom_harvest.delivery import Delivery
-from stillroom_harvest.discovery import Found
-from stillroom_harvest.findings import Problem
+from stillroom_harvest.delivery import Uploader
+from stillroom_harvest.discovery import FoundFile
+from stillroom_harvest.findings import FileProblem
 from stillroom_harvest.ledger import Ledger
 from stillroom_harvest.readers.base import STRETCH_CHARACTERS, STRETCH_TURNS
-from stillroom_harvest.reading import Reading
-from stillroom_harvest.report import Options, Progress, Report, Transcript
+from stillroom_harvest.reading import FileReader
+from stillroom_harvest.report import HarvestReport, Options, Progress, TranscriptReport
 from stillroom_harvest.sifter import ERASED, Portion, Sifter
 
 _WHOSE = (
@@ -31,16 +31,18 @@ class Harvest:
     ) -> None:
         self._ledger, self._options, self._watcher = ledger, options, watcher
         self._run = Run(id=uuid.uuid4().hex, user_id=options.user, started_at=now())
-        self.report = Report(self._run)
-        self._delivery = Delivery(ledger, self._run.id, self._tell) if ledger and not options.dry_run else None
+        self.report = HarvestReport(self._run)
+        self._delivery = Uploader(ledger, self._run.id, self._tell) if ledger and not options.dry_run else None
         self._skipped: Counter[str] = Counter()
         self._sessions: set[int] = set()
         self._notes = options.notes
         self._finished: list[FileRead] = []
-        self._reading: Reading | None = None
+        self._reading: FileReader | None = None
         self._bytes_before = self._bytes_in_all = 0
 
-    def run(self, files: Sequence[Found], problems: Sequence[Problem] = (), *, log_if_idle: bool = True) -> Report:
+    def run(
+        self, files: Sequence[FoundFile], problems: Sequence[FileProblem] = (), *, log_if_idle: bool = True
+    ) -> HarvestReport:
         """Raises only if the stack cannot be asked at all. A later failure is in the report."""
         options, ledger = self._options, self._ledger
         self.report.problems += problems
@@ -55,7 +57,7 @@ class Harvest:
             self._close(log_if_idle)
         return self.report
 
-    def _harvest(self, files: dict[str, Found], known: FilesKnown) -> None:
+    def _harvest(self, files: dict[str, FoundFile], known: FilesKnown) -> None:
         options = self._options
         earlier = {} if options.afresh else {file.key: file for file in known.files}
         due = {key: found for key, found in files.items() if key not in earlier or earlier[key].stamp != found.stamp}
@@ -74,9 +76,11 @@ class Harvest:
             # Only now, so that the run after an interrupted one still waits for these files' messages.
             self._ledger.save_files(options.user, self._finished)
 
-    def _file(self, key: str, found: Found, before: FileRead | None, sifter: Sifter) -> None:
-        self._reading = reading = Reading(found.path, self._options.unpack_limit, before.bookmark if before else None)
-        transcript = Transcript(str(found.path), found.size, "new")
+    def _file(self, key: str, found: FoundFile, before: FileRead | None, sifter: Sifter) -> None:
+        self._reading = reading = FileReader(
+            found.path, self._options.unpack_limit, before.bookmark if before else None
+        )
+        transcript = TranscriptReport(str(found.path), found.size, "new")
         if before:
             transcript.state = "grown" if found.size > before.size else "changed"
         erased_before, sessions_before, messages_before = self._skipped[ERASED], len(self._sessions), self._run.messages
@@ -104,7 +108,7 @@ class Harvest:
             bookmark = reading.bookmark if self._skipped[ERASED] == erased_before else None
             self._finished.append(FileRead(key=key, stamp=found.stamp, size=found.size, bookmark=bookmark))
 
-    def _batches(self, reading: Reading) -> Iterator[list[Portion]]:
+    def _batches(self, reading: FileReader) -> Iterator[list[Portion]]:
         options = self._options
         batch: list[Portion] = []
         count = characters = 0
@@ -113,7 +117,7 @@ class Harvest:
             if reader.many_people and options.user_per_record:
                 user = as_id(f"{user}-{conversation.id}" if options.user_is_named else conversation.id)
             elif reader.many_people and not options.user_is_named:
-                reading.problems.append(Problem(reading.name, _WHOSE.format(reader.name)))
+                reading.problems.append(FileProblem(reading.name, _WHOSE.format(reader.name)))
                 break
             for start in range(0, len(conversation.turns), STRETCH_TURNS):
                 turns = conversation.turns[start : start + STRETCH_TURNS]

@@ -1,4 +1,7 @@
-"""Streams JSON of any layout: an array, a wrapper around one, or values one after another, pretty-printed or not."""
+"""Streams JSON of any layout: an array, a wrapper around one, or values one after another, pretty-printed or not.
+
+ijson is about as fast, but names no line for a fault, and stops at NaN, a raw line break or a spare comma.
+"""
 
 import codecs
 import io

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 
 from stillroom.model.harvest import Marked, SessionTurns, Verdict
-from stillroom_harvest.conversation import Conversation, Turn, as_id, merged
+from stillroom_harvest.conversation import Transcript, TranscriptTurn, as_id, merged
 from stillroom_harvest.ledger import Ledger
-from stillroom_harvest.readers.base import Reader
+from stillroom_harvest.readers.base import FormatReader
 from stillroom_harvest.readers.text import REPEATED
 
 ALREADY = "harvested before"
@@ -22,17 +22,17 @@ class Portion:
 
     user: str
     file: str
-    reader: Reader
-    conversation: Conversation
-    turns: list[Turn]
-    unmarked: list[Turn] = field(default_factory=list)
+    reader: FormatReader
+    conversation: Transcript
+    turns: list[TranscriptTurn]
+    unmarked: list[TranscriptTurn] = field(default_factory=list)
     """Turns that the stack holds, though no harvest has marked them."""
 
     @property
     def session_id(self) -> str:
         return as_id(self.conversation.id)
 
-    def marked(self, turn: Turn, *, with_marks: bool = True) -> Marked:
+    def marked(self, turn: TranscriptTurn, *, with_marks: bool = True) -> Marked:
         marks = self.reader.marks(self.conversation, turn) if with_marks else ()
         texts = ("\0".join(map(str, mark)).encode(errors="surrogatepass") for mark in marks)
         return Marked(id=as_id(turn.id), marks=[blake2b(text, digest_size=16).hexdigest() for text in texts])
@@ -88,7 +88,7 @@ class Sifter:
                 kept.append(merged(pieces))
         self._keep(portion, kept, REPEATED)
 
-    def _is_new(self, portion: Portion, piece: Turn) -> bool:
+    def _is_new(self, portion: Portion, piece: TranscriptTurn) -> bool:
         own, marks = _keys(portion, [piece])
         telling = own if portion.conversation.original else own + marks
         new = self._young.isdisjoint(telling) and self._old.isdisjoint(telling)
@@ -97,18 +97,18 @@ class Sifter:
 
     def _drop_known(self, portion: Portion, verdict: Verdict) -> None:
         marked, stored = set(verdict.marked), set(verdict.stored)
-        kept: list[Turn] = []
+        kept: list[TranscriptTurn] = []
         for turn in () if verdict.erased else portion.turns:
             if pieces := [piece for piece in turn.pieces or (turn,) if as_id(piece.id) not in marked]:
                 (portion.unmarked if as_id(pieces[0].id) in stored else kept).append(merged(pieces))
         self._keep(portion, kept, ERASED if verdict.erased else ALREADY)
 
-    def _keep(self, portion: Portion, kept: list[Turn], reason: str) -> None:
+    def _keep(self, portion: Portion, kept: list[TranscriptTurn], reason: str) -> None:
         self._skipped[reason] += len(portion.turns) - len(kept)
         portion.turns = kept
 
 
-def _keys(portion: Portion, pieces: list[Turn]) -> tuple[list[int], list[int]]:
+def _keys(portion: Portion, pieces: list[TranscriptTurn]) -> tuple[list[int], list[int]]:
     """Hashes of the pieces' ids and of their marks. They hold within this process only."""
     user, conversation, marks = hash(portion.user), portion.conversation, portion.reader.marks
     session = hash((user, conversation.id))

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import lzma
 import re
 import zipfile
@@ -38,28 +39,20 @@ _UNREAD_ARCHIVES = (
     ("a RAR archive", 0, (b"Rar!\x1a\x07",)),
 )
 _EXPORT_SIGNS = ("chat.html", "user.json", "users.json")
-_MARKED_ENCODINGS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# JSON starts with ASCII, so the zero bytes among the first four tell a wide encoding that has no mark.
-_UNMARKED_ENCODINGS = {"x0x0": "utf-16-le", "0x0x": "utf-16-be", "x000": "utf-32-le", "000x": "utf-32-be"}
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     member: str | None
     """Its name inside a zip."""
     open: Callable[[], io.BufferedReader]
     """The stream is seekable only where its offsets are the file's own."""
 
 
-def sources(file: io.BufferedReader, limit: int) -> Iterator[Source]:
+def sources(file: io.BufferedReader, limit: int) -> Iterator[InputFile]:
     """The file itself, or each member of a zip that may be text. Nothing unpacks beyond `limit` bytes."""
     if not file.peek(4).startswith(_ZIP):
-        yield Source(None, lambda: _text(file, limit))
+        yield InputFile(None, lambda: _text(file, limit))
         return
     try:
         archive = zipfile.ZipFile(file)
@@ -93,7 +86,7 @@ def _may_be_text(member: zipfile.ZipInfo) -> bool:
     return not (member.is_dir() or is_companion(PurePosixPath(member.filename).name))
 
 
-def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> Source:
+def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> InputFile:
     def open_member() -> io.BufferedReader:
         try:
             stream = archive.open(member)
@@ -101,7 +94,7 @@ def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> So
             raise Unreadable("is encrypted, damaged or packed in an unknown way; unpack the zip first") from None
         return _text(_buffered(_blocks(stream.read, limit)), limit)
 
-    return Source(member.filename, open_member)
+    return InputFile(member.filename, open_member)
 
 
 def _text(stream: io.BufferedReader, limit: int) -> io.BufferedReader:
@@ -125,13 +118,11 @@ def _unpacked(stream: io.BufferedReader, limit: int) -> io.BufferedReader:
 
 
 def _as_utf8(stream: io.BufferedReader) -> io.BufferedReader:
-    head = stream.peek(4)[:4]
-    marked = next((name for mark, name in _MARKED_ENCODINGS if head.startswith(mark)), None)
-    if encoding := marked or _UNMARKED_ENCODINGS.get("".join("x" if byte else "0" for byte in head)):
+    if (encoding := json.detect_encoding(stream.peek(4)[:4])) == "utf-8-sig":
+        stream.read(len(codecs.BOM_UTF8))
+    elif encoding != "utf-8":
         texts = codecs.iterdecode(iter(lambda: stream.read(BLOCK), b""), encoding, errors="replace")
         return _buffered(text.encode() for text in texts)
-    if head.startswith(codecs.BOM_UTF8):
-        stream.read(len(codecs.BOM_UTF8))
     return stream
 
 

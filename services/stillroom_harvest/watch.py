@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from stillroom.client.errors import ConnectionFailed, RateLimited, ServerError
-from stillroom_harvest.discovery import Found, discover
-from stillroom_harvest.findings import Problem
-from stillroom_harvest.report import Report
+from stillroom_harvest.discovery import FoundFile, discover
+from stillroom_harvest.findings import FileProblem
+from stillroom_harvest.report import HarvestReport
 from stillroom_harvest.run import Harvest
 
 _AFTER_FAILURE_SECONDS = 30
 
 
-def watch(paths: Sequence[Path], new_harvest: Callable[[], Harvest], pause: float) -> Iterator[Report]:
+def watch(paths: Sequence[Path], new_harvest: Callable[[], Harvest], pause: float) -> Iterator[HarvestReport]:
     """A report for each pass. A broken file is reported once, and again only when it has changed."""
-    seen: set[Found | Problem] | None = None
+    seen: set[FoundFile | FileProblem] | None = None
     while True:
-        problems: list[Problem] = []
+        problems: list[FileProblem] = []
         files = discover(paths, problems)
-        present: set[Found | Problem] = {*files, *problems}
+        present: set[FoundFile | FileProblem] = {*files, *problems}
         if seen is None or present - seen:
             harvest, old = new_harvest(), seen or set()
             changed = [found for found in files if found not in old]

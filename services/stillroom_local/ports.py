@@ -4,6 +4,7 @@ import http.client
 import random
 import socket
 from collections.abc import Collection
+from contextlib import suppress
 
 from stillroom.errors import SetupError
 
@@ -22,11 +23,24 @@ def bind_error(port: int, host: str = LOOPBACK) -> OSError | None:
     return None
 
 
+def _reserve(port: int) -> bool:
+    """Leaves the port in TIME_WAIT. A server may still take it, but a stack that starts beside ours will not."""
+    with suppress(OSError), socket.socket() as server:
+        server.bind((LOOPBACK, port))
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        server.listen()
+        with socket.create_connection((LOOPBACK, port)):
+            server.accept()[0].close()
+        return True
+    return False
+
+
 def free_port(preferred: object = None, avoid: Collection[int] = ()) -> int:
     """A port that nothing listens on: `preferred` if it is one."""
-    first = [preferred] if isinstance(preferred, int) and preferred in _RANGE else []
-    for port in [*first, *random.SystemRandom().sample(_RANGE, 500)]:
-        if port not in avoid and bind_error(port) is None:
+    if isinstance(preferred, int) and preferred in _RANGE and preferred not in avoid and not bind_error(preferred):
+        return preferred
+    for port in random.SystemRandom().sample(_RANGE, 500):
+        if port not in avoid and _reserve(port):
             return port
     raise SetupError(f"No port from {_RANGE.start} to {_RANGE.stop} is free on {LOOPBACK}. Check that loopback is up.")
 

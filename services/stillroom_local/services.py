@@ -7,7 +7,6 @@ from typing import NoReturn
 from stillroom.errors import SetupError
 
 WORKERS = ("extraction", "embedding", "warmup", "learning")
-SERVICES = ("gateway", *WORKERS)
 MAX_REPLICAS = 64
 
 # Services scale by process. A pool of threads and a heap for each, in every process, would only cost memory.

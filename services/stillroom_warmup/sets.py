@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from stillroom import metrics
 from stillroom.bus.versions import Changes, Versions
-from stillroom.model.memories import View
+from stillroom.erasure.guard import EraseGuard
 from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.recall.item import Item
 from stillroom.recall.planner import plan
 from stillroom.recall.standing import is_standing
 from stillroom.recall.stats import Stats
 from stillroom.settings import Settings
-from stillroom.stores.record import Record
+from stillroom.stores.database import Database
 from stillroom.stores.vectors import VectorStore
 from stillroom.stores.warm import WarmMark, WarmSets, WarmState
 from stillroom_warmup.intents import intents
@@ -24,12 +25,18 @@ _LAST_TURNS = 6
 _MOST_STANDING = 100
 
 
-class Keeper:
+class WarmSetKeeper:
     def __init__(
-        self, sets: WarmSets, versions: Versions, vectors: VectorStore, record: Record, settings: Settings
+        self,
+        sets: WarmSets,
+        versions: Versions,
+        vectors: VectorStore,
+        database: Database,
+        guard: EraseGuard,
+        settings: Settings,
     ) -> None:
-        self._sets, self._versions, self._vectors, self._record = sets, versions, vectors, record
-        self._cap = settings.warm_cap
+        self._sets, self._versions, self._vectors, self._database = sets, versions, vectors, database
+        self._guard, self._cap = guard, settings.warm_cap
         self._large_build = asyncio.Lock()
 
     async def open(self, owner: Owner, session_id: str, *, plan_again: bool) -> None:
@@ -40,7 +47,7 @@ class Keeper:
         else:
             await self._build(owner, session_id)
 
-    async def bring_level(self, owner: Owner, joining: Sequence[str]) -> tuple[str, int] | None:
+    async def sync(self, owner: Owner, joining: Sequence[str]) -> tuple[str, int] | None:
         """Apply every logged change to the set, if there is one. Returns the version that reads must now have."""
         if joining and await self._versions.changes(owner):
             await self._versions.begin(owner)  # a new version, so that gateways fetch what joins
@@ -63,7 +70,7 @@ class Keeper:
         if changed is None or (not state.complete and drift > _MOST_DRIFT * state.counted):
             await self._build(owner, "")
             return False
-        items = await self._vectors.fetch(owner, {*changed, *(i for i in joining if i not in held)})
+        items = await self._vectors.fetch(dict.fromkeys({*changed, *set(joining) - held}, owner))
         packed = {i: b"" for i in changed if i in held} | {item.record.id: item.pack() for item in items}
         new = [item.record for item in items if item.record.id not in held]
         pinned = [i for i in ids[: state.pinned] if packed.get(i) != b""] + [r.id for r in new if is_standing(r)]
@@ -91,16 +98,15 @@ class Keeper:
         state = WarmState(
             epoch=epoch, version=version, complete=stats is None, size=len(items), pinned=pinned, counted=counted
         )
-        await self._sets.build(owner, state, items, stats)
-        metrics.WARM_UPDATES.labels("build").inc()
-        changes = await self._versions.changes(owner)
-        if changes is None or changes.epoch != epoch:  # an erase came between the scan and the write
-            await self._sets.drop(owner)
+        async with self._guard.warm_set(owner, epoch, lambda _: self._sets.drop(owner)) as write:
+            if write.spared:
+                await self._sets.build(owner, state, items, stats)
+                metrics.WARM_UPDATES.labels("build").inc()
 
     async def _choose(self, owner: Owner, session_id: str) -> tuple[int, list[Item], bytes | None]:
         newest, standing, wanted = await asyncio.gather(
             self._vectors.scan(owner, self._cap * _SCANNED_CAPS),
-            self._vectors.standing(owner, View(), _MOST_STANDING),
+            self._vectors.standing(View.recall(owner), _MOST_STANDING),
             self._intents(owner, session_id),
         )
         items = list({item.record.id: item for item in (*newest, *standing)}.values())
@@ -113,8 +119,8 @@ class Keeper:
         if not session_id:
             return []
         session, summary, turns = await asyncio.gather(
-            self._record.sessions.get(owner, session_id),
-            self._record.summaries.text_for(owner, session_id, None),
-            self._record.messages.recent(owner, session_id, None, _LAST_TURNS),
+            self._database.sessions.get(owner, session_id),
+            self._database.summaries.text_for(owner, session_id, None),
+            self._database.messages.recent(owner, session_id, None, _LAST_TURNS),
         )
         return await intents(session.title if session else None, summary, [t.text for t in turns if t.memorable])

@@ -14,13 +14,13 @@ from stillroom.grouping import grouped
 from stillroom.logs import describe, log
 from stillroom.model.owner import Owner
 from stillroom.stores.warm import JOIN, OPEN, WANTED
-from stillroom_warmup.sets import Keeper
+from stillroom_warmup.sets import WarmSetKeeper
 
 _OWNERS_AT_ONCE = 8
 
 
 class Warming:
-    def __init__(self, keeper: Keeper, versions: Versions) -> None:
+    def __init__(self, keeper: WarmSetKeeper, versions: Versions) -> None:
         self._keeper, self._versions = keeper, versions
         self._room = asyncio.Semaphore(_OWNERS_AT_ONCE)
         self._locks: dict[Owner, asyncio.Lock] = {}
@@ -51,7 +51,7 @@ class Warming:
         if asks:
             await self._keeper.open(owner, asks[-1].session_id, plan_again=asks[-1].action == OPEN)
         joining = [memory_id for job in jobs if job.action == JOIN for memory_id in job.memory_ids]
-        return await self._keeper.bring_level(owner, joining)
+        return await self._keeper.sync(owner, joining)
 
     @asynccontextmanager
     async def _turn(self, owner: Owner) -> AsyncIterator[None]:

@@ -7,56 +7,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from stillroom.client.clients import AsyncStillroom, Stillroom
-    from stillroom.client.context import Context
-    from stillroom.client.errors import (
-        APIError,
-        BadArgument,
-        Conflict,
-        ConnectionFailed,
-        Forbidden,
-        InvalidRequest,
-        NotFound,
-        RateLimited,
-        ServerError,
-        TimedOut,
-        Unauthorized,
-    )
-    from stillroom.client.publishers import AsyncPublisher, Publisher
-    from stillroom.client.search import SearchResult
-    from stillroom.errors import StillroomError
-    from stillroom.model.api import Published, Receipt, Session, Turn
-    from stillroom.model.memories import Memory
-    from stillroom.model.messages import Message
+    from stillroom.client.clients import AsyncStillroom as AsyncStillroom
+    from stillroom.client.clients import Stillroom as Stillroom
+    from stillroom.client.context import Context as Context
+    from stillroom.client.errors import APIError as APIError
+    from stillroom.client.errors import BadArgument as BadArgument
+    from stillroom.client.errors import Conflict as Conflict
+    from stillroom.client.errors import ConnectionFailed as ConnectionFailed
+    from stillroom.client.errors import Forbidden as Forbidden
+    from stillroom.client.errors import InvalidRequest as InvalidRequest
+    from stillroom.client.errors import NotFound as NotFound
+    from stillroom.client.errors import RateLimited as RateLimited
+    from stillroom.client.errors import ServerError as ServerError
+    from stillroom.client.errors import TimedOut as TimedOut
+    from stillroom.client.errors import Unauthorized as Unauthorized
+    from stillroom.client.publishers import AsyncPublisher as AsyncPublisher
+    from stillroom.client.publishers import Publisher as Publisher
+    from stillroom.client.search import SearchResult as SearchResult
+    from stillroom.errors import StillroomError as StillroomError
+    from stillroom.model.api import Published as Published
+    from stillroom.model.api import Receipt as Receipt
+    from stillroom.model.api import Session as Session
+    from stillroom.model.api import Turn as Turn
+    from stillroom.model.memories import Memory as Memory
+    from stillroom.model.messages import Message as Message
 
     __version__: str
-
-__all__ = [
-    "APIError",
-    "AsyncPublisher",
-    "AsyncStillroom",
-    "BadArgument",
-    "Conflict",
-    "ConnectionFailed",
-    "Context",
-    "Forbidden",
-    "InvalidRequest",
-    "Memory",
-    "Message",
-    "NotFound",
-    "Published",
-    "Publisher",
-    "RateLimited",
-    "Receipt",
-    "SearchResult",
-    "ServerError",
-    "Session",
-    "Stillroom",
-    "StillroomError",
-    "TimedOut",
-    "Turn",
-    "Unauthorized",
-]
 
 _HOMES = {
     "client.clients": "AsyncStillroom Stillroom",
@@ -72,6 +48,7 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept any misspelt name
+    __all__ = sorted(" ".join(_HOMES.values()).split())
 
     def __getattr__(name: str) -> object:
         if name == "__version__":
@@ -81,6 +58,5 @@ if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept
                 return getattr(import_module(f"stillroom.{home}"), name)
         raise AttributeError(f"module 'stillroom' has no attribute {name!r}")
 
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

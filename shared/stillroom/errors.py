@@ -24,3 +24,51 @@ class Retryable(StillroomError):
 
 class Unprocessable(StillroomError):
     """Trying again cannot help until someone repairs something. The entry becomes a dead letter at once."""
+
+
+class Refusal(StillroomError):
+    """A request that was not carried out. The gateway gives each kind its HTTP status."""
+
+    def __init__(self, cause: str, remedy: str, retry_after: float | None = None) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.remedy, self.retry_after = remedy, retry_after
+
+
+class InvalidInput(Refusal):
+    """It is wrong as it stands."""
+
+
+class TooLarge(Refusal):
+    """It is past a stated limit."""
+
+
+class NeedsKey(Refusal):
+    """It has no valid key."""
+
+
+class NotAllowed(Refusal):
+    """The caller may not do this."""
+
+
+class Missing(Refusal):
+    """What it names does not exist."""
+
+
+class StateConflict(Refusal):
+    """It does not fit the present state of what it names."""
+
+
+class Overloaded(Refusal):
+    """Too much is asked at once."""
+
+
+class Incomplete(Refusal):
+    """A part that it needs is down or behind. Repeating it is safe."""
+
+
+class UpstreamFailed(Refusal):
+    """The proxy's upstream could not be reached."""
+
+
+class UpstreamTimedOut(Refusal):
+    """The proxy's upstream did not answer in time."""

@@ -10,11 +10,10 @@ import time
 _EVERY_SECONDS = 3
 
 
-def keep_trimmed() -> None:
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
-    if trim is None:  # another C library
-        return
+trim = getattr(ctypes.CDLL(None), "malloc_trim", lambda _: None)
 
+
+def keep_trimmed() -> None:
     def repeat() -> None:
         while True:
             time.sleep(_EVERY_SECONDS)

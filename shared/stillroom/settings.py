@@ -2,12 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from stillroom.errors import SetupError
+from stillroom.model.claims import Claim, Verdict
+from stillroom.model.placement import Placement
 
 FORMAT_VERSION = 2
 """The layout of everything stored. Raise it only together with a migration."""
@@ -99,6 +101,15 @@ class Settings(EnvSettings):
     """How long a silent worker keeps its entries before another takes them."""
     max_backlog: int = Field(200_000, ge=1)
     """Entries waiting in one lane beyond which the gateway answers 429."""
+
+    def placed(self, given: Placement) -> dict[str, Any]:
+        """Its fields, with the agent's default in place of a visibility that was left out."""
+        usual = "private" if self.is_private_agent(given.agent_id) else "shared"
+        return given.placement | {"visibility": given.visibility or usual}
+
+    def verdict_on(self, claim: Claim) -> Verdict:
+        bar = self.review_pass_importance
+        return "staged" if self.review and (bar is None or claim.importance < bar) else "accepted"
 
     def is_private_agent(self, agent_id: str | None) -> bool:
         return agent_id is not None and (agent_id in self.private_agents or "*" in self.private_agents)

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from tests.bench import contexts, costs, reads, recall, writes
+from tests.bench import contexts, costs, growth, reads, recall, writes
 from tests.support.stack import start_stack
 
 ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, costs.memory)
-ON_ONE_STACK += (costs.unit_costs, writes.accepting, writes.live_during_import)
+ON_ONE_STACK += (costs.unit_costs, growth.growth, writes.accepting, writes.live_during_import)
 ON_THEIR_OWN = (reads.proxy, writes.llm_replicas)
 
 parser = argparse.ArgumentParser(description=__doc__)

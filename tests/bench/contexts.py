@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
+from stillroom.learning.training.judging import judged, means_of
 from stillroom.model.api import Context
 from stillroom.model.labelled import read_conversations
-from stillroom_cli.evaluation.judging import judged, means_of
 from tests.bench.measuring import Client, Figure, new_user
 
 

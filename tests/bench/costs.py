@@ -24,7 +24,7 @@ def memory(stack):
     yield Figure("Resident memory of the stack, GB", sum(sizes.values()) / 1000, at_most=1.5, note=note)
 
 
-def _cpu(stack, name, count, work):
+def cpu(stack, name, count, work):
     def seconds():
         return _by_part(stack, lambda process: sum(process.cpu_times()[:2]))
 
@@ -43,7 +43,7 @@ def _stored_bytes(stack):
 
 def unit_costs(stack):
     client, chance, before = Client(stack.url), random.Random(5), _stored_bytes(stack)
-    figure, (user, memories) = _cpu(stack, "a message in bulk", _TURNS, lambda: client.load(conversation("c", _TURNS)))
+    figure, (user, memories) = cpu(stack, "a message in bulk", _TURNS, lambda: client.load(conversation("c", _TURNS)))
     yield figure
     mongo, cache = (after - earlier for after, earlier in zip(_stored_bytes(stack), before, strict=True))
     yield Figure("MongoDB kB a message, uncompressed, with indexes", mongo / _TURNS / 1000)
@@ -59,6 +59,6 @@ def unit_costs(stack):
             context = client.post("/v1/context", user_id=reader, session_id="now", query=question(chance))
             assert context["route"] == "warm", context["reason"]
 
-    yield _cpu(stack, "a message on its own", _LIVE_TURNS, chat)[0]
+    yield cpu(stack, "a message on its own", _LIVE_TURNS, chat)[0]
     reader, _ = client.load(conversation("warm", 600))
-    yield _cpu(stack, "a warm context", _READS, read)[0]
+    yield cpu(stack, "a warm context", _READS, read)[0]

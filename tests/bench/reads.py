@@ -35,8 +35,8 @@ def warm(stack):
             bare.sample()
         floor = bare.milliseconds
         note = f"{p50(times):.1f} and {p95(times):.1f} ms; floor {floor:.2f} ms"
-        yield Figure(f"Warm context {label}, p50 / floor", p50(times) / floor, at_most=3, note=note)
-        yield Figure(f"Warm context {label}, p95 / floor", p95(times) / floor, at_most=6)
+        yield Figure(f"Warm context {label}, p50 / one query embedding", p50(times) / floor, at_most=3, note=note)
+        yield Figure(f"Warm context {label}, p95 / one query embedding", p95(times) / floor, at_most=6)
 
 
 def cold(stack):
@@ -47,7 +47,12 @@ def cold(stack):
         times.append(_context(client, user, chance, "recall", route="recall"))
         bare.sample()
     floor = bare.milliseconds
-    yield Figure("Cold context, 20,000 turns, p50 / floor", p50(times) / floor, at_most=10, note=f"{p50(times):.1f} ms")
+    yield Figure(
+        "Cold context, 20,000 turns, p50 / one query embedding",
+        p50(times) / floor,
+        at_most=10,
+        note=f"{p50(times):.1f} ms",
+    )
 
 
 def many_users(stack):

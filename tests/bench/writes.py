@@ -20,7 +20,7 @@ def one_message(stack):
         bare.sample()
         time.sleep(0.05)
     ratio = p50(times) / bare.milliseconds
-    yield Figure("One message to searchable, p50 / floor", ratio, at_most=50, note=f"{p50(times):.0f} ms")
+    yield Figure("One message to searchable, p50 / one query embedding", ratio, at_most=50, note=f"{p50(times):.0f} ms")
 
 
 def accepting(stack):

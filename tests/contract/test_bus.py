@@ -11,10 +11,10 @@ import pytest
 import redis
 
 from stillroom.bus import names
-from stillroom.bus.consumer import Step
+from stillroom.bus.consumer import WorkerStep
 from stillroom.bus.dead import DeadLetters
 from stillroom.bus.outcome import NotYet, Outcome
-from stillroom.bus.publishing import Publisher
+from stillroom.bus.publishing import Producer
 from stillroom.bus.wire import Job
 from stillroom.bus.worker import Worker
 from stillroom.errors import Retryable, Unavailable, Unprocessable
@@ -38,14 +38,14 @@ class Bench:
     def __init__(self, url):
         self.settings = Settings(redis_url=url, max_attempts=3, reclaim_seconds=0.5)
         self.link = RedisLink(url, "bus")
-        self.publisher = Publisher(self.link, self.settings)
+        self.producer = Producer(self.link, self.settings)
         self.dead = DeadLetters(self.link, "default")
 
     async def submit(self, *ids, lane="live"):
-        return await self.publisher.submit("extract", [Job(ANA, lane, message_id=one) for one in ids])
+        return await self.producer.submit("extract", [Job(ANA, lane, message_id=one) for one in ids])
 
     async def outcome_of(self, receipt_id):
-        return await self.publisher.wait(receipt_id, ANA, "ready", 60)
+        return await self.producer.wait(receipt_id, ANA, "ready", 60)
 
     @asynccontextmanager
     async def working(self, work, batch=8, chores=()):
@@ -58,7 +58,7 @@ class Bench:
                 outcome.done(delivery.job)
             return outcome
 
-        worker = Worker("test", self.settings, self.link, [Step("step", "extract", handle, batch)])
+        worker = Worker("test", self.settings, self.link, [WorkerStep("step", "extract", handle, batch)])
         running = asyncio.create_task(worker.run(chores))
         try:
             yield
@@ -154,7 +154,7 @@ async def test_a_worker_that_is_stopped_finishes_what_it_has_in_hand(bench):
     receipt = await bench.submit("slow")
     async with bench.working(slow):
         await started.wait()
-    assert (await bench.publisher.receipt(receipt, "default")).status == "ready"
+    assert (await bench.producer.receipt(receipt, "default")).status == "ready"
 
 
 class Stubborn:

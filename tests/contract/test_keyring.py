@@ -2,12 +2,12 @@ import uuid
 
 import pytest
 
+from stillroom.errors import NotAllowed, Overloaded
 from stillroom.settings import Settings
 from stillroom.stores.keys import Keys
 from stillroom.stores.mongo import Mongo
 from stillroom_gateway.keyring import Keyring
 from stillroom_gateway.locality import check_local
-from stillroom_gateway.problems import Refusal
 from stillroom_gateway.settings import GatewaySettings
 
 
@@ -16,9 +16,9 @@ async def test_each_key_has_a_rate_limit_of_its_own(mongo_url):
     keyring = Keyring(keys, GatewaySettings(rate_limit=0.01))
     greedy, modest = [f"Bearer {(await keys.create('shop', 'read')).key}" for _ in range(2)]
     await keyring.caller(greedy)
-    with pytest.raises(Refusal, match="STILLROOM_RATE_LIMIT") as refusal:
+    with pytest.raises(Overloaded, match="STILLROOM_RATE_LIMIT") as refusal:
         await keyring.caller(greedy)
-    assert refusal.value.status == 429 and 1 < int(refusal.value.headers["Retry-After"]) <= 100
+    assert 1 < refusal.value.retry_after <= 100
     assert (await keyring.caller(modest)).tenant == "shop"
 
 
@@ -40,7 +40,7 @@ async def test_each_key_has_a_rate_limit_of_its_own(mongo_url):
 def test_who_may_call_a_gateway_that_has_no_keys(client, headers, settings, passes):
     try:
         check_local(client, {k.encode(): v.encode() for k, v in headers.items()}, GatewaySettings(**settings))
-    except Refusal as refusal:
-        assert not passes and refusal.status == 403
+    except NotAllowed:
+        assert not passes
     else:
         assert passes

@@ -9,28 +9,28 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from stillroom.bus.tombstones import Scope, Tombstones
+from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.tombstones import Scope, Tombstones
 from stillroom.errors import SetupError, Unavailable
-from stillroom.learn.settings import LearningSettings
-from stillroom.learn.trial import Replay, Trial
+from stillroom.learning.cycle.benchmark import Benchmark
+from stillroom.learning.cycle.contests import Contest
+from stillroom.learning.cycle.run import Cycle
+from stillroom.learning.cycle.schedule import Schedule
+from stillroom.learning.ranker.tracing import AnsweredRead, Tracer
+from stillroom.learning.reports import Order
+from stillroom.learning.serving import Policy, Serving
+from stillroom.learning.settings import LearningSettings
+from stillroom.learning.stores import LearningStores
+from stillroom.learning.trial import Replay, Trial
 from stillroom.model.api import SearchRequest, SearchResult
 from stillroom.model.fields import now
 from stillroom.model.learning import Feedback, Report, new_trace_id, ordered_id
 from stillroom.model.owner import Owner
 from stillroom.recall.weights import Weights
 from stillroom.settings import Settings
-from stillroom.stores.learning import LearningStores
+from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo, owned
 from stillroom.stores.redis import RedisLink
-from stillroom.stores.reports import Order
-from stillroom_gateway.health import Health
-from stillroom_gateway.learning.serving import Serving
-from stillroom_gateway.learning.tracing import Tracer
-from stillroom_gateway.reads.observing import Policy, Read
-from stillroom_learning.benchmark import Benchmark
-from stillroom_learning.contests import Contest
-from stillroom_learning.cycle import Cycle
-from stillroom_learning.schedule import Schedule
 
 DAY = timedelta(1)
 
@@ -39,26 +39,25 @@ DAY = timedelta(1)
 async def world(mongo_url, redis_url):
     mongo, bus = Mongo(Settings(mongo_url=mongo_url, mongo_database="learning")), RedisLink(redis_url, "bus")
     owner = Owner(f"tenant-{uuid.uuid4().hex[:8]}", "ana")
-    yield SimpleNamespace(stores=LearningStores(mongo), bus=bus, stones=Tombstones(bus), owner=owner)
+    yield SimpleNamespace(stores=LearningStores(mongo), bus=bus, guard=EraseGuard(bus, Messages(mongo)), owner=owner)
     mongo.close()
     await bus.close()
 
 
 def replica(world, lifetime=DAY):
-    return Tracer(world.stores.traces, world.stones, lifetime)
+    return Tracer(world.stores.traces, world.guard, lifetime)
 
 
 async def buffered(tracer, owner, session_id=None):
     result = SearchResult(memories=[], route="warm", reason="why", trace_id=new_trace_id())
     request, policy = SearchRequest(user_id=owner.user_id, query="bees"), Policy("ranker-0", Weights.shipped())
-    tracer.saw(Read("search", owner, session_id, request, "bees", result, None, policy, {}, time.time()))
+    tracer.saw(AnsweredRead("search", owner, session_id, request, "bees", result, None, policy, {}, time.time()))
     await asyncio.sleep(0)
     return result.trace_id
 
 
 async def erase(world, *path):
-    await world.stones.lay(Scope(world.owner.tenant, *path))
-    await world.stones.finish(Scope(world.owner.tenant, *path))
+    await Tombstones(world.bus).mark(Scope(world.owner.tenant, *path))
 
 
 async def give_feedback(world, owner=None, trace_id=None):
@@ -85,7 +84,7 @@ async def test_an_erase_that_overtakes_the_write_is_honoured(world):
             await erase(world, "ana")
             return found
 
-    tracer = Tracer(world.stores.traces, Overtaken(world.bus), DAY)
+    world.guard.tombstones, tracer = Overtaken(world.bus), replica(world)
     trace_id = await buffered(tracer, world.owner)
     await tracer.flush()
     assert await world.stores.traces.get(world.owner.tenant, trace_id) is None
@@ -94,7 +93,7 @@ async def test_an_erase_that_overtakes_the_write_is_honoured(world):
 async def test_erasing_anything_blanks_the_queries_in_another_replicas_buffer(world):
     tracer = replica(world)
     trace_id = await buffered(tracer, world.owner)
-    await replica(world).forget_queries(world.owner)
+    await world.guard.tombstones.mark(Scope.of_queries(world.owner))
     await tracer.flush()
     assert (await world.stores.traces.get(world.owner.tenant, trace_id))["query"] is None
 
@@ -126,7 +125,7 @@ class Winning:
 async def run_cycle(world, meanwhile=None, report_id=None):
     report, tenant = Report(id=report_id or ordered_id(), created_at=now()), world.owner.tenant
     await world.stores.reports.add(Order(tenant, report, min_new=0))
-    await Cycle(world.stores, Winning(world, meanwhile), world.stones, LearningSettings()).fulfil(tenant, report.id)
+    await Cycle(world.stores, Winning(world, meanwhile), world.guard, LearningSettings()).fulfil(tenant, report.id)
     return (await world.stores.reports.get(tenant, report.id)).report
 
 
@@ -153,11 +152,11 @@ async def test_feedback_that_comes_or_changes_during_a_cycle_counts_in_the_next(
 async def test_a_cycle_cut_off_after_promoting_reports_it_and_does_not_promote_again(world):
     class CutOff(Tombstones):
         async def over(self, scopes):
-            if scopes[0].user_id is None:
+            if (await world.stores.policies.head(world.owner.tenant)).promoted["ranker"]:
                 raise Unavailable("bus")
             return await super().over(scopes)
 
-    report_id, world.stones = ordered_id(), CutOff(world.bus)
+    report_id, world.guard.tombstones = ordered_id(), CutOff(world.bus)
     with pytest.raises(Unavailable):
         await run_cycle(world, report_id=report_id)
     report = await run_cycle(world, report_id=report_id)
@@ -171,7 +170,7 @@ async def test_a_cycle_cut_off_after_promoting_reports_it_and_does_not_promote_a
 )
 async def test_a_cycle_brings_back_nothing_that_was_erased_while_it_ran(world, path, version, known):
     await run_cycle(world, lambda: erase(world, *path))
-    policy = await Serving(world.stores, Weights.shipped(), Health({})).policy(world.owner)
+    policy = await Serving(world.stores, Weights.shipped(), down=()).policy(world.owner)
     assert (policy.version, set(policy.usefulness)) == (version, known)
 
 

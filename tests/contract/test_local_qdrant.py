@@ -9,8 +9,8 @@ import httpx
 import pytest
 
 from stillroom.errors import Unavailable
-from stillroom.model.memories import View
 from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.settings import Settings
 from stillroom.stores.vectors import VectorStore
 from stillroom_local.ports import answers_http, free_port
@@ -67,8 +67,8 @@ async def test_no_acknowledged_write_is_lost_to_sigkill(tmp_path, kills):
             assert kept <= found
             assert not removed & found
             for text in sorted(kept, key=lambda text: int(text[4:]))[-5:]:
-                assert texts(await store.search(ANA, View(), vector_of(text), ([], []), 1, 0)) == [text]
-                assert text in texts(await store.search(ANA, View(), vector_of(text), sparse_query(text), 0, 9999))
+                assert texts(await store.search(View.recall(ANA), vector_of(text), ([], []), 1, 0)) == [text]
+                assert text in texts(await store.search(View.recall(ANA), vector_of(text), sparse_query(text), 0, 9999))
             if kill < kills:
                 writers = asyncio.gather(*(write_until_killed(store) for _ in range(3)))
                 enough = len(kept) + 200 + 150 * kill
@@ -84,10 +84,12 @@ async def test_erased_text_leaves_the_disk_when_it_is_due_even_across_a_restart(
         assert files_holding(tmp_path, RARE)
         await store.erase(ANA)
     async with running(tmp_path) as (_, store):
-        assert await store.count(ANA) == 0
+        assert len(await store.scan(ANA, 9999)) == 0
         eventually(lambda: not files_holding(tmp_path, RARE))
         assert texts(await store.scan(BEN, 999)) == texts(others)
-        assert texts(await store.search(BEN, View(), vector_of("note 77"), sparse_query("77"), 1, 1)) == ["note 77"]
+        assert texts(await store.search(View.recall(BEN), vector_of("note 77"), sparse_query("77"), 1, 1)) == [
+            "note 77"
+        ]
 
 
 def test_a_purge_goes_in_steps_and_keeps_what_changes_between_them(tmp_path):

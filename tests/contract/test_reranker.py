@@ -10,7 +10,7 @@ from tests.support.ranking import ranked, written
 
 @pytest.fixture(scope="module")
 def reranker():
-    return Reranker.load(RankingSettings(rerank_depth=2))
+    return Reranker(RankingSettings(rerank_depth=2))
 
 
 def test_the_logits_are_those_on_the_models_card(reranker):
@@ -34,4 +34,4 @@ def test_only_the_first_hits_are_reordered_and_scores_still_fall(reranker):
 
 def test_a_folder_that_holds_no_model_is_refused(tmp_path):
     with pytest.raises(SetupError, match="STILLROOM_RERANK_MODEL"):
-        Reranker.load(RankingSettings(rerank_model=str(tmp_path)))
+        Reranker(RankingSettings(rerank_model=str(tmp_path))).logits("a", ["b"])

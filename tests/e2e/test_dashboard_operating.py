@@ -9,11 +9,11 @@ import pytest
 import redis
 from playwright.sync_api import expect
 
+from stillroom.learning.versions import Head, Policies
 from stillroom.model.learning import Version
 from stillroom.model.memories import MemoryRecord
 from stillroom.settings import Settings
-from stillroom.stores.policies import Head, Policies
-from stillroom.stores.record import Record
+from stillroom.stores.database import Database
 from tests.support.browser import button, open_page, start_browser
 from tests.support.stack import eventually
 
@@ -38,9 +38,9 @@ def sign_in(page, place, client):
 
 def in_mongo(stack, work):
     async def run():
-        record = Record(Settings(mongo_url=stack.info["mongo"]))
-        await work(record)
-        record.mongo.close()
+        database = Database(Settings(mongo_url=stack.info["mongo"]))
+        await work(database)
+        database.mongo.close()
 
     with ThreadPoolExecutor() as thread:  # Playwright has this thread's event loop
         thread.submit(asyncio.run, run()).result()
@@ -147,8 +147,8 @@ def test_staged_facts_are_decided_from_the_keyboard(with_key, page):
 
 
 def test_a_version_is_rolled_back_and_a_cycle_leaves_its_report(keyed_stack, with_key, page):
-    async def promote(record):
-        policies, tenant = Policies(record.mongo), admin.key["tenant"]
+    async def promote(database):
+        policies, tenant = Policies(database.mongo), admin.key["tenant"]
         version = Version(version="ranker-1", model="ranker", active=True, parent="ranker-0", weights={"words": 2})
         await policies.add(tenant, tenant, version, {})
         await policies.swap(Head(tenant).promoting("ranker", tenant))
@@ -174,7 +174,7 @@ def test_a_long_list_is_paged_with_a_small_document(keyed_stack, with_key, user,
         MemoryRecord(id=f"{user}-{n}", text=f"Note {n}", valid_from=start + timedelta(minutes=n), **same)
         for n in range(size)
     ]
-    in_mongo(keyed_stack, lambda record: record.memories.add(notes))
+    in_mongo(keyed_stack, lambda database: database.memories.add(notes))
     sign_in(page, f"people?user={user}", admin)
     expect(page.locator(".row .text").first).to_have_text(f"Note {size - 1}")
     button(page, "Next").focus()

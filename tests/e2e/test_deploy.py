@@ -17,12 +17,13 @@ from stillroom import assets
 from stillroom.settings import EnvSettings
 from stillroom_cli.main import load
 from stillroom_local.ports import accepts, answers_http, answers_ping, free_port
-from stillroom_local.services import SERVICES, WORKERS
+from stillroom_local.services import WORKERS
 from stillroom_local.settings import LocalSettings
 from stillroom_local.stores import mongo_program, redis_program
 from tests.support.programs import system_program
 from tests.support.stack import STILLROOM, start_process
 
+SERVICES = ("gateway", *WORKERS)
 ROOT = Path(__file__).parents[2]
 
 

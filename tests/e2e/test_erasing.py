@@ -1,8 +1,11 @@
 import json
 import threading
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 
 import pytest
 
+from stillroom.erasure.tombstones import Scope, Tombstones
+from stillroom.stores.redis import RedisLink
 from tests.support.inside import bus_of, drained, paused, stores_holding
 from tests.support.person import Person, ok, rare_word, refused, texts, with_word
 from tests.support.stack import eventually, start_stack
@@ -193,3 +196,27 @@ def test_messages_past_their_lifetime_go_with_their_memories():
         assert ana.facts()
         eventually(lambda: stores_holding(stack, word) == set())
         assert texts(ana.found("parrot")) == ["A written note stays."]
+
+
+def test_a_message_published_when_the_first_of_two_erases_answers_is_never_lost_silently(ana):
+    for _ in range(8):
+        ana.say(*(f"Note {n} on the hives." for n in range(10)))
+        with ThreadPoolExecutor(2) as pool:
+            wait([pool.submit(ana.erase), pool.submit(ana.erase)], return_when=FIRST_COMPLETED)
+            published = ana.say("I keep bees.", wait=None)
+        status = eventually(lambda published=published: {ana.status(published)} & {"ready", "failed"})
+        # It fails only if the second erase had not begun, and so came after it.
+        assert [each["content"] for each in ana.messages()] == ["I keep bees."] * (status == {"ready"})
+
+
+async def test_a_new_message_waits_for_every_erase_that_is_running(stack, ana):
+    bus, scope = RedisLink(stack.info["redis"], "bus"), Scope("default", ana.id)
+    async with Tombstones(bus).erasing(scope):
+        ana.erase()
+        published = ana.say("I keep bees.", wait=None)
+        other = Person(ana.api)
+        other.say("Said later, and done by now.")
+        assert ana.status(published) == "queued"
+    await bus.close()
+    ana.until_ready(published)
+    assert with_word("bees", ana.found("bees"))

@@ -109,6 +109,7 @@ def test_traces_and_learning_are_closed_to_other_users_and_tenants(with_key):
     refused(stranger.post("/v1/feedback", json={"trace_id": trace_id}), 404)
 
 
+@pytest.mark.long
 def test_a_taste_is_learned_served_by_every_replica_and_rolled_back(keyed_stack, with_key, tmp_path):
     admin, port = with_key(), free_port()
     env = keyed_stack.env | {"STILLROOM_PORT": str(port)}

@@ -8,7 +8,7 @@ import pytest
 from stillroom.errors import Unprocessable
 from stillroom.providers.chat import ChatSettings, Prompt, load_chat
 from stillroom.providers.chat.replies import items_of
-from stillroom.providers.chat.support import Evidence
+from stillroom.providers.chat.support import SourceWords
 from stillroom.providers.chat.usage import TOKENS
 from tests.support.ollama import MODEL, start_ollama
 from tests.support.stack import eventually, start_stack
@@ -74,7 +74,7 @@ def test_every_fact_quotes_its_message_although_the_model_invents(ollama, user):
     for source in (source for fact in facts for source in fact["sources"]):
         assert source["quote"] and source["quote"] in SAID[int(source["session_id"])]
     for fact in facts:
-        assert Evidence([SAID[int(fact["session_id"])]]).lack(fact["text"]) is None
+        assert SourceWords([SAID[int(fact["session_id"])]]).lack(fact["text"]) is None
         assert fact["status"] == "active"
 
 

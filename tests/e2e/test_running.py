@@ -15,6 +15,7 @@ from stillroom_local.ports import free_port
 from tests.support.stack import STILLROOM, is_alive
 
 
+@pytest.mark.long
 async def test_running_gives_a_client_inside_an_event_loop_and_leaves_nothing_behind(tmp_path):
     before = set(psutil.Process().children(recursive=True))
     with pytest.raises(ZeroDivisionError), stillroom_local.running(tmp_path / "memory", user_id="ana") as memory:

@@ -1,15 +1,18 @@
 """Nothing of one tenant or user reaches another. The routes come from the OpenAPI document, so none can be missed."""
 
 import json
+from unittest.mock import Mock
 
 import pytest
 
-from stillroom_gateway.app import create_app
+from stillroom.settings import Settings
+from stillroom_gateway.settings import GatewaySettings
+from stillroom_gateway.wiring import wire
 from tests.support.inside import bus_of, stores_holding
 from tests.support.person import Person, ok, rare_word, refused
 from tests.support.stack import eventually
 
-DOCUMENT = create_app().openapi()
+DOCUMENT = wire(Settings(), GatewaySettings(), embedder=Mock(), classifier=Mock(), counter=Mock()).app.openapi()
 ROUTES = [
     (method.upper(), path)
     for path, operations in DOCUMENT["paths"].items()

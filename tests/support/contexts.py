@@ -16,16 +16,16 @@ from stillroom.context.choosing import choose
 from stillroom.context.scoring import Models
 from stillroom.context.selector import Selector
 from stillroom.context.showing import Showing
-from stillroom.model.memories import View
+from stillroom.learning.training.cases import request_of
+from stillroom.learning.training.remembering import Remembering
 from stillroom.model.messages import StoredMessage
+from stillroom.model.view import View
 from stillroom.providers.classifier import load_classifier
 from stillroom.providers.embedders import load_embedder
 from stillroom.providers.tokens import TokenCounter
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.packing import pack
 from stillroom.recall.weights import Weights
-from stillroom_cli.fitting.cases import request_of
-from stillroom_cli.fitting.remembering import Remembering
 from stillroom_extraction.choose import load_reader
 
 TODAY = datetime(2026, 6, 1, tzinfo=UTC)

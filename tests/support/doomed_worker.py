@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from stillroom.bus.consumer import Step
+from stillroom.bus.consumer import WorkerStep
 from stillroom.bus.outcome import Outcome
 from stillroom.bus.worker import Worker
 from stillroom.service import run_service
@@ -20,7 +20,9 @@ async def handle(deliveries):
 
 
 async def serve(settings):
-    await Worker("doomed", settings, RedisLink(settings.redis_url, "bus"), [Step("step", "extract", handle, 8)]).run()
+    await Worker(
+        "doomed", settings, RedisLink(settings.redis_url, "bus"), [WorkerStep("step", "extract", handle, 8)]
+    ).run()
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 
 from stillroom.model.claims import Window
-from stillroom.model.memories import View
 from stillroom.model.messages import StoredMessage
+from stillroom.model.view import View
 from stillroom.providers.classifier import load_classifier
 from stillroom.remember.fold import assertion_of, fold
 from stillroom.remember.quality import refusal
@@ -68,7 +68,7 @@ def folded(assertions):
 
 
 def facts_of(*messages, as_of=None):
-    view = View(as_of=as_of and datetime.fromisoformat(as_of))
+    view = View.recall(as_of=as_of and datetime.fromisoformat(as_of))
     return [fact for fact in folded(assertions_of(messages)) if view.admits(fact)]
 
 

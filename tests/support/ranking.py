@@ -4,9 +4,9 @@ import asyncio
 from datetime import timedelta
 from functools import cache
 
-from stillroom.model.memories import View
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.providers.embedder_settings import EmbedderSettings
 from stillroom.providers.embedding.local import LocalEmbedder
 from stillroom.recall.corpus import Corpus

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from stillroom_harvest.reading import Reading
+from stillroom_harvest.reading import FileReader
 
 START = datetime(2026, 2, 3, 9, tzinfo=UTC)
 CWD = "/nowhere/code/kiln"
@@ -133,7 +133,7 @@ def sharegpt(session, texts):
 
 @dataclass
 class Read:
-    reading: Reading
+    reading: FileReader
     conversations: list
 
     @property
@@ -155,7 +155,7 @@ def read(path, content=None, since=None, limit=1 << 30):
     if content is not None:
         content = lines(*content) if isinstance(content, list) else content
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    reading = Reading(path, limit, since)
+    reading = FileReader(path, limit, since)
     return Read(reading, [conversation for _, conversation in reading])
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from stillroom.context.request import wants_memories
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall import pool
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.gate import warm_is_enough
@@ -49,7 +49,7 @@ def test_deltas_in_any_order_rank_like_a_fresh_build(seed):
 def test_a_hidden_memory_is_not_shown_and_lifts_no_neighbour():
     turns = chat("Where is the spare key?", "Under the blue pot.", "The tide is out.")
     turns[0].visibility, turns[0].agent_id = "private", "diary"
-    own, others = ask(turns, "spare key", view=View(agent_id="diary")), ask(turns, "spare key")
+    own, others = ask(turns, "spare key", view=View.recall(agent_id="diary")), ask(turns, "spare key")
     assert turns[0].text in shown(own) and turns[0].text not in shown(others)
     assert all("nearby_words" in own.explain(hit) for hit in own.hits)
     assert not any("nearby_words" in others.explain(hit) for hit in others.hits)
@@ -62,7 +62,7 @@ def test_odd_queries_rank(query):
 
 def test_an_empty_corpus_or_view_gives_no_hits():
     assert not ask(Corpus([]), "kiln").hits
-    assert not ask(Corpus(history(1)), "kiln", view=View(types=("goal",))).hits
+    assert not ask(Corpus(history(1)), "kiln", view=View.recall(types=("goal",))).hits
 
 
 def test_a_part_with_the_statistics_of_the_whole_scores_its_best_hit_alike():

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from stillroom.errors import SetupError
+from stillroom.learning.fit import PRIOR, RankingExample, fit_afresh
 from stillroom.recall.features import FEATURES
-from stillroom.recall.fit import PRIOR, Example, fit_afresh
 from stillroom.recall.weights import Weights
 from tests.support.stack import STILLROOM
 
@@ -17,7 +17,7 @@ def taste(name, sign, count):
     for _ in range(count):
         features = np.zeros((8, len(FEATURES)), np.float32)
         features[:, 0], features[:, place] = 1, chance.normal(size=8)
-        examples.append(Example(features, np.eye(8)[(sign * features[:, place]).argmax()]))
+        examples.append(RankingExample(features, np.eye(8)[(sign * features[:, place]).argmax()]))
     return examples
 
 

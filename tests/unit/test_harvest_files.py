@@ -18,7 +18,7 @@ from stillroom.model.api import PublishRequest
 from stillroom_harvest.discovery import discover
 from stillroom_harvest.notes import read_notes
 from stillroom_harvest.outgoing import requests
-from stillroom_harvest.reading import Reading
+from stillroom_harvest.reading import FileReader
 from stillroom_harvest.report import Options
 from stillroom_harvest.run import Harvest
 from stillroom_harvest.sifter import Portion
@@ -200,7 +200,7 @@ def _places(value):
 def published(file):
     return [
         PublishRequest.model_validate_json(json.dumps(body, ensure_ascii=False).encode())
-        for reader, conversation in Reading(file, 1 << 30)
+        for reader, conversation in FileReader(file, 1 << 30)
         for body, _ in requests(Portion("ana", str(file), reader, conversation, conversation.turns))
     ]
 

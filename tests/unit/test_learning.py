@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from stillroom.learn import candidates
-from stillroom.learn.candidates import Candidates
-from stillroom.learn.marks import contrary_users, count_in, judged_of, usefulness_of
-from stillroom.learn.ranker_trial import Probe, trial_of
-from stillroom.learn.settings import LearningSettings
-from stillroom.learn.splits import folds, influence
-from stillroom.learn.trial import Replay, Trial
+from stillroom.learning.ranker import candidates
+from stillroom.learning.ranker.candidates import TracedCandidates
+from stillroom.learning.ranker.marks import contrary_users, count_in, judged_of, usefulness_of
+from stillroom.learning.ranker.trial import BenchmarkQuestion, trial_of
+from stillroom.learning.settings import LearningSettings
+from stillroom.learning.splits import folds, influence
+from stillroom.learning.trial import Replay, Trial
 from stillroom.model.learning import Feedback
 from stillroom.model.routing import TrajectoryWrite
 from stillroom.recall.features import FEATURES
@@ -36,14 +36,14 @@ def calls(users, count, pick, seed=0):
     for number in range(count):
         table = features(chance)
         feedback = Feedback(useful=[IDS[place] for place in pick(table[:10], chance)])
-        found = Candidates(IDS, table @ ACTIVE.values, table)
+        found = TracedCandidates(IDS, table @ ACTIVE.values, table)
         made.append(judged_of(users[number % len(users)], found, IDS[:10], feedback, {}))
     return [call for call in made if call]
 
 
 def benchmark(place=0):
     chance = np.random.default_rng(1)
-    return [[Probe(features(chance), IDS, frozenset([IDS[place]])) for _ in range(30)]]
+    return [[BenchmarkQuestion(features(chance), IDS, frozenset([IDS[place]])) for _ in range(30)]]
 
 
 def trial(judged, cases=None):
@@ -100,7 +100,7 @@ def test_an_operators_cases_can_veto_a_taste():
     tables = [features(chance) for _ in range(10)]
     for table in tables:
         table[0, LENGTH] = 40
-    long_ones_matter = [Probe(table, IDS, frozenset([IDS[0]])) for table in tables]
+    long_ones_matter = [BenchmarkQuestion(table, IDS, frozenset([IDS[0]])) for table in tables]
     assert failed(trial(calls("abcdef", 120, shortest), [*benchmark(), long_ones_matter])) == {"benchmark"}
 
 
@@ -134,10 +134,10 @@ def test_marks_and_rewards_add_up_to_usefulness():
 def test_a_trace_from_a_release_with_other_features_is_read_by_name():
     table = features(np.random.default_rng(0))
     packed = candidates.pack(Ranking([], IDS, table, 0.0, ACTIVE))
-    assert np.allclose(Candidates.unpack(packed).features, table, atol=0.005)
+    assert np.allclose(TracedCandidates.unpack(packed).features, table, atol=0.005)
     renamed = {"meaning": "words", "words": "gone"}
     names = " ".join(renamed.get(name, name) for name in packed["names"].split())
-    read = Candidates.unpack(packed | {"names": names}).features
+    read = TracedCandidates.unpack(packed | {"names": names}).features
     assert np.allclose(read[:, WORDS], table[:, MEANING], atol=0.005) and not read[:, MEANING].any()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from stillroom.context.revisions import Statements
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus
 from tests.support.contexts import items_after, models
 

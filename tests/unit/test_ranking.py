@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus
 from stillroom.remember.episodes import split_passages
 from tests.support.ranking import chat, embedded, fact_from, items_of, kept, ranked, shown, written
@@ -81,7 +81,7 @@ def test_the_current_fact_beats_an_outdated_episode_that_has_the_querys_words(be
     memories = [*episodes, fact_from(episodes[-1], "Relocated to Flint Row."), *FEW]
     found = kept(ranked(memories, "Where is my pottery studio?"))
     assert found[0] == "Relocated to Flint Row." and episodes[0].text in found
-    then = ranked(memories, "Where is my pottery studio?", View(as_of=START + timedelta(10)))
+    then = ranked(memories, "Where is my pottery studio?", View.recall(as_of=START + timedelta(10)))
     assert shown(then)[0] == episodes[0].text and "outdated" not in then.explain(then.hits[0])
 
 

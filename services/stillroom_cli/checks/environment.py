@@ -14,7 +14,7 @@ from stillroom import assets
 from stillroom.errors import SetupError
 from stillroom.providers.chat import ChatSettings, configured_chat
 from stillroom.settings import EnvSettings, Settings
-from stillroom_cli.checks.finding import Finding
+from stillroom_cli.checks.finding import CheckResult
 from stillroom_cli.common import count
 
 PREFIX = "STILLROOM_"
@@ -37,14 +37,14 @@ def settings_classes() -> list[type[EnvSettings]]:
     return classes
 
 
-def check_settings() -> Iterator[Finding]:
+def check_settings() -> Iterator[CheckResult]:
     classes, faults = settings_classes(), []
     for group in classes:
         try:
             group.load()
         except SetupError as error:
             faults.append(str(error))
-    yield from (Finding("settings", "fail", fault) for fault in dict.fromkeys(faults))
+    yield from (CheckResult("settings", "fail", fault) for fault in dict.fromkeys(faults))
 
     known = sorted({name.upper() for group in classes for name in group.model_fields})
     names = sorted({name.upper() for name in (*os.environ, *dotenv_values(".env"))})
@@ -52,24 +52,26 @@ def check_settings() -> Iterator[Finding]:
     for name in (name for name in ours if name not in known):
         guesses = get_close_matches(name, known, n=1, cutoff=0.7)
         remedy = f"Did you mean {PREFIX}{guesses[0]}?" if guesses else "Unset it, or see docs/settings.md."
-        yield Finding("settings", "warn", f"{PREFIX}{name} is not a setting, so it has no effect.", remedy)
+        yield CheckResult("settings", "warn", f"{PREFIX}{name} is not a setting, so it has no effect.", remedy)
     if not faults:
-        yield Finding("settings", "ok", f"Stillroom {version('stillroom')}, with {count(len(ours), 'variable')} set.")
+        yield CheckResult(
+            "settings", "ok", f"Stillroom {version('stillroom')}, with {count(len(ours), 'variable')} set."
+        )
 
 
-def check_llm() -> Finding:
+def check_llm() -> CheckResult:
     """Builds the clients, which finds a wrong provider or a missing key. It makes no call, since calls cost money."""
     settings = ChatSettings.load()
     if configured_chat(settings) is None:
-        return Finding("llm", "ok", "None is set, so facts are extracted by the built-in reader.")
-    return Finding("llm", "ok", f"{', '.join(settings.models)} is set up. It was not called.")
+        return CheckResult("llm", "ok", "None is set, so facts are extracted by the built-in reader.")
+    return CheckResult("llm", "ok", f"{', '.join(settings.models)} is set up. It was not called.")
 
 
 class _WouldDownload(Exception):
     pass
 
 
-def check_downloads() -> Finding:
+def check_downloads() -> CheckResult:
     from stillroom_local.fetch import fetch
     from stillroom_local.layout import own_stores
 
@@ -82,19 +84,19 @@ def check_downloads() -> Finding:
         fetch([store for store in ("redis", "mongo") if store not in own_stores(settings)])
     except _WouldDownload as missing:
         remedy = "`stillroom up` fetches what is missing, for which it needs the network once."
-        return Finding("downloads", "warn", f"{settings.cache_dir} lacks {missing}.", remedy)
+        return CheckResult("downloads", "warn", f"{settings.cache_dir} lacks {missing}.", remedy)
     finally:
         assets.on_download.remove(stop)
-    return Finding("downloads", "ok", f"All that a local stack needs is in {settings.cache_dir}.")
+    return CheckResult("downloads", "ok", f"All that a local stack needs is in {settings.cache_dir}.")
 
 
-def check_folder(folder: Path) -> Finding:
+def check_folder(folder: Path) -> CheckResult:
     if not folder.is_dir():
-        return Finding("data", "skip", f"There is no data folder at {folder}. `stillroom up` makes it.")
+        return CheckResult("data", "skip", f"There is no data folder at {folder}. `stillroom up` makes it.")
     if folder.stat().st_mode & 0o077:
-        return Finding("data", "warn", f"Other accounts can enter {folder}.", f"Run `chmod 700 {folder}`.")
+        return CheckResult("data", "warn", f"Other accounts can enter {folder}.", f"Run `chmod 700 {folder}`.")
     free = shutil.disk_usage(folder).free
     if free < _LOW_DISK_BYTES:
         remedy = "Free some space: with a full disk, messages are refused."
-        return Finding("data", "warn", f"Only {free >> 20} MiB are free for {folder}.", remedy)
-    return Finding("data", "ok", f"{folder} is private, with {free >> 30} GiB free.")
+        return CheckResult("data", "warn", f"Only {free >> 20} MiB are free for {folder}.", remedy)
+    return CheckResult("data", "ok", f"{folder} is private, with {free >> 30} GiB free.")

@@ -3,7 +3,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     state: Literal["ok", "warn", "fail", "skip"]
     detail: str

@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, Key, Url, User, connect_as, count, note, show
+from stillroom_cli.common import Key, Url, User, connect_as, count, note, show, wants_json
 from stillroom_cli.options import Agent, AsOf, Project, project_named, text_or_stdin
+from stillroom_cli.shared_options import Commands
 from stillroom_cli.views import warn_if_incomplete
 
-app = typer.Typer()
+app = Commands()
 
 _HOOK_SECONDS = 5.0
 _HOOK_QUERY_CHARACTERS = 4000
@@ -32,7 +33,6 @@ def context(
     ] = False,
     url: Url = None,
     key: Key = None,
-    format: Format = "text",
 ) -> None:
     """Print the block that a model would be given. The route and the token count go to standard error."""
     asked = text_or_stdin(" ".join(query)) if query else _hook_prompt() if hook else None
@@ -53,9 +53,9 @@ def context(
             raise
         note(f"stillroom: {error}")  # a hook that fails can block the agent's prompt
         return
-    show(format, found, found.prompt)
+    show(found, found.prompt)
     warn_if_incomplete(found)
-    if format == "text" and not hook:
+    if not wants_json() and not hook:
         used = count(len(found.memories), "memory", "memories")
         note(f"{used}, {count(found.tokens, 'token')}; route {found.route}: {found.reason}")
 

@@ -8,29 +8,28 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillroom.errors import SetupError
-from stillroom_cli.common import Format, Yes, confirm, count, show
+from stillroom_cli.common import Yes, confirm, count, show
+from stillroom_cli.options import Data
+from stillroom_cli.shared_options import Commands
 
 if TYPE_CHECKING:
     from stillroom.settings import Settings
 
-app = typer.Typer(help="Keep what was erased from coming back with a restored backup.", no_args_is_help=True)
-
-Data = Annotated[Path | None, typer.Option(metavar="DIR", help="The data folder. Default: ~/.local/share/stillroom.")]
+app = Commands(help="Keep what was erased from coming back with a restored backup.", no_args_is_help=True)
 
 
 @app.command()
 def save(
     file: Annotated[Path, typer.Argument(help="Made or added to. It holds hashes and times, and no names or text.")],
     data: Data = None,
-    format: Format = "text",
 ) -> None:
     """Note every erase of a tenant, user, session or message in a file, to keep apart from the backups."""
     import asyncio
 
-    from stillroom_cli import erasures
+    from stillroom.erasure import backups
 
-    total = asyncio.run(erasures.save(_settings(data, "redis"), file))
-    show(format, {"tombstones": total}, f"{file} holds {count(total, 'tombstone')}.")
+    total = asyncio.run(backups.save(_settings(data, "redis"), file))
+    show({"tombstones": total}, f"{file} holds {count(total, 'tombstone')}.")
 
 
 @app.command()
@@ -39,18 +38,17 @@ def replay(
     since: Annotated[str, typer.Option(metavar="TIME", help="When the backup began, as in 2026-03-01T02:00:00Z.")],
     yes: Yes = False,
     data: Data = None,
-    format: Format = "text",
 ) -> None:
     """Repeat the erases that were made after a backup. Run it on the restored stack, before applications use it."""
     import asyncio
 
-    from stillroom_cli import erasures
+    from stillroom.erasure import backups
 
-    moment, stones, settings = _moment(since), erasures.read(file), _settings(data, "redis", "mongo", "qdrant")
+    moment, stones, settings = _moment(since), backups.read(file), _settings(data, "redis", "mongo", "qdrant")
     confirm(f"Repeat every erase that was made since {since}?", yes)
-    erased = asyncio.run(erasures.replay(settings, stones, moment))
+    erased = asyncio.run(backups.replay(settings, stones, moment))
     text = f"Erased {count(erased.messages, 'message')} and {count(erased.memories, 'memory', 'memories')} again."
-    show(format, erased, text)
+    show(erased, text)
 
 
 def _moment(text: str) -> datetime:

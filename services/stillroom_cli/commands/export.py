@@ -8,49 +8,46 @@ from typing import Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, Key, Url, User, connect_as, count, show
+from stillroom_cli.common import count, show
+from stillroom_cli.shared_options import Commands, UserClient
 from stillroom_cli.terminal import safe_json
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def export(
-    user: User = None,
+    memory: UserClient,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="The file. Default: standard output.")
     ] = None,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
 ) -> None:
     """Write all of a user's sessions, messages and memories as JSON Lines."""
-    with connect_as(user, url, key) as memory:
-        records = memory.export_user()
-        if (head := next(records, None)) is None:  # a mistyped name must not replace a good export with nothing
-            raise StillroomError(f"{memory.user_id} has no data, so nothing was written. Check --user.")
-        lines = (safe_json(line).encode() for line in chain([head], records))
-        if output is None or str(output) == "-":
-            sys.stdout.buffer.writelines(lines)
-            sys.stdout.buffer.flush()
-            return
-        if output.exists() and not output.is_file():  # a pipe or a device, which a rename would replace
-            with output.open("wb") as file:
-                file.writelines(lines)
-            return
-        # Private, and whole or absent: half an export must not pass for a backup, or replace one.
-        partial, written = output.with_name(f"{output.name}.{os.getpid()}.partial"), 0
-        try:
-            with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                for line in lines:
-                    file.write(line)
-                    written += 1
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(output)
-        except OSError as error:
-            raise StillroomError(f"Cannot write {output}: {error.strerror}. Choose another with --output.") from None
-        finally:
-            with suppress(OSError):
-                partial.unlink()
-    show(format, {"file": output, "lines": written}, f"Wrote {count(written, 'line')} to {output}.")
+    records = memory.export_user()
+    if (head := next(records, None)) is None:  # a mistyped name must not replace a good export with nothing
+        raise StillroomError(f"{memory.user_id} has no data, so nothing was written. Check --user.")
+    lines = (safe_json(line).encode() for line in chain([head], records))
+    if output is None or str(output) == "-":
+        sys.stdout.buffer.writelines(lines)
+        sys.stdout.buffer.flush()
+        return
+    if output.exists() and not output.is_file():  # a pipe or a device, which a rename would replace
+        with output.open("wb") as file:
+            file.writelines(lines)
+        return
+    # Private, and whole or absent: half an export must not pass for a backup, or replace one.
+    partial, written = output.with_name(f"{output.name}.{os.getpid()}.partial"), 0
+    try:
+        with open(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            for line in lines:
+                file.write(line)
+                written += 1
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(output)
+    except OSError as error:
+        raise StillroomError(f"Cannot write {output}: {error.strerror}. Choose another with --output.") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+    show({"file": output, "lines": written}, f"Wrote {count(written, 'line')} to {output}.")

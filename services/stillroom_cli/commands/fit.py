@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, note, show, table
+from stillroom_cli.common import note, remark, show, table
+from stillroom_cli.shared_options import Commands
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command("fit")
@@ -19,7 +20,6 @@ def fit_weights(
     folds: Annotated[int, typer.Option(min=2, max=100, help="In how many turns conversations are left out.")] = 5,
     facts: Annotated[bool, typer.Option(help="Extract facts with the reader, as well as episodes.")] = True,
     cache: Annotated[Path | None, typer.Option(help="A file that keeps embeddings for the next run.")] = None,
-    format: Format = "text",
 ) -> None:
     """Fit ranking weights, and report their recall on conversations that were left out.
 
@@ -27,9 +27,10 @@ def fit_weights(
     """
     import asyncio
 
+    from stillroom.learning.training.ranker import fit_files
     from stillroom.model.labelled import read_conversations
     from stillroom.recall.settings import RankingSettings
-    from stillroom_cli.fitting.run import fit_files
+    from stillroom_extraction.choose import load_reader
 
     if out.is_dir() or not out.parent.is_dir():
         raise StillroomError(f"The weights cannot be written to {out}. Name a file in a folder that exists.")
@@ -38,7 +39,15 @@ def fit_weights(
     labelled = [(file.name, read_conversations(file.read_bytes(), str(file))) for file in files]
     served = RankingSettings.load().load_weights()
     weights, results = asyncio.run(
-        fit_files(labelled, served, skipped=set(skip or ()), folds=folds, facts=facts, cache=cache, progress=note)
+        fit_files(
+            labelled,
+            served,
+            skipped=set(skip or ()),
+            folds=folds,
+            load_reader=load_reader if facts else None,
+            cache=cache,
+            progress=note,
+        )
     )
     out.write_text(weights.dumps(), encoding="utf-8")
     rows = [
@@ -47,6 +56,5 @@ def fit_weights(
         for result in results
     ]
     text = "Recall@10\n" + table(["FILE", "CONVERSATIONS", "QUESTIONS", "SERVED NOW", "FITTED", "LEFT OUT"], rows)
-    show(format, {"out": str(out), "version": weights.version, "files": results}, text)
-    if format == "text":
-        note(f"\nWeights {weights.version} are in {out}. To serve them, set STILLROOM_WEIGHTS={out.resolve()}.")
+    show({"out": str(out), "version": weights.version, "files": results}, text)
+    remark(f"\nWeights {weights.version} are in {out}. To serve them, set STILLROOM_WEIGHTS={out.resolve()}.")

@@ -2,8 +2,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillroom_cli.common import Format, Key, Url, User, connect_as, first, show, show_list, table
+from stillroom_cli.common import first, show, show_list, table
 from stillroom_cli.options import Limit, listing_group
+from stillroom_cli.shared_options import UserClient
 
 if TYPE_CHECKING:
     from stillroom.model.withholdings import Forgetting
@@ -12,32 +13,24 @@ app = listing_group("See what users asked in their chats to have forgotten, and 
 
 
 @app.command("list")
-def list_forgettings(
-    user: User = None, limit: Limit = 100, url: Url = None, key: Key = None, format: Format = "text"
-) -> None:
+def list_forgettings(memory: UserClient, limit: Limit = 100) -> None:
     """List a user's forgettings, newest first."""
-    with connect_as(user, url, key) as memory:
-        found = first(memory.forgettings(), limit)
+    found = first(memory.forgettings(), limit)
     rows = [
         [one.id, f"{one.created_at:%Y-%m-%d}", " ".join(s.quote for s in one.request) or "(erased)", _withheld(one)]
         for one in found
     ]
     nothing = f"{memory.user_id} has not asked to have anything forgotten."
-    show_list(format, "forgettings", found, table(["ID", "DATE", "REQUEST", "WITHHELD"], rows), nothing)
+    show_list("forgettings", found, table(["ID", "DATE", "REQUEST", "WITHHELD"], rows), nothing)
 
 
 @app.command()
 def undo(
-    forgetting_id: Annotated[str, typer.Argument(help="An id from `stillroom forgettings list`.")],
-    user: User = None,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
+    memory: UserClient, forgetting_id: Annotated[str, typer.Argument(help="An id from `stillroom forgettings list`.")]
 ) -> None:
     """Let what a forgetting withholds be recalled again."""
-    with connect_as(user, url, key) as memory:
-        undone = memory.undo_forgetting(forgetting_id)
-    show(format, undone, "Undone. What it withheld can be recalled again.")
+    undone = memory.undo_forgetting(forgetting_id)
+    show(undone, "Undone. What it withheld can be recalled again.")
 
 
 def _withheld(one: "Forgetting") -> str:

@@ -9,15 +9,27 @@ import typer
 
 from stillroom.errors import SetupError
 from stillroom_cli import harvesting
-from stillroom_cli.common import Format, Key, Url, User, connect, count, print_json, say, show, user_or_login
+from stillroom_cli.common import (
+    Key,
+    Url,
+    User,
+    connect,
+    count,
+    print_json,
+    say,
+    show,
+    user_or_login,
+    wants_json,
+)
 from stillroom_cli.harvesting import Paths
+from stillroom_cli.shared_options import Commands
 
 if TYPE_CHECKING:
     from stillroom_harvest.ledger import Ledger
-    from stillroom_harvest.report import Options, Report
+    from stillroom_harvest.report import HarvestReport, Options
     from stillroom_harvest.settings import HarvestSettings
 
-app = typer.Typer()
+app = Commands()
 
 _TIMER_WAIT_SECONDS = 300
 _FOLDER_VARIABLES = ("PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
@@ -52,7 +64,6 @@ def harvest(
     ] = 0,
     url: Url = None,
     key: Key = None,
-    format: Format = "text",
 ) -> None:
     """Publish what is new in agent logs and chat exports, and wait until it is searchable.
 
@@ -75,16 +86,16 @@ def harvest(
     options = Options(name, user is not None, user_per_record, dry_run, afresh, limit, read_notes(notes), unpack_limit)
     with connect(url, key) as memory:
         if install_timer:
-            _install(_command(paths, notes, options, memory.url), key, settings, format)
+            _install(_command(paths, notes, options, memory.url), key, settings)
             return
         ledger = Ledger(memory, settings.harvest_patience_seconds, wait_for_stack)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if watch:
             with suppress(KeyboardInterrupt):
-                _watch(ledger, paths, options, settings.harvest_watch_seconds, format)
+                _watch(ledger, paths, options, settings.harvest_watch_seconds)
             return
         report = harvesting.run_once(ledger, paths, options)
-    show(format, harvesting.as_json(report) | {"dry_run": dry_run}, _text(report, dry_run))
+    show(harvesting.as_json(report) | {"dry_run": dry_run}, _text(report, dry_run))
     raise typer.Exit(harvesting.tell_problems(report))
 
 
@@ -97,7 +108,7 @@ def _refuse_mixtures(**given: bool) -> None:
                 raise SetupError(f"{names} do not go together. Leave one out.")
 
 
-def _watch(ledger: "Ledger", paths: list[Path], options: "Options", pause: float, format: str) -> None:
+def _watch(ledger: "Ledger", paths: list[Path], options: "Options", pause: float) -> None:
     from stillroom_harvest.run import Harvest
     from stillroom_harvest.watch import watch
 
@@ -105,14 +116,14 @@ def _watch(ledger: "Ledger", paths: list[Path], options: "Options", pause: float
         harvesting.tell_problems(report)
         if number and not report.run.messages:
             continue
-        if format == "json":
+        if wants_json():
             print_json(harvesting.as_json(report), indent=None)
         else:
             time = report.run.started_at.astimezone()
             say(f"{time:%H:%M:%S} {harvesting.added(report.run)}: {harvesting.remembered(report.run)}.")
 
 
-def _text(report: "Report", dry_run: bool) -> str:
+def _text(report: "HarvestReport", dry_run: bool) -> str:
     run = report.run
     unchanged = f"; {run.unchanged_files:,} had not changed" if run.unchanged_files else ""
     lines = [
@@ -143,7 +154,7 @@ def _command(paths: list[Path], notes: list[Path], options: "Options", url: str)
     return [*command, "--url", url, "--wait-for-stack", str(_TIMER_WAIT_SECONDS)]
 
 
-def _install(command: list[str], key: str | None, settings: "HarvestSettings", format: str) -> None:
+def _install(command: list[str], key: str | None, settings: "HarvestSettings") -> None:
     from stillroom.client.settings import ClientSettings
     from stillroom_harvest.schedule import install
 
@@ -154,4 +165,4 @@ def _install(command: list[str], key: str | None, settings: "HarvestSettings", f
         environment["STILLROOM_API_KEY"] = key
     done = install(command, environment)
     lines = [f"Wrote {path}" for path in done.files] + ["systemd-analyze found no fault."] * done.verified
-    show(format, vars(done), "\n".join([*lines, "", "Switch it on with:", f"  {done.enable}"]))
+    show(vars(done), "\n".join([*lines, "", "Switch it on with:", f"  {done.enable}"]))

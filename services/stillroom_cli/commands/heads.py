@@ -6,15 +6,15 @@ from typing import Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, show, table
+from stillroom_cli.common import show, table
+from stillroom_cli.shared_options import Commands
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command("heads")
 def fit_heads(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Where to write the fitted heads.")] = None,
-    format: Format = "text",
 ) -> None:
     """Fit the heads to the training sentences, and report on the fifth of them that is kept aside.
 
@@ -41,4 +41,4 @@ def fit_heads(
     if out:
         out.write_bytes(heads.dumps())
     rows = [[name, f"{value:.3f}"] for name, value in report.items()]
-    show(format, {"embedder": heads.embedder, "aside": report}, table(["MEASURE", "KEPT ASIDE"], rows))
+    show({"embedder": heads.embedder, "aside": report}, table(["MEASURE", "KEPT ASIDE"], rows))

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, Key, Url, User, connect_as, count, show
+from stillroom_cli.common import count, show
+from stillroom_cli.shared_options import Commands, UserClient
 
-app = typer.Typer()
+app = Commands()
 
 # No more than the client puts in one request, so that a refused line can be traced to its place in the file.
 _PART_LINES = 1000
@@ -16,32 +17,28 @@ _PART_BYTES = 4 << 20
 
 @app.command()
 def load(
+    memory: UserClient,
     file: Annotated[typer.FileBinaryRead, typer.Argument(help="An export, or `-` for standard input.")],
-    user: User = None,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
 ) -> None:
     """Load the file that `stillroom export` wrote into the memory of --user. Loading it twice doubles nothing."""
     from stillroom.model.api import Imported
 
     total: Counter[str] = Counter()
     sent = 0
-    with connect_as(user, url, key) as memory:
-        for part in _parts(file):
-            try:
-                total.update(memory.import_user(part).model_dump())
-            except StillroomError as error:
-                if not sent:
-                    raise
-                kept = "The lines before it were imported, and loading the file again doubles nothing."
-                raise StillroomError(f"In the request that began at line {sent + 1:,}: {error} {kept}") from None
-            sent += len(part)
+    for part in _parts(file):
+        try:
+            total.update(memory.import_user(part).model_dump())
+        except StillroomError as error:
+            if not sent:
+                raise
+            kept = "The lines before it were imported, and loading the file again doubles nothing."
+            raise StillroomError(f"In the request that began at line {sent + 1:,}: {error} {kept}") from None
+        sent += len(part)
     if not sent:  # as when the export at the other end of a pipe has failed
         raise StillroomError("The export is empty, so nothing was imported. Make it again with `stillroom export`.")
     done = Imported(**total)
     counts = f"{count(done.sessions, 'session')}, {count(done.messages, 'message')}"
-    show(format, done, f"Imported {counts} and {count(done.memories, 'memory', 'memories')} for {memory.user_id}.")
+    show(done, f"Imported {counts} and {count(done.memories, 'memory', 'memories')} for {memory.user_id}.")
 
 
 def _parts(lines: Iterable[bytes]) -> Iterator[list[bytes]]:

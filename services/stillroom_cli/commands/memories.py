@@ -3,17 +3,18 @@ from typing import Annotated, Literal
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, Key, Url, User, connect_as, first, show, show_list
+from stillroom_cli.common import first, show, show_list
 from stillroom_cli.options import Agent, KindOption, Limit, Metadata, Project, metadata_of, project_named
+from stillroom_cli.shared_options import Commands, UserClient
 from stillroom_cli.views import memory_sheet, memory_table
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def memories(
+    memory: UserClient,
     memory_id: Annotated[str | None, typer.Argument(help="Show this one, with its quotes and history.")] = None,
-    user: User = None,
     kind: KindOption = None,
     type: Annotated[str | None, typer.Option(help="Only this type.")] = None,
     status: Annotated[
@@ -25,27 +26,23 @@ def memories(
     metadata: Metadata = None,
     limit: Limit = 100,
     edit: Annotated[str | None, typer.Option(metavar="TEXT", help="Give the memory this text.")] = None,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
 ) -> None:
     """List a user's memories, newest first, or show or edit one. `stillroom erase memory` deletes one."""
     if edit is not None and memory_id is None:
         raise StillroomError("--edit needs a memory. Write `stillroom memories ID --edit TEXT`.")
-    with connect_as(user, url, key) as memory:
-        if memory_id is not None:
-            one = memory.get(memory_id) if edit is None else memory.edit(memory_id, text=edit)
-            show(format, one, memory_sheet(one))
-            return
-        everything = memory.memories(
-            kind=kind,
-            type=type,
-            status=status,
-            session_id=session,
-            project=project_named(project),
-            agent_id=agent,
-            metadata=metadata_of(metadata),
-            order="newest",
-        )
-        found = first(everything, limit)
-    show_list(format, "memories", found, memory_table(found), f"No memories of {memory.user_id} to show.")
+    if memory_id is not None:
+        one = memory.get(memory_id) if edit is None else memory.edit(memory_id, text=edit)
+        show(one, memory_sheet(one))
+        return
+    everything = memory.memories(
+        kind=kind,
+        type=type,
+        status=status,
+        session_id=session,
+        project=project_named(project),
+        agent_id=agent,
+        metadata=metadata_of(metadata),
+        order="newest",
+    )
+    found = first(everything, limit)
+    show_list("memories", found, memory_table(found), f"No memories of {memory.user_id} to show.")

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillroom_cli.common import Format, count, note, show
+from stillroom_cli.common import count, note, show
+from stillroom_cli.shared_options import Commands
 
 if TYPE_CHECKING:
     from stillroom.settings import Settings
-    from stillroom_embedding.reindex import Reindexed
+    from stillroom_embedding.reindex import ReindexResult
 
-app = typer.Typer()
+app = Commands()
 
 _LINE_SECONDS = 5
 
@@ -26,7 +27,6 @@ def reindex(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The data folder. Default: ~/.local/share/stillroom.")
     ] = None,
-    format: Format = "text",
 ) -> None:
     """Rebuild Qdrant from MongoDB, with the embedder that the settings name now.
 
@@ -45,10 +45,10 @@ def reindex(
         f"by {done.embedder} with {done.dimension} dimensions.\n"
         "Start Stillroom with these settings. A service that still runs another embedder must be restarted."
     )
-    show(format, asdict(done), text)
+    show(asdict(done), text)
 
 
-async def _run(settings: "Settings") -> "Reindexed":
+async def _run(settings: "Settings") -> "ReindexResult":
     from stillroom.providers.embedders import load_embedder
     from stillroom_embedding import reindex
 

@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, Key, Url, connect, count, note, show
+from stillroom_cli.common import count, note, show
+from stillroom_cli.shared_options import Client, Commands
 
 if TYPE_CHECKING:
     from stillroom.model.reprocessing import Reprocessed
 
-app = typer.Typer()
+app = Commands()
 
 _LINE_SECONDS = 2
 
 
 @app.command()
 def reprocess(
+    memory: Client,
     user: Annotated[str | None, typer.Option("--user", "-u", help="Only this user.")] = None,
     all: Annotated[
         bool, typer.Option("--all", help="Every user. An admin of the default tenant gets every tenant.")
@@ -30,9 +32,6 @@ def reprocess(
     restart: Annotated[
         bool, typer.Option("--restart", help="Begin again, and do not go on with a stopped run.")
     ] = False,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
 ) -> None:
     """Read stored messages again with today's extractor, and index every memory again.
 
@@ -42,23 +41,22 @@ def reprocess(
     if bool(user) == all or user == "":
         raise StillroomError("Give --user NAME or --all, but not both.")
     told = 0.0
-    with connect(url, key) as memory:
-        while True:
-            done = memory.reprocess(
-                user_id=user,
-                everyone=all,
-                tenant=tenant,
-                dry_run=dry_run,
-                drop_llm_facts=drop_llm_facts,
-                restart=restart,
-            )
-            if done.finished:
-                break
-            restart = False
-            if time.monotonic() > told + _LINE_SECONDS:
-                note(f"{done.messages:,} of {max(done.total, done.messages):,} messages")
-                told = time.monotonic()
-    show(format, done, _report(done, dry_run))
+    while True:
+        done = memory.reprocess(
+            user_id=user,
+            everyone=all,
+            tenant=tenant,
+            dry_run=dry_run,
+            drop_llm_facts=drop_llm_facts,
+            restart=restart,
+        )
+        if done.finished:
+            break
+        restart = False
+        if time.monotonic() > told + _LINE_SECONDS:
+            note(f"{done.messages:,} of {max(done.total, done.messages):,} messages")
+            told = time.monotonic()
+    show(done, _report(done, dry_run))
     if done.failed:
         raise StillroomError(
             f"The LLM could not read {count(done.failed, 'message')}, whose facts stay. Run this again."

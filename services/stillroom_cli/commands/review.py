@@ -1,15 +1,13 @@
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, Key, Url, User, connect_as, count, first, note, say, show, show_list, table
+from stillroom_cli.common import count, first, note, say, show, show_list, table
 from stillroom_cli.options import Limit, listing_group
+from stillroom_cli.shared_options import Client, UserClient
 from stillroom_cli.views import memory_sheet
-
-if TYPE_CHECKING:
-    from stillroom import Stillroom
 
 app = listing_group("Approve or reject the facts that STILLROOM_REVIEW=on has staged.")
 
@@ -21,62 +19,49 @@ _NOTHING = "No facts wait for review. New facts are staged only with STILLROOM_R
 
 
 @app.command("list")
-def list_staged(
-    user: User = None,
-    everyone: Everyone = False,
-    limit: Limit = 100,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
-) -> None:
+def list_staged(memory: UserClient, everyone: Everyone = False, limit: Limit = 100) -> None:
     """List the staged facts."""
-    with connect_as(user, url, key) as memory:
-        facts = first(memory.staged(everyone=everyone), limit)
+    facts = first(memory.staged(everyone=everyone), limit)
     rows = [[fact.id, fact.user_id, fact.type, f"{fact.importance:.1f}", fact.text] for fact in facts]
-    show_list(format, "memories", facts, table(["ID", "USER", "TYPE", "IMPORTANCE", "TEXT"], rows), _NOTHING)
+    show_list("memories", facts, table(["ID", "USER", "TYPE", "IMPORTANCE", "TEXT"], rows), _NOTHING)
 
 
 @app.command()
-def approve(
-    ids: Ids = None, all: All = False, user: User = None, url: Url = None, key: Key = None, format: Format = "text"
-) -> None:
+def approve(memory: UserClient, ids: Ids = None, all: All = False) -> None:
     """Let staged facts be recalled, and supersede older ones."""
-    with connect_as(user, url, key) as memory:
-        done = [memory.approve(memory_id) for memory_id in _chosen(memory, ids, all)]
-    show(format, {"memories": done}, f"Approved {count(len(done), 'fact')}.")
+    done = [memory.approve(memory_id) for memory_id in _chosen(memory, ids, all)]
+    show({"memories": done}, f"Approved {count(len(done), 'fact')}.")
 
 
 @app.command()
-def reject(
-    ids: Ids = None, all: All = False, user: User = None, url: Url = None, key: Key = None, format: Format = "text"
-) -> None:
+def reject(memory: UserClient, ids: Ids = None, all: All = False) -> None:
     """Turn staged facts down. A replay does not bring them back."""
-    with connect_as(user, url, key) as memory:
-        done = [memory.reject(memory_id) for memory_id in _chosen(memory, ids, all)]
-    show(format, {"memories": done}, f"Rejected {count(len(done), 'fact')}.")
+    done = [memory.reject(memory_id) for memory_id in _chosen(memory, ids, all)]
+    show({"memories": done}, f"Rejected {count(len(done), 'fact')}.")
 
 
-@app.command()
-def ask(user: User = None, everyone: Everyone = False, url: Url = None, key: Key = None) -> None:
+@app.command(has_format=False)
+def ask(memory: UserClient, everyone: Everyone = False) -> None:
     """Go through the staged facts one by one, each with its quote."""
     from stillroom import Conflict, NotFound
 
-    with connect_as(user, url, key) as memory:
-        facts, decided = list(memory.staged(everyone=everyone)), 0
-        for number, fact in enumerate(facts, 1):
-            say(f"\n{number} of {len(facts)}, {fact.user_id}: {memory_sheet(fact)}")
-            if (answer := _answer()) == "quit":
-                break
-            if answer != "skip":
-                try:
-                    (memory.approve if answer == "approve" else memory.reject)(fact.id, user_id=fact.user_id)
-                    decided += 1
-                except (NotFound, Conflict):
-                    note("That fact has changed meanwhile, and was left as it is.")
+    facts, decided = list(memory.staged(everyone=everyone)), 0
+    for number, fact in enumerate(facts, 1):
+        say(f"\n{number} of {len(facts)}, {fact.user_id}: {memory_sheet(fact)}")
+        if (answer := _answer()) == "quit":
+            break
+        if answer != "skip":
+            try:
+                (memory.approve if answer == "approve" else memory.reject)(
+                    fact.id, user_id=fact.user_id, if_status="staged"
+                )
+                decided += 1
+            except (NotFound, Conflict):
+                note("That fact has changed meanwhile, and was left as it is.")
     say(f"\nDecided {decided} of {count(len(facts), 'fact')}." if facts else _NOTHING)
 
 
-def _chosen(memory: "Stillroom", ids: list[str] | None, everything: bool) -> list[str]:
+def _chosen(memory: Client, ids: list[str] | None, everything: bool) -> list[str]:
     if bool(ids) == everything:
         raise StillroomError("Give the ids of staged facts, or --all, but not both.")
     return ids or [fact.id for fact in memory.staged()]

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import Format, note, show, table
+from stillroom_cli.common import note, show, table
+from stillroom_cli.shared_options import Commands
 
 if TYPE_CHECKING:
     from stillroom.context.selector import Selector
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command("selector")
@@ -23,7 +24,6 @@ def fit_selector(
         Path | None, typer.Option(help="Labelled conversations whose questions need no memory. Only those are read.")
     ] = None,
     cache: Annotated[Path | None, typer.Option(help="A file that keeps embeddings for the next run.")] = None,
-    format: Format = "text",
 ) -> None:
     """Fit the selector to these files and its own training data, and score it on conversations left out.
 
@@ -31,10 +31,11 @@ def fit_selector(
     """
     import asyncio
 
+    from stillroom.learning.training import selector as selecting
+    from stillroom.learning.training.remembering import remembering
     from stillroom.model.labelled import read_conversations
     from stillroom.providers.tokens import TokenCounter
-    from stillroom_cli.fitting import selecting
-    from stillroom_cli.fitting.remembering import remembering
+    from stillroom_extraction.choose import load_reader
 
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise StillroomError(f"The selector cannot be written to {out}. Name a file in a folder that exists.")
@@ -43,7 +44,7 @@ def fit_selector(
     tasks = [question.question for conversation in unrelated for question in conversation.questions]
 
     async def fit() -> tuple["Selector", dict[str, dict[str, float | None]]]:
-        async with remembering(cache) as memory:
+        async with remembering(cache, load_reader) as memory:
             material = await selecting.material_of(labelled, tasks, set(skip or ()), memory, note)
         note("Fitting")
         return selecting.fit(material, memory.classifier.heads, TokenCounter.load())
@@ -54,4 +55,4 @@ def fit_selector(
     rows = [[name, *means.values()] for name, means in scores.items() if name != selecting.LIVES]
     links = ", ".join(f"{name} {share}" for name, share in scores[selecting.LIVES].items())
     contexts = table(["LEFT OUT OF THE FIT", "FOUND", "MISLEADING", "TOKENS"], rows)
-    show(format, {"left_out": scores}, f"{contexts}\nOn lives left out: {links}")
+    show({"left_out": scores}, f"{contexts}\nOn lives left out: {links}")

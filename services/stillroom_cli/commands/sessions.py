@@ -3,34 +3,31 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillroom_cli.common import Format, Key, Url, User, connect_as, first, one_line, safe, show_list, table
+from stillroom_cli.common import first, one_line, safe, show_list, table
 from stillroom_cli.options import Limit
+from stillroom_cli.shared_options import Commands, UserClient
 
 if TYPE_CHECKING:
     from stillroom import Turn
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
 def sessions(
+    memory: UserClient,
     session_id: Annotated[str | None, typer.Argument(help="Show this one's messages, oldest first.")] = None,
-    user: User = None,
     limit: Limit = 100,
-    url: Url = None,
-    key: Key = None,
-    format: Format = "text",
 ) -> None:
     """List a user's sessions, or show the messages of one."""
-    with connect_as(user, url, key) as memory:
-        if session_id is not None:
-            turns = first(memory.messages(session_id), limit)
-            show_list(format, "messages", turns, "\n".join(map(_turn, turns)), "That session has no messages.")
-            return
-        found = first(memory.sessions(), limit)
+    if session_id is not None:
+        turns = first(memory.messages(session_id), limit)
+        show_list("messages", turns, "\n".join(map(_turn, turns)), "That session has no messages.")
+        return
+    found = first(memory.sessions(), limit)
     rows = [[session.session_id, session.updated_at, session.title] for session in found]
     text = table(["SESSION", "UPDATED", "TITLE"], rows)
-    show_list(format, "sessions", found, text, f"{memory.user_id} has no sessions.")
+    show_list("sessions", found, text, f"{memory.user_id} has no sessions.")
 
 
 def _turn(turn: "Turn") -> str:

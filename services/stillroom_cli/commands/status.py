@@ -2,27 +2,26 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from stillroom_cli.common import Format, Key, Url, connect, count, one_line, show, table
+from stillroom_cli.common import count, one_line, show, table
 from stillroom_cli.harvesting import added, outcome
+from stillroom_cli.shared_options import Client, Commands
 
 if TYPE_CHECKING:
-    from stillroom import Stillroom
     from stillroom.model.admin import StackStatus
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
-def status(url: Url = None, key: Key = None, format: Format = "text") -> None:
+def status(memory: Client) -> None:
     """Show each part's health, each stream's backlog and oldest entry, and the last harvest. Exits 1 if unhealthy."""
-    with connect(url, key) as memory:
-        stack = memory.status()
-        harvest = _last_harvest(memory)
-    show(format, stack.model_dump(mode="json") | {"last_harvest": harvest}, _text(stack, harvest))
+    stack = memory.status()
+    harvest = _last_harvest(memory)
+    show(stack.model_dump(mode="json") | {"last_harvest": harvest}, _text(stack, harvest))
     raise typer.Exit(0 if stack.healthy else 1)
 
 
-def _last_harvest(memory: "Stillroom") -> dict[str, Any] | None:
+def _last_harvest(memory: Client) -> dict[str, Any] | None:
     from stillroom import APIError
 
     memory.retries = 0

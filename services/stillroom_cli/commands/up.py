@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from stillroom_cli.common import Format, note, print_json, say
+from stillroom_cli.common import note, print_json, say, wants_json
+from stillroom_cli.shared_options import Commands
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
@@ -20,7 +21,6 @@ def up(
         Path | None, typer.Option(metavar="DIR", help="The data folder. Default: ~/.local/share/stillroom.")
     ] = None,
     scale: Annotated[str, typer.Option(help="Replicas of workers, such as extraction=2,embedding=2.")] = "",
-    format: Format = "text",
 ) -> None:
     """Run the whole stack on this machine, in the foreground, until Ctrl-C.
 
@@ -39,7 +39,7 @@ def up(
 
     def on_ready(stack: dict[str, Any]) -> None:
         with suppress(OSError):
-            if format == "json":
+            if wants_json():
                 print_json(stack, indent=None)
             else:
                 say(_welcome(stack, folder))

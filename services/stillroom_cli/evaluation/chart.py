@@ -2,7 +2,7 @@
 
 from html import escape
 
-from stillroom_cli.evaluation.report import Report, heading
+from stillroom_cli.evaluation.report import EvaluationReport, heading
 
 _PANELS = (
     ("Evidence recall (higher is better)", "evidence_recall", ".2f"),
@@ -14,7 +14,7 @@ _COLOURS = ("#a8a69c", "#c98a3d", "#1f7a68")
 _PANEL_WIDTH, _PANEL_HEIGHT, _LABEL_WIDTH, _BAR_WIDTH = 400, 136, 116, 200
 
 
-def as_svg(report: Report) -> str:
+def as_svg(report: EvaluationReport) -> str:
     title = escape("".join(character for character in heading(report) if character.isprintable()))
     width, height = 2 * _PANEL_WIDTH + 28, 2 * _PANEL_HEIGHT + 64
     parts = [
@@ -30,7 +30,7 @@ def as_svg(report: Report) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
-def _bars(report: Report, field: str, style: str) -> list[str]:
+def _bars(report: EvaluationReport, field: str, style: str) -> list[str]:
     values = {name: getattr(figures, field) for name, figures in report.strategies.items()}
     largest = max(value or 0 for value in values.values()) or 1
     bars = []

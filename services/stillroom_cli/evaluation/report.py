@@ -45,7 +45,7 @@ class Figures(BaseModel):
     latency_p95_ms: float
 
 
-class Report(BaseModel):
+class EvaluationReport(BaseModel):
     source: str
     conversations: int
     messages: int
@@ -76,12 +76,12 @@ def figures_of(answers: Sequence[Answer], warmups: int = 0) -> Figures:
     )
 
 
-def heading(report: Report) -> str:
+def heading(report: EvaluationReport) -> str:
     sizes = (count(report.conversations, "conversation"), count(report.messages, "message"))
     return f"{report.source}: {', '.join(sizes)}, {count(report.questions, 'question')}"
 
 
-def as_text(report: Report) -> str:
+def as_text(report: EvaluationReport) -> str:
     columns = list(report.strategies.values())
 
     def row(label: str, field: str, style: str) -> list[str | None]:

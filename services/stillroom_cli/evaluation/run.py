@@ -12,16 +12,16 @@ from stillroom.model.fields import MAX_REQUEST_BYTES, to_json
 from stillroom.model.labelled import Conversation, LabelledMessage
 from stillroom.providers.tokens import TokenCounter
 from stillroom_cli.common import count, note
-from stillroom_cli.evaluation.report import Answer, Report, figures_of
-from stillroom_cli.evaluation.strategies import Gateway, full_context, hybrid_warmup, naive_retrieval
+from stillroom_cli.evaluation.report import Answer, EvaluationReport, figures_of
+from stillroom_cli.evaluation.strategies import EvaluationClient, full_context, hybrid_warmup, naive_retrieval
 
 _BATCH_MESSAGES = 200
 _PATIENCE_SECONDS = 600
 
 
 def evaluate(
-    gateway: Gateway, source: str, conversations: Sequence[Conversation], top_k: int, max_tokens: int
-) -> Report:
+    gateway: EvaluationClient, source: str, conversations: Sequence[Conversation], top_k: int, max_tokens: int
+) -> EvaluationReport:
     conversations = [conversation for conversation in conversations if conversation.questions]
     if not conversations:
         raise StillroomError(f"{source} has no questions. Add some; see docs/evaluation.md.")
@@ -44,7 +44,7 @@ def evaluate(
                 hybrid.append(hybrid_warmup(gateway, user_id, question, session_id, max_tokens))
                 if not index % 2:
                     naive.append(naive_retrieval(gateway, user_id, question, top_k, counter))
-    return Report(
+    return EvaluationReport(
         source=source,
         conversations=len(conversations),
         messages=sum(len(conversation.messages) for conversation in conversations),
@@ -64,7 +64,7 @@ def _fresh_id() -> str:
 
 
 @contextmanager
-def _temporary_user(gateway: Gateway) -> Iterator[str]:
+def _temporary_user(gateway: EvaluationClient) -> Iterator[str]:
     """Never the file's own user id, which might be somebody's."""
     user_id = _fresh_id()
     try:
@@ -76,7 +76,7 @@ def _temporary_user(gateway: Gateway) -> Iterator[str]:
             note(f"The user {user_id} could not be erased; remove it with `stillroom erase`. {error}")
 
 
-def _publish(gateway: Gateway, user_id: str, messages: Sequence[LabelledMessage]) -> None:
+def _publish(gateway: EvaluationClient, user_id: str, messages: Sequence[LabelledMessage]) -> None:
     receipts = [
         gateway.add(batch, user_id=user_id, session_id=session_id, lane="bulk").receipt_id
         for session_id, batch in _batches(messages)

@@ -15,7 +15,7 @@ from stillroom.recall.quoting import day_label, entry, memory_label, turn_label,
 from stillroom_cli.evaluation.report import Answer
 
 
-class Gateway(Stillroom):
+class EvaluationClient(Stillroom):
     @call
     def dense_search(self, query: str, *, user_id: str, limit: int) -> Plan[SearchResult]:
         """The baseline, which applications have no use for."""
@@ -23,7 +23,9 @@ class Gateway(Stillroom):
         return ask(SearchResult, "POST", "/v1/search", body=body)
 
 
-def full_context(gateway: Gateway, user_id: str, questions: Sequence[Question], counter: TokenCounter) -> list[Answer]:
+def full_context(
+    gateway: EvaluationClient, user_id: str, questions: Sequence[Question], counter: TokenCounter
+) -> list[Answer]:
     """Every stored message. It is the same for each question, so it is read once."""
     started = time.perf_counter()
     sessions = gateway.sessions(user_id=user_id, page_size=1000)
@@ -34,7 +36,9 @@ def full_context(gateway: Gateway, user_id: str, questions: Sequence[Question], 
     return [Answer(question, ids, ids, tokens, milliseconds, False) for question in questions]
 
 
-def naive_retrieval(gateway: Gateway, user_id: str, question: Question, top_k: int, counter: TokenCounter) -> Answer:
+def naive_retrieval(
+    gateway: EvaluationClient, user_id: str, question: Question, top_k: int, counter: TokenCounter
+) -> Answer:
     started = time.perf_counter()
     found = gateway.dense_search(question.question, user_id=user_id, limit=top_k)
     milliseconds = _since(started)
@@ -44,7 +48,9 @@ def naive_retrieval(gateway: Gateway, user_id: str, question: Question, top_k: i
     return _answer(question, found, tokens, milliseconds)
 
 
-def hybrid_warmup(gateway: Gateway, user_id: str, question: Question, session_id: str, max_tokens: int) -> Answer:
+def hybrid_warmup(
+    gateway: EvaluationClient, user_id: str, question: Question, session_id: str, max_tokens: int
+) -> Answer:
     started = time.perf_counter()
     context = gateway.context(question.question, user_id=user_id, session_id=session_id, max_tokens=max_tokens)
     return _answer(question, context, context.tokens, _since(started))

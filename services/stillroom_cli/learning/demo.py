@@ -11,9 +11,9 @@ from typing import Any
 
 from stillroom import Stillroom
 from stillroom.errors import StillroomError
-from stillroom.learn.tasks import TaskSet
+from stillroom.learning.router.tasks import TaskSet
 from stillroom.model.routing import Advice
-from stillroom_cli.common import print_json, say, table
+from stillroom_cli.common import print_json, say, table, wants_json
 from stillroom_cli.learning.reports import report_text
 from stillroom_local.demo.run import default_settings
 from stillroom_local.launch import launched
@@ -28,9 +28,9 @@ _LEAST_GAIN = 0.10
 _EXAMPLES_SHOWN = 5
 
 
-def run_demo(format: str) -> None:
+def run_demo() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    tell: Callable[[str], None] = say if format == "text" else lambda _: None
+    tell: Callable[[str], None] = say if not wants_json() else lambda _: None
     tell("Starting a temporary stack.")
     with (
         tempfile.TemporaryDirectory(prefix="stillroom-demo-") as scratch,
@@ -38,7 +38,7 @@ def run_demo(format: str) -> None:
         Stillroom(stack["gateway"]) as memory,
     ):
         result = teach_router(memory, tell)
-    if format == "json":
+    if wants_json():
         print_json(result)
     if result["learned_accuracy"] - result["description_accuracy"] < _LEAST_GAIN or not result["rollback_restored"]:
         raise StillroomError("The router gained less than 10 points, or the rollback did not restore its advice.")

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Self
 
 from stillroom.model.messages import StoredMessage
-from stillroom.providers.chat.support import Evidence
+from stillroom.providers.chat.support import SourceWords
 from stillroom_extraction.llm.proposals import Proposal
 
 
@@ -17,7 +17,7 @@ class Dates:
     expires: date | None
 
     @classmethod
-    def of(cls, proposal: Proposal, message: StoredMessage, evidence: Evidence) -> Self:
+    def of(cls, proposal: Proposal, message: StoredMessage, evidence: SourceWords) -> Self:
         def borne_out(day: date | None, words: str | None) -> date | None:
             if day is None or not words or not evidence.says(words):
                 return None

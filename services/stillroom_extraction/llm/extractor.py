@@ -7,9 +7,9 @@ from pathlib import Path
 from stillroom.errors import SetupError
 from stillroom.model.claims import Extraction, Window
 from stillroom.providers.chat import Chat
+from stillroom_extraction.llm.calls import LLMCalls
 from stillroom_extraction.llm.material import CONTEXT_TURNS, Material, materials_of, sources_of
 from stillroom_extraction.llm.pacing import Debounce, Slots, age_of
-from stillroom_extraction.llm.reading import Reading
 from stillroom_extraction.llm.settings import LLMExtractionSettings
 
 _LIVE_SECONDS = 2.0
@@ -23,7 +23,7 @@ class _Gathering:
     debounce: Debounce
     windows: list[Window] = field(default_factory=list)
     live: bool = False
-    task: asyncio.Task[list[Reading]] = field(init=False)
+    task: asyncio.Task[list[LLMCalls]] = field(init=False)
 
 
 class LLMExtractor:
@@ -59,7 +59,7 @@ class LLMExtractor:
             self._gatherings[audience] = gathering
         return self._gatherings[audience]
 
-    async def _read_gathered(self, audience: _Audience, gathering: _Gathering) -> list[Reading]:
+    async def _read_gathered(self, audience: _Audience, gathering: _Gathering) -> list[LLMCalls]:
         await gathering.debounce.wait()
         # Turns go on joining until a slot is free, so the busier the model, the fewer the calls.
         async with self._slots.one(gathering.live):
@@ -71,12 +71,12 @@ class LLMExtractor:
             first = [await self._read(material) for material in materials[:1]]
         return [*first, *await rest]
 
-    async def _read_in_turn(self, material: Material) -> Reading:
+    async def _read_in_turn(self, material: Material) -> LLMCalls:
         async with self._slots.one(urgent=False):
             return await self._read(material)
 
-    async def _read(self, material: Material) -> Reading:
-        reading = Reading(self._chat, self._max_tokens)
+    async def _read(self, material: Material) -> LLMCalls:
+        reading = LLMCalls(self._chat, self._max_tokens)
         await reading.read(material)
         return reading
 

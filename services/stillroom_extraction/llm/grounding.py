@@ -7,7 +7,7 @@ from typing import Any, cast, get_args
 from stillroom.model.claims import Claim
 from stillroom.model.memories import PERSONAL_TYPES, Entity, FactType, MemoryRecord
 from stillroom.providers.chat.redact import REMOVED
-from stillroom.providers.chat.support import Evidence, content_words
+from stillroom.providers.chat.support import SourceWords, content_words
 from stillroom.recall.quoting import CUT, shortened
 from stillroom.recall.words import is_small_talk
 from stillroom.remember.fold import reference_to
@@ -42,12 +42,12 @@ def claim_of(proposal: Proposal, material: Material) -> Claim:
     others = [turns[n - 1] for n in proposal.also or () if 0 < n <= len(turns) and turns[n - 1] is not source]
     cited = [source, *others[:MAX_ALSO]]
     said = "\n".join(f"{turn.message.name or ''}\n{turn.text}" for turn in cited)
-    dates = Dates.of(proposal, message, Evidence([said]))
+    dates = Dates.of(proposal, message, SourceWords([said]))
     named = material.facts_numbered(proposal.ends)
     subject = _subject(proposal.subject, message.name)
     statement = dates.removed_from(proposal.text)
     # To say what it ends, a statement needs the old fact's words too.
-    evidence = Evidence([said, *(fact.text for fact in named)])
+    evidence = SourceWords([said, *(fact.text for fact in named)])
     doubt = _doubt(statement, quote, evidence, source, alone=not others)
     misplaced = _misplaced(proposal, statement, subject, evidence, material.known)
     doubt = doubt or misplaced
@@ -76,8 +76,8 @@ def claim_of(proposal: Proposal, material: Material) -> Claim:
         event_date=dates.event,
         takes_effect=dates.takes_effect,
         expires=dates.expires,
-        context=_borne_out(proposal.context, Evidence(turn.text for turn in turns)),
-        reaction=_borne_out(proposal.reaction, Evidence(t.text for t in cited if t.message.role == "user")),
+        context=_borne_out(proposal.context, SourceWords(turn.text for turn in turns)),
+        reaction=_borne_out(proposal.reaction, SourceWords(t.text for t in cited if t.message.role == "user")),
         entities=_entities(
             proposal, said, [material.notes, *(t.text for t in turns), *(k.text for k in material.known)]
         ),
@@ -115,7 +115,7 @@ def _importance(proposal: Proposal, kind: FactType) -> float:
     return importance_of(kind, constraint=bool(proposal.constraint), vital=bool(proposal.vital))
 
 
-def _doubt(statement: str, quote: str, evidence: Evidence, source: Piece, alone: bool) -> str | None:
+def _doubt(statement: str, quote: str, evidence: SourceWords, source: Piece, alone: bool) -> str | None:
     """What is wrong with the model's wording, the worst first."""
     if loses_negation(statement, quote, source.text):
         return "negation"
@@ -125,7 +125,7 @@ def _doubt(statement: str, quote: str, evidence: Evidence, source: Piece, alone:
 
 
 def _misplaced(
-    proposal: Proposal, statement: str, subject: str, evidence: Evidence, known: Sequence[MemoryRecord]
+    proposal: Proposal, statement: str, subject: str, evidence: SourceWords, known: Sequence[MemoryRecord]
 ) -> str | None:
     """Which of its subject and its value the turns do not have."""
     if _invented(content_words(subject), evidence) and all(subject.casefold() != k.subject.casefold() for k in known):
@@ -134,12 +134,12 @@ def _misplaced(
     return "value" if _invented(content_words(proposal.value or "") & content_words(statement), evidence) else None
 
 
-def _invented(words: set[str], evidence: Evidence) -> bool:
+def _invented(words: set[str], evidence: SourceWords) -> bool:
     return bool(words) and not words & evidence.stems
 
 
 def _quotes_value(proposal: Proposal, quote: str) -> bool:
-    return bool(proposal.value) and Evidence([quote]).says(proposal.value or "")
+    return bool(proposal.value) and SourceWords([quote]).says(proposal.value or "")
 
 
 def _own_slot(text: str, subject: str) -> dict[str, Any]:
@@ -173,7 +173,7 @@ def _slot(proposal: Proposal) -> tuple[str, str]:
     return (about(name, normalised(suffix)) if colon else name), value
 
 
-def _borne_out(remark: str | None, evidence: Evidence) -> str | None:
+def _borne_out(remark: str | None, evidence: SourceWords) -> str | None:
     return remark if remark and REMOVED not in remark and evidence.lack(remark) is None else None
 
 
@@ -183,6 +183,6 @@ def _entities(proposal: Proposal, said: str, background: list[str]) -> list[Enti
     for entity in filter(None, (proposal.entities or [])[:MAX_ENTITIES]):
         name = entity.name.strip()
         if name and REMOVED not in name and re.search(rf"(?<![a-z]){re.escape(name)}(?![a-z])", said, re.IGNORECASE):
-            role = _borne_out(entity.role[:_MAX_ROLE_CHARACTERS], Evidence(background)) if entity.role else None
+            role = _borne_out(entity.role[:_MAX_ROLE_CHARACTERS], SourceWords(background)) if entity.role else None
             entities[name.casefold()] = Entity(kind=entity.kind, name=name, role=role)
     return list(entities.values())

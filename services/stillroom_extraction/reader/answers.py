@@ -3,7 +3,7 @@
 import re
 
 from stillroom_extraction.reader.lexicon import NUMBERS, words
-from stillroom_extraction.reader.plain import Clause, lowered, without_chatter
+from stillroom_extraction.reader.plain import PlainClause, lowered, without_chatter
 from stillroom_extraction.reader.spelling import written_out
 
 _LONGEST_ANSWER = 80
@@ -65,7 +65,7 @@ def agreed_to(turn: str, reply: str) -> str:
     return offers[0] if len(offers) == 1 else ""
 
 
-def answered(question: str, reply: str) -> Clause | None:
+def answered(question: str, reply: str) -> PlainClause | None:
     if "?" in reply or len(reply) > _LONGEST_ANSWER:
         return None
     question = _ADVERBS.sub("", without_chatter(written_out(question.partition(", so ")[0])))
@@ -79,25 +79,25 @@ def answered(question: str, reply: str) -> Clause | None:
     if polar := _POLAR.fullmatch(question):
         return _yes_or_no(polar["aux"].lower().replace("are", "am"), _mine(polar["rest"]), reply)
     statement = (answer := _short_answer(reply)) and _statement(question, answer)
-    return Clause(statement) if statement else None
+    return PlainClause(statement) if statement else None
 
 
-def _yes_or_no(aux: str, rest: str, reply: str) -> Clause | None:
+def _yes_or_no(aux: str, rest: str, reply: str) -> PlainClause | None:
     if _NO.match(reply):
-        return Clause(f"I {aux} not {rest}")
+        return PlainClause(f"I {aux} not {rest}")
     if _YES.match(reply):
         return (
             None
             if " or " in rest
-            else Clause(f"I {'' if aux == 'do' else aux + ' '}{re.sub(r'(any|ever) ', '', rest)}")
+            else PlainClause(f"I {'' if aux == 'do' else aux + ' '}{re.sub(r'(any|ever) ', '', rest)}")
         )
     had = re.match(r"(?:have|got) (?:any |an? )?(.+)", rest)
     if not had or not (answer := lowered(_short_answer(reply) or "")):
         return None
     if "allerg" in had[1]:
-        return Clause(f"I am allergic to {answer.removeprefix('to ')}")
+        return PlainClause(f"I am allergic to {answer.removeprefix('to ')}")
     counted = answer.split()[0] in NUMBERS or answer[0].isdigit() or answer.startswith(("a ", "an "))
-    return Clause(f"I have {answer}" + ("" if " " in answer else f" {had[1]}")) if counted else None
+    return PlainClause(f"I have {answer}" + ("" if " " in answer else f" {had[1]}")) if counted else None
 
 
 def _short_answer(reply: str) -> str | None:

@@ -24,7 +24,7 @@ _IN_THE_PAST = re.compile(r"\b(?:was|were|had|did|went|got|since|\w{3,}ed)\b")
 
 
 @dataclass(frozen=True)
-class Finding:
+class DraftClaim:
     """A passage's fact, once its words are chosen."""
 
     passage: Passage
@@ -36,7 +36,7 @@ class Finding:
     slot: Slot | None = None
 
 
-def claim_of(found: Finding, turn: StoredMessage) -> Claim:
+def claim_of(found: DraftClaim, turn: StoredMessage) -> Claim:
     labels, s, restored = found.labels, found.statement, found.passage.restored
     words = normalised(found.text)[:MAX_CHARACTERS]
     slot = found.slot or Slot(about("said", words), words, None)
@@ -78,13 +78,13 @@ def claim_of(found: Finding, turn: StoredMessage) -> Claim:
     )
 
 
-def _text(found: Finding, turn: StoredMessage) -> str:
+def _text(found: DraftClaim, turn: StoredMessage) -> str:
     text = " ".join((found.text if found.verbatim else found.passage.restored(found.text)).split())
     text = f"{turn.name}: {text}" if turn.name and found.verbatim else text
     return text if len(text) <= MAX_CHARACTERS else text[: MAX_CHARACTERS - 1].rsplit(" ", 1)[0] + "…"
 
 
-def _day(found: Finding, turn: StoredMessage, type: FactType) -> date | None:
+def _day(found: DraftClaim, turn: StoredMessage, type: FactType) -> date | None:
     if found.statement and found.statement.when:
         return found.statement.day
     past = type not in ("todo", "goal") and bool(_IN_THE_PAST.search(found.quote))
@@ -92,7 +92,7 @@ def _day(found: Finding, turn: StoredMessage, type: FactType) -> date | None:
     return when.day if when else None
 
 
-def _type(slot: Slot, found: Finding, turn: StoredMessage) -> FactType:
+def _type(slot: Slot, found: DraftClaim, turn: StoredMessage) -> FactType:
     guess = "preference" if found.labels.type == "procedure" else found.labels.type
     in_use = slot.predicate.startswith(("uses:", "does:")) and slot.type == "profile" and slot.thing is None
     if in_use and (turn.project or guess == "project"):
@@ -101,7 +101,7 @@ def _type(slot: Slot, found: Finding, turn: StoredMessage) -> FactType:
     return guess if not slot.type or (slot.type == "event" and guess == "preference") else slot.type
 
 
-def _whose(slot: Slot, found: Finding, type: FactType) -> str:
+def _whose(slot: Slot, found: DraftClaim, type: FactType) -> str:
     """Who or what of the speaker's the fact is about. Empty for the speaker."""
     s, text = found.statement, found.passage.text
     if slot.thing is not None:

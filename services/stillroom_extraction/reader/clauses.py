@@ -71,21 +71,21 @@ _UNFINISHED = re.compile(r"(?<!\S)(?:[Tt]he|an?|[Mm]y|[Oo]ur|your|their|such|as 
 
 
 @dataclass(frozen=True)
-class Part:
+class SentencePart:
     start: int
     end: int
     text: str
     asks: bool = False
 
 
-def parts_of(sentence: Sentence) -> Iterator[Part]:
+def parts_of(sentence: Sentence) -> Iterator[SentencePart]:
     asking = False
     for start, end, joint in _pieces(sentence.text):
         text = sentence.text[start:end]
         question = bool(_QUESTION.match(text)) or (text.endswith("?") and joint != "reason" and not asking)
         # "Should I go, and I mean for good?" still asks. "What can I eat, since I am coeliac?" also tells.
         asking = (question and not _MENTIONING.match(text)) or (asking and joint in ("addition", "run_on"))
-        yield Part(sentence.start + start, sentence.start + end, text, asking)
+        yield SentencePart(sentence.start + start, sentence.start + end, text, asking)
 
 
 def is_unreal(text: str) -> bool:

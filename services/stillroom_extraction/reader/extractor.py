@@ -14,11 +14,11 @@ from stillroom_extraction.reader.claims import claim_of
 from stillroom_extraction.reader.corrections import corrected, is_correction
 from stillroom_extraction.reader.parser import Parser
 from stillroom_extraction.reader.passages import Outline, outline_of
-from stillroom_extraction.reader.reading import Reading
+from stillroom_extraction.reader.reading import TurnReader
 from stillroom_extraction.reader.voice import is_played
 
 
-class Reader:
+class LocalExtractor:
     context_turns = 2
     wants_known = False
 
@@ -50,7 +50,7 @@ class Reader:
         return await loop.run_in_executor(self._thread, self._claims, outline, labels, earlier)
 
     def _claims(self, outline: Outline, labels: Mapping[str, Labels], earlier: Sequence[Claim]) -> list[Claim]:
-        turn, reading = outline.turn, Reading(outline, labels, self._parser, self._vocabulary)
+        turn, reading = outline.turn, TurnReader(outline, labels, self._parser, self._vocabulary)
         claims: list[Claim] = []
         for sentence in outline.sentences:
             quote = turn.text[sentence.start : sentence.end]

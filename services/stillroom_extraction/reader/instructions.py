@@ -8,7 +8,7 @@ from stillroom_extraction.reader.lexicon import words
 from stillroom_extraction.reader.parser import Word
 from stillroom_extraction.reader.phrases import key, keyed, starts
 from stillroom_extraction.reader.plain import POLITE
-from stillroom_extraction.reader.slots.rivals import kind_of
+from stillroom_extraction.reader.slots.alternatives import kind_of
 from stillroom_extraction.reader.slots.slot import Slot
 
 _SAID_TO_LAST = 0.3

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stillroom_extraction.reader.slots.rivals import tool_kind
+from stillroom_extraction.reader.slots.alternatives import tool_kind
 
 if TYPE_CHECKING:
     from spacy.language import Language

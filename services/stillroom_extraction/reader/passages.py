@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from stillroom.model.messages import StoredMessage
 from stillroom_extraction.reader.answers import agreed_to, answered, last_question
-from stillroom_extraction.reader.clauses import Part, is_unreal, parts_of
+from stillroom_extraction.reader.clauses import SentencePart, is_unreal, parts_of
 from stillroom_extraction.reader.parser import PLACEHOLDER, placeholder
-from stillroom_extraction.reader.plain import CHATTER, Clause, plain_clauses, without_chatter
+from stillroom_extraction.reader.plain import CHATTER, PlainClause, plain_clauses, without_chatter
 from stillroom_extraction.reader.prose import HIDDEN, QUOTED, Sentence, prose_of
 from stillroom_extraction.reader.spelling import written_out
 from stillroom_extraction.reader.voice import heard, lead_in
@@ -33,7 +33,7 @@ class Passage:
     asks: bool = False
     text: str = ""
     """Written out, with no chatter, and with placeholders for titles."""
-    clauses: Sequence[Clause] = ()
+    clauses: Sequence[PlainClause] = ()
     """What the parser reads."""
     titles: Sequence[str] = ()
     agrees: str = ""
@@ -94,7 +94,7 @@ def outline_of(turn: StoredMessage, before: Sequence[StoredMessage], is_common: 
     return outline
 
 
-def _passage(part: Part, message: str) -> list[Passage]:
+def _passage(part: SentencePart, message: str) -> list[Passage]:
     """None for a part that is only chatter."""
     skipped = chatter.end() if (chatter := CHATTER.match(part.text)) else 0
     start, covered = part.start + skipped, part.text[skipped:]

@@ -7,7 +7,7 @@ from stillroom_extraction.reader.lexicon import DIETS, RELATION, TIMES, any_of
 
 
 @dataclass(frozen=True)
-class Clause:
+class PlainClause:
     text: str
     exact: bool = True
     """It says just what the sender said, so a fact may be worded from it. Otherwise it only serves to find a slot."""
@@ -92,38 +92,38 @@ def without_chatter(text: str) -> str:
     return text[:-_TAIL] + _TRAILING.sub("", text[-_TAIL:])
 
 
-def plain_clauses(text: str) -> list[Clause]:
+def plain_clauses(text: str) -> list[PlainClause]:
     """`text` is written out and has no chatter around it. There is always a clause, though maybe with no subject."""
     if task := _TASK.match(text):
-        return [Clause(f"I need to {task['task']} {task['when'] or ''}".strip(), noted=True)]
+        return [PlainClause(f"I need to {task['task']} {task['when'] or ''}".strip(), noted=True)]
     if (note := _NOTE.match(text)) and not re.search(r"\byour?\b", note["note"]):
         return [replace(clause, noted=True) for clause in plain_clauses(note["note"])]
     if other := _SOMEONE_ELSE.fullmatch(text):
         verb = {"is the one": "is", "is the one with": "has"}.get(other["verb"], other["verb"])
-        return [Clause(f"{other['who']} {verb} {other['rest']}"), _denial(verb, other["rest"])]
+        return [PlainClause(f"{other['who']} {verb} {other['rest']}"), _denial(verb, other["rest"])]
     if other := _NOT_ME.fullmatch(text):
         return [_denial(other["verb"] or ("has" if other["with"] else "is"), other["rest"])]
     return [_subject_first(text)]
 
 
-def _denial(verb: str, rest: str) -> Clause:
+def _denial(verb: str, rest: str) -> PlainClause:
     denied = {"is": "am not", "has": "do not have"}.get(verb) or f"do not {re.sub('(?<=ch|sh|ss)es$|s$', '', verb)}"
-    return Clause(f"I {denied} {rest}")
+    return PlainClause(f"I {denied} {rest}")
 
 
-def _subject_first(text: str) -> Clause:
+def _subject_first(text: str) -> PlainClause:
     for pattern, plain, exact in _RESTATED:
         if found := pattern.match(text):
-            return Clause(found.expand(plain), exact)
+            return PlainClause(found.expand(plain), exact)
     if _SUBJECT.match(text):
-        return Clause(text)
+        return PlainClause(text)
     if fronted := _FRONTED.match(text):
         front = fronted["front"]
         if _ADVERBIAL.match(front) or front.split()[-1].lower().removesuffix("s") in TIMES:
             exact = front.lower().startswith(("for ", "on ", "last ", "yesterday", "today")) and front.count(" ") < 2
-            return Clause(f"{fronted['rest']} {lowered(front)}", exact)
+            return PlainClause(f"{fronted['rest']} {lowered(front)}", exact)
     subject = next((subject for subject, pattern in _LEFT_OUT if pattern.match(text)), None)
-    return Clause(f"{subject} {lowered(text)}" if subject else text, exact=False)
+    return PlainClause(f"{subject} {lowered(text)}" if subject else text, exact=False)
 
 
 def lowered(text: str) -> str:

@@ -10,16 +10,16 @@ from stillroom.heads.labels import KINDS, Labels
 from stillroom.heads.words import Vocabulary
 from stillroom.remember.predicates import about, normalised
 from stillroom_extraction.reader import worth
-from stillroom_extraction.reader.claims import Finding
+from stillroom_extraction.reader.claims import DraftClaim
 from stillroom_extraction.reader.grammar import statements_of
 from stillroom_extraction.reader.instructions import instruction_slot, is_instruction, order_in
 from stillroom_extraction.reader.parser import Parser, Word
 from stillroom_extraction.reader.passages import Outline, Passage
 from stillroom_extraction.reader.phrases import loose_word
-from stillroom_extraction.reader.plain import Clause
+from stillroom_extraction.reader.plain import PlainClause
 from stillroom_extraction.reader.prose import Sentence
 from stillroom_extraction.reader.slots.find import slot_of
-from stillroom_extraction.reader.slots.habits import given_up
+from stillroom_extraction.reader.slots.likes_and_uses import given_up
 from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.statement import Statement
 from stillroom_extraction.reader.surroundings import UNSAID, people_in, surroundings, the_one_meant
@@ -55,7 +55,7 @@ class _Parsed:
         return [slot for _, slot in self.statements if slot]
 
 
-class Reading:
+class TurnReader:
     def __init__(self, outline: Outline, labels: Mapping[str, Labels], parser: Parser, vocabulary: Vocabulary) -> None:
         self._outline, self._labels, self._parser, self._vocabulary = outline, labels, parser, vocabulary
         self._turn, self._said = outline.turn, outline.turn.text
@@ -63,7 +63,7 @@ class Reading:
         self._earnest = in_earnest(self._said, list(outline.sentences), labels)
         self._passages = [passage for sentence in self._earnest for passage in outline.sentences[sentence]]
 
-    def findings(self, sentence: Sentence) -> Iterator[Finding]:
+    def findings(self, sentence: Sentence) -> Iterator[DraftClaim]:
         if sentence not in self._earnest:
             return
         whole, passages = self._labels[self._outline.heard(sentence)], self._outline.sentences[sentence]
@@ -71,7 +71,7 @@ class Reading:
             # Only a multilingual embedder finds it worth anything.
             if whole.worth >= self._setting.bar("own") and not sentence.text.endswith(("?", "\uff1f")):
                 text = self._said[sentence.start : sentence.end]
-                yield Finding(Passage(sentence.start, sentence.end, text), whole, text, text, verbatim=True)
+                yield DraftClaim(Passage(sentence.start, sentence.end, text), whole, text, text, verbatim=True)
             return
         if not self._outline.question and not any(map(self._vocabulary.is_common, re.findall(r"\w+", sentence.text))):
             return  # too short to tell that it is in another language
@@ -79,7 +79,7 @@ class Reading:
             quote = self._said[sentence.start : sentence.end]
             text, labels = f'Offered "{passages[0].agrees}": {quote}', self._labels[passages[0].heard]
             slot = Slot(about("decided", words := normalised(text)), words, "decision")
-            yield Finding(passages[0], labels, quote, text, verbatim=True, slot=slot)
+            yield DraftClaim(passages[0], labels, quote, text, verbatim=True, slot=slot)
             return
         orders = [each for each in passages if self._orders(each, whole)]
         yield from map(self._instruction, orders)
@@ -107,10 +107,10 @@ class Reading:
             return False
         return is_instruction(passage.text, labels, in_a_task=self._setting.caution > 0.5)
 
-    def _instruction(self, passage: Passage) -> Finding:
+    def _instruction(self, passage: Passage) -> DraftClaim:
         order, quote = order_in(passage.text), self._said[passage.start : passage.end]
         [words] = self._parser.parse([order or passage.text])
-        found = Finding(passage, self._labels[passage.heard], quote, quote, True, slot=instruction_slot(words))
+        found = DraftClaim(passage, self._labels[passage.heard], quote, quote, True, slot=instruction_slot(words))
         if loose := loose_word(words):
             return replace(found, text=self._with_surroundings(loose.lower, passage, passage.end) or quote)
         return replace(found, text=worded_instruction(words, self._turn.name), verbatim=False) if order else found
@@ -119,7 +119,7 @@ class Reading:
         clauses = [] if passage.asks else list(passage.clauses)
         pronoun, _, rest = passage.text.partition(" ")
         if clauses and pronoun.lower() in ("he", "she") and (who := self._meant(pronoun.lower(), passage)):
-            clauses = [Clause(f"{who} {rest}", exact=False)]
+            clauses = [PlainClause(f"{who} {rest}", exact=False)]
         texts = list(dict.fromkeys([passage.text, *(clause.text for clause in clauses)]))
         words = dict(zip(texts, self._parser.parse([text[0].upper() + text[1:] for text in texts]), strict=True))
         loose = loose_word(words[clauses[0].text if clauses and clauses[0].exact else passage.text])
@@ -144,7 +144,7 @@ class Reading:
     def _meant(self, pronoun: str, passage: Passage) -> str:
         return the_one_meant(pronoun, self._passages[: self._passages.index(passage)], self._outline)
 
-    def _rewritten(self, parsed: _Parsed) -> Iterator[Finding]:
+    def _rewritten(self, parsed: _Parsed) -> Iterator[DraftClaim]:
         passage, name = parsed.passage, self._turn.name
         quote = self._said[passage.start : passage.end]
         partial = passage.answers and re.search(r" .*(?:,| and )", quote)
@@ -157,15 +157,15 @@ class Reading:
         else:
             quotes = _quotes(quote, [s for s, _ in parsed.statements])
             for (s, slot), own in zip(parsed.statements, quotes, strict=True):
-                yield Finding(passage, parsed.labels, own, worded(s, name), False, s, slot)
+                yield DraftClaim(passage, parsed.labels, own, worded(s, name), False, s, slot)
         for s, _ in parsed.statements:
             if ended := given_up(s):
                 slot, tool = ended
                 purpose = f" for {slot.detail}" if slot.detail else ""
                 text = f"{f'{name} no' if name else 'No'} longer uses {joined(tool)}{purpose}."
-                yield Finding(passage, parsed.labels, quote, text, False, s, slot)
+                yield DraftClaim(passage, parsed.labels, quote, text, False, s, slot)
 
-    def _own_words(self, run: Sequence[_Parsed], labels: Labels) -> Iterator[Finding]:
+    def _own_words(self, run: Sequence[_Parsed], labels: Labels) -> Iterator[DraftClaim]:
         first, end = run[0], run[-1].passage.end
         text: str | None
         text = quote = self._said[first.passage.start : end]
@@ -180,14 +180,14 @@ class Reading:
         ending = [(s, slot) for s, slot in slotted if slot and (slot.exclusive or slot.negated)]
         s, slot = next(iter(ending or (first.statements if len(slotted) <= 1 else slotted)), (None, None))
         if text:
-            yield Finding(first.passage, labels, quote, text, True, s, slot)
+            yield DraftClaim(first.passage, labels, quote, text, True, s, slot)
 
-    def _in_a_question(self, parsed: Sequence[_Parsed], labels: Labels) -> Iterator[Finding]:
+    def _in_a_question(self, parsed: Sequence[_Parsed], labels: Labels) -> Iterator[DraftClaim]:
         """A question that names one of the speaker's people gives just that. One about the speaker is kept whole."""
         for each in parsed[:1]:
             named = [person[0] for person in people_in(each.passage.heard) if person["name"]]
             if named and labels["constraint"] < 0.5 and named[0] in self._said:
-                yield Finding(each.passage, labels, named[0], named[0], verbatim=True)
+                yield DraftClaim(each.passage, labels, named[0], named[0], verbatim=True)
             elif labels["constraint"] >= 0.3 or labels.type == "relationship" or labels["profile"] >= 0.98:
                 yield from self._own_words(parsed, labels)
 

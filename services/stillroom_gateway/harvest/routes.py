@@ -1,12 +1,10 @@
 """The routes of `stillroom harvest`. Its messages go through POST /v1/messages like any others."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import Annotated
+from fastapi import APIRouter
 
-from fastapi import APIRouter, Query
-
-from stillroom.model.fields import MAX_PAGE, Id
+from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.tombstones import Scope
+from stillroom.model.fields import Id
 from stillroom.model.harvest import (
     FilesKnown,
     FilesQuery,
@@ -19,78 +17,75 @@ from stillroom.model.harvest import (
     SiftRequest,
     TurnsRequest,
 )
-from stillroom.stores.harvest import Files, Marks, Notes, Runs
-from stillroom_gateway.access import Caller, Reader, Writer
-from stillroom_gateway.harvest import turns
-from stillroom_gateway.parts import Gateway, Parts
-
-router = APIRouter(prefix="/v1/harvest", tags=["harvest"])
-
-
-@asynccontextmanager
-async def lifespan(parts: Parts) -> AsyncIterator[None]:
-    for store in (Files, Marks, Notes, Runs):
-        parts.keep(store(parts.record.mongo))
-    yield
+from stillroom.stores.harvest import Files, HarvestMarks, HarvestRuns, Notes
+from stillroom.stores.sessions import Users
+from stillroom_gateway.harvest.turns import HarvestedTurns, Owned
+from stillroom_gateway.http.access import Reader, Writer
+from stillroom_gateway.http.paging import Limit
+from stillroom_gateway.keyring import Caller
 
 
-@router.post("/files/lookup")
-async def look_up_files(body: FilesQuery, parts: Gateway, caller: Reader) -> FilesKnown:
-    """How far these files were read."""
-    owner = caller.owner(body.user_id)
-    exists = await parts.record.users.by_key(owner.key) is not None
-    untouched = not exists and not await parts.get(Marks).find([Marks.key(owner)])
-    return FilesKnown(files=await parts.get(Files).known(owner, body.keys), user_exists=exists, untouched=untouched)
-
-
-@router.put("/files", status_code=204)
-async def save_files(body: FilesWrite, parts: Gateway, caller: Writer) -> None:
-    """Note files as read."""
-    await parts.get(Files).save(caller.owner(body.user_id), body.files)
-
-
-@router.post("/turns/sift")
-async def sift_turns(body: SiftRequest, parts: Gateway, caller: Reader) -> Sifted:
-    """Which of these turns were harvested before, or belong to an erased session."""
-    return await turns.sift(parts, _owned(caller, body), body)
-
-
-@router.put("/turns", status_code=204)
-async def mark_turns(body: TurnsRequest, parts: Gateway, caller: Writer) -> None:
-    """Note published turns as harvested."""
-    await turns.mark_done(parts, _owned(caller, body), body.run_id)
-
-
-@router.post("/turns/remembered")
-async def count_remembered(body: TurnsRequest, parts: Gateway, caller: Reader) -> Remembered:
-    """How many memories came of these turns."""
-    return await turns.remembered(parts, _owned(caller, body))
-
-
-@router.put("/notes", status_code=204)
-async def save_notes(body: NotesWrite, parts: Gateway, caller: Writer) -> None:
-    """Replace the background that the LLM extractor is given for this user."""
-    await parts.get(Notes).replace(caller.owner(body.user_id), body.text)
-
-
-@router.put("/runs", status_code=204)
-async def save_run(body: RunWrite, parts: Gateway, caller: Writer) -> None:
-    """Add a harvest to the history."""
-    await parts.get(Runs).save(caller.owner(body.user_id), body.run)
-
-
-@router.get("/runs")
-async def list_runs(
-    parts: Gateway, caller: Reader, user_id: Id | None = None, limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 20
-) -> RunList:
-    """Past harvests, newest first: of one user, or of all that the key may see."""
-    user = user_id or caller.user_id
-    found = await parts.get(Runs).latest(caller.tenant, caller.owner(user) if user else None, limit)
-    owners = {key: await parts.record.users.by_key(key) for key in {key for key, _ in found}}
-    for key, run in found:
-        run.user_id = owner.user_id if (owner := owners[key]) else None
-    return RunList(runs=[run for _, run in found])
-
-
-def _owned(caller: Caller, body: TurnsRequest) -> turns.Owned:
+def _owned(caller: Caller, body: TurnsRequest) -> Owned:
     return [(caller.owner(session.user_id), session) for session in body.sessions]
+
+
+def routes(
+    turns: HarvestedTurns, files: Files, notes: Notes, runs: HarvestRuns, users: Users, guard: EraseGuard
+) -> APIRouter:
+    router = APIRouter(prefix="/v1/harvest", tags=["harvest"])
+
+    @router.post("/files/lookup")
+    async def look_up_files(body: FilesQuery, caller: Reader) -> FilesKnown:
+        """How far these files were read."""
+        owner = caller.owner(body.user_id)
+        exists = await users.by_key(owner.key) is not None
+        untouched = not exists and not await turns.marks.find([HarvestMarks.key(owner)])
+        return FilesKnown(files=await files.known(owner, body.keys), user_exists=exists, untouched=untouched)
+
+    @router.put("/files", status_code=204)
+    async def save_files(body: FilesWrite, caller: Writer) -> None:
+        """Note files as read."""
+        owner = caller.owner(body.user_id)
+        async with guard.request(Scope.of(owner), lambda: files.remove(owner)):
+            await files.save(owner, body.files)
+
+    @router.post("/turns/sift")
+    async def sift_turns(body: SiftRequest, caller: Reader) -> Sifted:
+        """Which of these turns were harvested before, or belong to an erased session."""
+        return await turns.sift(_owned(caller, body), body)
+
+    @router.put("/turns", status_code=204)
+    async def mark_turns(body: TurnsRequest, caller: Writer) -> None:
+        """Note published turns as harvested."""
+        await turns.mark_done(_owned(caller, body), body.run_id)
+
+    @router.post("/turns/remembered")
+    async def count_remembered(body: TurnsRequest, caller: Reader) -> Remembered:
+        """How many memories came of these turns."""
+        return await turns.remembered(_owned(caller, body))
+
+    @router.put("/notes", status_code=204)
+    async def save_notes(body: NotesWrite, caller: Writer) -> None:
+        """Replace the background that the LLM extractor is given for this user."""
+        owner = caller.owner(body.user_id)
+        async with guard.request(Scope.of(owner), lambda: notes.replace(owner, "")):
+            await notes.replace(owner, body.text)
+
+    @router.put("/runs", status_code=204)
+    async def save_run(body: RunWrite, caller: Writer) -> None:
+        """Add a harvest to the history."""
+        owner = caller.owner(body.user_id)
+        async with guard.request(Scope.of(owner), lambda: runs.remove(owner)):
+            await runs.save(owner, body.run)
+
+    @router.get("/runs")
+    async def list_runs(caller: Reader, user_id: Id | None = None, limit: Limit = 20) -> RunList:
+        """Past harvests, newest first: of one user, or of all that the key may see."""
+        user = user_id or caller.user_id
+        found = await runs.latest(caller.tenant, caller.owner(user) if user else None, limit)
+        owners = {key: await users.by_key(key) for key in {key for key, _ in found}}
+        for key, run in found:
+            run.user_id = owner.user_id if (owner := owners[key]) else None
+        return RunList(runs=[run for _, run in found])
+
+    return router

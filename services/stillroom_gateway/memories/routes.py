@@ -2,33 +2,49 @@ import json
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from pydantic import TypeAdapter
+from pydantic import Field, TypeAdapter
 
 from stillroom.bus.wire import Job
+from stillroom.errors import InvalidInput
 from stillroom.model.admin import ReviewPage, StagedMemory
-from stillroom.model.api import MemoryEdit, MemoryPage, MemoryWrite
+from stillroom.model.api import Filters, MemoryEdit, MemoryPage, MemoryWrite
 from stillroom.model.fields import Id, Metadata
-from stillroom.model.memories import Kind, Memory, Status
+from stillroom.model.memories import Memory, Status
+from stillroom.model.view import View
 from stillroom.model.withholdings import Forgetting, ForgettingPage
-from stillroom.stores.memories import Listing, cursor_of
-from stillroom_gateway.access import Reader, Writer
-from stillroom_gateway.exact import only
-from stillroom_gateway.memories import changes, explicit, forgettings
-from stillroom_gateway.paging import Cursor, Limit, page, position
-from stillroom_gateway.parts import Gateway
-from stillroom_gateway.problems import Refusal
-from stillroom_gateway.replies import reply
-
-router = APIRouter(tags=["memories"])
+from stillroom.stores.memories import cursor_of
+from stillroom_gateway.http.access import Reader, Writer, job_for
+from stillroom_gateway.http.exact import only
+from stillroom_gateway.http.paging import Cursor, Limit, Paged, paged
+from stillroom_gateway.memories.deleting import MemoryDeleter
+from stillroom_gateway.memories.editing import MemoryEditor
+from stillroom_gateway.memories.forgettings import Forgettings
+from stillroom_gateway.memories.forgettings import cursor_of as forgetting_cursor
+from stillroom_gateway.memories.lookup import MemoryLookup
+from stillroom_gateway.memories.written import MemoryWriter
 
 _METADATA: TypeAdapter[dict[str, Any]] = TypeAdapter(Metadata)
 
 
 async def _job(user_id: Id, caller: Writer, request: Request) -> Job:
-    return Job(caller.owner(user_id), request_id=request.state.request_id)
+    return job_for(caller, user_id, request)
 
 
 Change = Annotated[Job, Depends(_job)]
+IfStatus = Annotated[Status | None, Query(description="Answer 409 and change nothing, unless it has this status.")]
+
+
+class MemoryQuery(Filters):
+    user_id: Id
+    type: Id | None = None
+    session_id: Id | None = None
+    agent_id: Id | None = None
+    project: Id | None = None
+    metadata: str | None = Field(None, description="A JSON object, each pair of which must match.")
+    status: Literal[Status, "all"] = "active"
+    order: Literal["oldest", "newest"] = "oldest"
+    limit: Limit = 100
+    cursor: Cursor = None
 
 
 def _metadata(text: str | None) -> dict[str, Any]:
@@ -36,113 +52,93 @@ def _metadata(text: str | None) -> dict[str, Any]:
         return _METADATA.validate_python(json.loads(text)) if text else {}
     except (ValueError, RecursionError):
         cause = "metadata: it is not a JSON object within the limits of 16 KiB and 8 levels."
-        raise Refusal(422, cause, 'Write it like {"topic": "billing"}, percent-encoded.') from None
+        raise InvalidInput(cause, 'Write it like {"topic": "billing"}, percent-encoded.') from None
 
 
-@router.get("/v1/memories", response_model=MemoryPage)
-async def list_memories(
-    user_id: Id,
-    caller: Reader,
-    parts: Gateway,
-    kind: Kind | None = None,
-    type: Id | None = None,
-    session_id: Id | None = None,
-    agent_id: Id | None = None,
-    project: Id | None = None,
-    metadata: Annotated[str | None, Query(description="A JSON object, each pair of which must match.")] = None,
-    entity: Id | None = None,
-    status: Literal[Status, "all"] = "active",
-    order: Literal["oldest", "newest"] = "oldest",
-    limit: Limit = 100,
-    cursor: Cursor = None,
-) -> Response:
-    """The owner's view: every agent's memories, with each parameter as an exact filter."""
-    filters = (kind, type, session_id, agent_id, project, _metadata(metadata), entity)
-    listing = Listing(None if status == "all" else status, *filters, newest_first=order == "newest")
-    found = await parts.record.memories.page(caller.owner(user_id), listing, position(cursor), limit + 1)
-    records, next_cursor = page(found, limit, cursor_of)
-    return reply(MemoryPage(memories=[record.public() for record in records], next_cursor=next_cursor))
+def routes(
+    lookup: MemoryLookup, writer: MemoryWriter, editor: MemoryEditor, deleter: MemoryDeleter, forgettings: Forgettings
+) -> APIRouter:
+    router = APIRouter(tags=["memories"])
 
+    @router.get("/v1/memories")
+    async def list_memories(query: Annotated[MemoryQuery, Query()], caller: Reader) -> MemoryPage:
+        """The owner's view: every agent's memories, with each parameter as an exact filter."""
+        filters = query.model_dump(exclude={"user_id", "order", "limit", "cursor"})
+        filters |= {"status": None if query.status == "all" else query.status, "metadata": _metadata(query.metadata)}
+        view = View.listing(caller.owner(query.user_id), **filters)
+        paging = await paged(query.limit, query.cursor)
+        found = await lookup.memories.page(view, paging.after, paging.wanted, newest_first=query.order == "newest")
+        records, next_cursor = paging.cut(found, cursor_of)
+        return MemoryPage(memories=[record.public() for record in records], next_cursor=next_cursor)
 
-@router.post("/v1/memories")
-async def write_memory(body: MemoryWrite, caller: Writer, parts: Gateway, request: Request) -> Memory:
-    """Remember a text as it is given. The reply comes once it is searchable."""
-    return (await explicit.write(parts, await _job(body.user_id, caller, request), body)).public()
+    @router.post("/v1/memories")
+    async def write_memory(body: MemoryWrite, caller: Writer, request: Request) -> Memory:
+        """Remember a text as it is given. The reply comes once it is searchable."""
+        return (await writer.write(job_for(caller, body.user_id, request), body)).public()
 
+    @router.get("/v1/memories/{memory_id}")
+    async def read_memory(memory_id: Id, user_id: Id, caller: Reader) -> Memory:
+        """One memory, with its history."""
+        return await lookup.with_history(caller.owner(user_id), memory_id)
 
-@router.get("/v1/memories/{memory_id}")
-async def read_memory(memory_id: Id, user_id: Id, caller: Reader, parts: Gateway) -> Memory:
-    """One memory, with its history."""
-    return await changes.read(parts, caller.owner(user_id), memory_id)
+    @router.patch("/v1/memories/{memory_id}")
+    async def edit_memory(
+        memory_id: Id, body: MemoryEdit, caller: Writer, request: Request, user_id: Id | None = None
+    ) -> Memory:
+        """Change the fields that are given. The text that an edit replaces stays in the history."""
+        named = {user_id, body.user_id} - {None}
+        if len(named) != 1:
+            raise InvalidInput(
+                "user_id: it is missing, or given twice and differs.", "Give it in the body or the query."
+            )
+        return (await editor.edit(job_for(caller, str(named.pop()), request), memory_id, body)).public()
 
-
-@router.patch("/v1/memories/{memory_id}")
-async def edit_memory(
-    memory_id: Id, body: MemoryEdit, caller: Writer, parts: Gateway, request: Request, user_id: Id | None = None
-) -> Memory:
-    """Change the fields that are given. The text that an edit replaces stays in the history."""
-    named = {user_id, body.user_id} - {None}
-    if len(named) != 1:
-        raise Refusal(422, "user_id: it is missing, or given twice and differs.", "Give it in the body or the query.")
-    return (await changes.edit(parts, await _job(str(named.pop()), caller, request), memory_id, body)).public()
-
-
-@router.delete(
-    "/v1/memories/{memory_id}",
-    response_model=Memory,
-    responses={204: {"description": "It was gone."}},
-    dependencies=only("user_id", "episodes"),
-)
-async def delete_memory(
-    memory_id: Id,
-    job: Change,
-    parts: Gateway,
-    episodes: Annotated[bool, Query(description="Also take what a fact says out of episodes.")] = True,
-) -> Response:
-    """Delete a memory for good. A fact that it had superseded becomes current again. Its message stays."""
-    record = await changes.delete(parts, job, memory_id, episodes=episodes)
-    return reply(record.public()) if record else Response(status_code=204)
-
-
-@router.post("/v1/memories/{memory_id}/approve")
-async def approve_fact(memory_id: Id, job: Change, parts: Gateway) -> Memory:
-    """Let a staged fact be recalled, and supersede."""
-    return (await changes.judge(parts, job, memory_id, "accepted")).public()
-
-
-@router.post("/v1/memories/{memory_id}/reject")
-async def reject_fact(memory_id: Id, job: Change, parts: Gateway) -> Memory:
-    """Turn a fact down. It does not come back when its message is sent again."""
-    return (await changes.judge(parts, job, memory_id, "rejected")).public()
-
-
-@router.get("/v1/review")
-async def list_staged(
-    caller: Reader, parts: Gateway, user_id: Id | None = None, limit: Limit = 100, cursor: Cursor = None
-) -> ReviewPage:
-    """The facts that wait for review, oldest first: one user's, or the whole tenant's."""
-    memories, after = parts.record.memories, position(cursor)
-    if user := user_id or caller.user_id:
-        found = await memories.page(caller.owner(user), Listing("staged"), after, limit + 1)
-    else:
-        found = await memories.staged(caller.tenant, after, limit + 1)
-    records, next_cursor = page(found, limit, cursor_of)
-    return ReviewPage(memories=[StagedMemory.model_validate(vars(r)) for r in records], next_cursor=next_cursor)
-
-
-@router.get("/v1/forgettings")
-async def list_forgettings(
-    user_id: Id, caller: Reader, parts: Gateway, limit: Limit = 100, cursor: Cursor = None
-) -> ForgettingPage:
-    """What the user asked in their chats to have forgotten, and what was withheld for it. Newest first."""
-    owner = caller.owner(user_id)
-    found, next_cursor = page(
-        await forgettings.newest_first(parts, owner, position(cursor)), limit, forgettings.cursor_of
+    @router.delete(
+        "/v1/memories/{memory_id}",
+        response_model=Memory,
+        responses={204: {"description": "It was gone."}},
+        dependencies=only("user_id", "episodes"),
     )
-    return ForgettingPage(forgettings=await forgettings.described(parts, owner, found), next_cursor=next_cursor)
+    async def delete_memory(
+        memory_id: Id,
+        job: Change,
+        episodes: Annotated[bool, Query(description="Also take what a fact says out of episodes.")] = True,
+    ) -> Memory | Response:
+        """Delete a memory for good. A fact that it had superseded becomes current again. Its message stays."""
+        record = await deleter.delete(job, memory_id, episodes=episodes)
+        return record.public() if record else Response(status_code=204)
 
+    @router.post("/v1/memories/{memory_id}/approve")
+    async def approve_fact(memory_id: Id, job: Change, if_status: IfStatus = None) -> Memory:
+        """Let a staged fact be recalled, and supersede."""
+        return (await editor.judge(job, memory_id, "accepted", if_status)).public()
 
-@router.post("/v1/forgettings/{forgetting_id}/undo")
-async def undo_forgetting(forgetting_id: Id, job: Change, parts: Gateway) -> Forgetting:
-    """Let what a forgetting withholds be recalled again. The reply comes once it is searchable."""
-    return await forgettings.undo(parts, job, forgetting_id)
+    @router.post("/v1/memories/{memory_id}/reject")
+    async def reject_fact(memory_id: Id, job: Change, if_status: IfStatus = None) -> Memory:
+        """Turn a fact down. It does not come back when its message is sent again."""
+        return (await editor.judge(job, memory_id, "rejected", if_status)).public()
+
+    @router.get("/v1/review")
+    async def list_staged(paging: Paged, caller: Reader, user_id: Id | None = None) -> ReviewPage:
+        """The facts that wait for review, oldest first: one user's, or the whole tenant's."""
+        memories, after = lookup.memories, paging.after
+        if user := user_id or caller.user_id:
+            found = await memories.page(View.listing(caller.owner(user), status="staged"), after, paging.wanted)
+        else:
+            found = await memories.staged(caller.tenant, after, paging.wanted)
+        records, next_cursor = paging.cut(found, cursor_of)
+        return ReviewPage(memories=[StagedMemory.model_validate(vars(r)) for r in records], next_cursor=next_cursor)
+
+    @router.get("/v1/forgettings")
+    async def list_forgettings(paging: Paged, user_id: Id, caller: Reader) -> ForgettingPage:
+        """What the user asked in their chats to have forgotten, and what was withheld for it. Newest first."""
+        owner = caller.owner(user_id)
+        found, next_cursor = paging.cut(await forgettings.newest_first(owner, paging.after), forgetting_cursor)
+        return ForgettingPage(forgettings=await forgettings.described(owner, found), next_cursor=next_cursor)
+
+    @router.post("/v1/forgettings/{forgetting_id}/undo")
+    async def undo_forgetting(forgetting_id: Id, job: Change) -> Forgetting:
+        """Let what a forgetting withholds be recalled again. The reply comes once it is searchable."""
+        return await forgettings.undo(job, forgetting_id)
+
+    return router

@@ -25,7 +25,7 @@ _REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class Said:
+class ProxiedTurn:
     """A user, assistant or tool turn, as the application or the upstream wrote it."""
 
     raw: dict[str, Any]
@@ -62,26 +62,28 @@ class Said:
             return Message.model_validate(own | kept | {"metadata": {"abridged": True}})
 
 
-def turns_in(messages: object, at: datetime) -> list[Said]:
+def turns_in(messages: object, at: datetime) -> list[ProxiedTurn]:
     """System prompts are left out: they are no part of what was said, and many change on every call."""
-    turns = (Said(raw, at) for raw in _objects(messages) if isinstance(raw.get("role"), str) and raw["role"] in _ROLES)
+    turns = (
+        ProxiedTurn(raw, at) for raw in _objects(messages) if isinstance(raw.get("role"), str) and raw["role"] in _ROLES
+    )
     return [turn for turn in turns if turn.role == "tool" or turn.raw.get("content") or turn.raw.get("tool_calls")]
 
 
-def session_of(user_id: str, turns: Sequence[Said]) -> str:
+def session_of(user_id: str, turns: Sequence[ProxiedTurn]) -> str:
     """From the first thing that the user said. An assistant's greeting is the same in every conversation."""
     first = next((turn for turn in turns if turn.role == "user"), turns[0])
     return f"chat-{digest(user_id, first.fingerprint)[:20]}"
 
 
-def chained(turns: Sequence[Said], first_id: str | None = None) -> list[str]:
+def chained(turns: Sequence[ProxiedTurn], first_id: str | None = None) -> list[str]:
     ids = [first_id or _id(_OPENING, turns[0], "")]
     for turn in turns[1:]:
         ids.append(_id(_FOLLOWING, turn, ids[-1]))
     return ids
 
 
-def aligned(sent: Sequence[Said], stored: Sequence[tuple[str, str]]) -> str | None:
+def aligned(sent: Sequence[ProxiedTurn], stored: Sequence[tuple[str, str]]) -> str | None:
     """The id of the first turn sent, for an application that drops old turns. None if the history is whole.
 
     `stored` holds the role and id of the session's last messages, oldest first.
@@ -97,7 +99,7 @@ def aligned(sent: Sequence[Said], stored: Sequence[tuple[str, str]]) -> str | No
     return max(starts, key=lambda start: len(known.intersection(chained(sent, start))), default=None)
 
 
-def _id(place: str, turn: Said, previous: str) -> str:
+def _id(place: str, turn: ProxiedTurn, previous: str) -> str:
     return f"{place}{turn.fingerprint}{digest(previous)[:16]}"
 
 

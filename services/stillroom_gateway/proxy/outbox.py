@@ -5,13 +5,10 @@ from collections.abc import Sequence
 
 from prometheus_client import Counter
 
-from stillroom.bus.publishing import BacklogFull
-from stillroom.errors import Unavailable
+from stillroom.errors import Overloaded, Unavailable
 from stillroom.logs import describe, log
-from stillroom_gateway.parts import Parts
-from stillroom_gateway.problems import Refusal
-from stillroom_gateway.proxy.history import Said
-from stillroom_gateway.proxy.recording import Exchange, record
+from stillroom_gateway.proxy.history import ProxiedTurn
+from stillroom_gateway.proxy.recording import Exchange, ExchangeRecorder
 
 EXCHANGES = Counter("stillroom_proxy_exchanges", "Proxied exchanges: recorded, delayed or lost.", ["outcome"])
 
@@ -22,8 +19,8 @@ _SHUTDOWN_SECONDS = 3.0
 
 
 class Outbox:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, recorder: ExchangeRecorder) -> None:
+        self._recorder = recorder
         self._last: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._bytes = 0
@@ -33,7 +30,7 @@ class Outbox:
     def is_held_up(self) -> bool:
         return self._held_up > 0
 
-    def add(self, exchange: Exchange, reply: Sequence[Said]) -> None:
+    def add(self, exchange: Exchange, reply: Sequence[ProxiedTurn]) -> None:
         size, session = max(exchange.size, _LEAST_BYTES), exchange.owner.session_key(exchange.session_id)
         if self._bytes + size > _MAX_BYTES:
             return _lost(exchange, "too many exchanges are waiting for memory to come back")
@@ -61,7 +58,9 @@ class Outbox:
         for task in self._tasks:
             task.cancel()
 
-    async def _deliver(self, earlier: asyncio.Task[None] | None, exchange: Exchange, reply: Sequence[Said]) -> None:
+    async def _deliver(
+        self, earlier: asyncio.Task[None] | None, exchange: Exchange, reply: Sequence[ProxiedTurn]
+    ) -> None:
         if earlier:
             await asyncio.wait([earlier])
         if await self._tried(exchange, reply):
@@ -75,14 +74,10 @@ class Outbox:
         finally:
             self._held_up -= 1
 
-    async def _tried(self, exchange: Exchange, reply: Sequence[Said]) -> bool:
+    async def _tried(self, exchange: Exchange, reply: Sequence[ProxiedTurn]) -> bool:
         try:
-            await record(self._parts, exchange, reply)
-        except (Unavailable, BacklogFull):
-            return False
-        except Refusal as refusal:
-            if refusal.status not in (429, 503):
-                raise
+            await self._recorder.record(exchange, reply)
+        except (Unavailable, Overloaded):
             return False
         return True
 

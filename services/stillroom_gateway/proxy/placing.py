@@ -1,13 +1,12 @@
 """Whose chat a request is, and in which session."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
-from fastapi import Request
-
+from stillroom.errors import InvalidInput
 from stillroom.model.fields import MAX_ID_CHARACTERS, now
-from stillroom_gateway.access import Caller
-from stillroom_gateway.problems import Refusal
+from stillroom_gateway.keyring import Caller
 from stillroom_gateway.proxy.history import session_of, turns_in
 from stillroom_gateway.proxy.recording import Exchange
 
@@ -21,27 +20,29 @@ def chat_in(body: bytes) -> dict[str, Any]:
     return chat if isinstance(chat, dict) else {}
 
 
-def exchange_of(request: Request, caller: Caller, chat: dict[str, Any], size: int) -> Exchange | None:
+def exchange_of(
+    headers: Mapping[str, str], request_id: str, caller: Caller, chat: dict[str, Any], size: int
+) -> Exchange | None:
     """None if the request names no user or has no turn."""
-    user_id = _header(request, "User") or _field(chat, "user") or _field(chat, "safety_identifier") or caller.user_id
+    user_id = _header(headers, "User") or _field(chat, "user") or _field(chat, "safety_identifier") or caller.user_id
     if not user_id or not (sent := turns_in(chat.get("messages"), at := now())):
         return None
-    session_id = _header(request, "Session")
+    session_id = _header(headers, "Session")
     return Exchange(
         owner=caller.owner(user_id),
         session_id=session_id or session_of(user_id, sent),
         named_session=session_id is not None,
-        agent_id=_header(request, "Agent"),
-        project=_header(request, "Project"),
+        agent_id=_header(headers, "Agent"),
+        project=_header(headers, "Project"),
         sent=sent,
         at=at,
-        request_id=request.state.request_id,
+        request_id=request_id,
         size=size,
     )
 
 
-def _header(request: Request, name: str) -> str | None:
-    value = request.headers.get(f"x-stillroom-{name}", "")
+def _header(headers: Mapping[str, str], name: str) -> str | None:
+    value = headers.get(f"x-stillroom-{name}", "")
     return _id(value.encode("latin-1").decode(errors="surrogateescape"), f"The header X-Stillroom-{name}")
 
 
@@ -52,7 +53,7 @@ def _field(chat: dict[str, Any], name: str) -> str | None:
 
 def _id(value: str, where: str) -> str | None:
     if len(value) > MAX_ID_CHARACTERS:
-        raise Refusal(422, f"{where} is longer than the limit of {MAX_ID_CHARACTERS} characters.", "Shorten it.")
+        raise InvalidInput(f"{where} is longer than the limit of {MAX_ID_CHARACTERS} characters.", "Shorten it.")
     if value != value.encode(errors="ignore").decode():
-        raise Refusal(422, f"{where} is not valid UTF-8.", "Encode it so.")
+        raise InvalidInput(f"{where} is not valid UTF-8.", "Encode it so.")
     return value or None

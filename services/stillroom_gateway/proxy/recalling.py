@@ -8,10 +8,9 @@ from stillroom.context.request import LiveTurn
 from stillroom.logs import describe, log
 from stillroom.model.api import ContextRequest
 from stillroom.recall.quoting import shortened
-from stillroom_gateway.parts import Parts
 from stillroom_gateway.proxy.recording import Exchange
 from stillroom_gateway.proxy.settings import ProxySettings
-from stillroom_gateway.reads.context import context
+from stillroom_gateway.reads.context import ContextBuilder
 from stillroom_gateway.reads.live import live_of
 
 State = Literal["ok", "degraded", "unavailable", "off"]
@@ -19,7 +18,9 @@ State = Literal["ok", "degraded", "unavailable", "off"]
 _QUERY_CHARACTERS = 4000
 
 
-async def recall(parts: Parts, settings: ProxySettings, exchange: Exchange) -> tuple[State, str, str | None]:
+async def recall(
+    contexts: ContextBuilder, settings: ProxySettings, exchange: Exchange
+) -> tuple[State, str, str | None]:
     """How it went, the block for the prompt, and the read's trace id."""
     # Only the turns of this request are left out of the memories, since some applications send just the newest.
     turns = [LiveTurn(turn.role, turn.text.encode(errors="replace").decode()) for turn in exchange.sent]
@@ -36,7 +37,7 @@ async def recall(parts: Parts, settings: ProxySettings, exchange: Exchange) -> t
     )
     try:
         async with asyncio.timeout(settings.proxy_context_seconds):
-            found = await context(parts, exchange.owner, request, replace(live, text=request.query or None))
+            found = await contexts.build(exchange.owner, request, replace(live, text=request.query or None))
     except Exception as error:  # noqa: BLE001 - whatever is wrong with memory, the chat goes on
         log.warning("chat without memory", request_id=exchange.request_id, error=describe(error))
         return "unavailable", "", None

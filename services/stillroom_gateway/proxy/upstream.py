@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import httpx
 
-from stillroom.errors import SetupError
-from stillroom_gateway.problems import Refusal
+from stillroom.errors import Refusal, SetupError, UpstreamFailed, UpstreamTimedOut
 from stillroom_gateway.proxy.settings import ProxySettings
 
 _CONNECT_SECONDS = 10
@@ -81,6 +80,6 @@ def passed_headers(response: httpx.Response) -> list[tuple[bytes, bytes]]:
 
 def _refusal(error: httpx.HTTPError) -> Refusal:
     if isinstance(error, httpx.ReadTimeout):
-        return Refusal(504, "The upstream did not answer in time.", "Raise STILLROOM_PROXY_TIMEOUT_SECONDS.")
+        return UpstreamTimedOut("The upstream did not answer in time.", "Raise STILLROOM_PROXY_TIMEOUT_SECONDS.")
     cause = f"The connection to the upstream failed ({type(error).__name__})."
-    return Refusal(502, cause, "Start it, or correct STILLROOM_PROXY_UPSTREAM.")
+    return UpstreamFailed(cause, "Start it, or correct STILLROOM_PROXY_UPSTREAM.")

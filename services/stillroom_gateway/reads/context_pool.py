@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from stillroom import metrics
-from stillroom.context.choosing import Choice, choose
+from stillroom.context.choosing import Selection, choose
 from stillroom.context.clues import names_in
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.scoring import Models
 from stillroom.heads.labels import TOPICS
-from stillroom.model.memories import View
-from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.item import Item
 from stillroom.recall.labelling import CHANGE_TAG, FOREIGN_TAG, session_tag, topic_tag
@@ -30,33 +29,32 @@ _STANDING_REVISED, _BEST_REVISED, _CHANGES = 24, 8, 40
 @dataclass(frozen=True)
 class ContextPool:
     vectors: VectorStore
-    owner: Owner
     view: View
     stats: Stats | None
     """Of all the user's memories, if a warm set has them."""
 
-    async def corpus(self, request: Request | None, models: Models, tokens: int) -> Corpus:
+    async def corpus(self, request: UserRequest | None, models: Models, tokens: int) -> Corpus:
         """First what the request itself leads to, and then what a first choice from that leads to."""
-        vectors, owner, view = self.vectors, self.owner, self.view
+        vectors, view = self.vectors, self.view
         metrics.VECTOR_CALLS.inc()
         small = self.stats is None or self.stats.count < _WHOLE
-        newest = await vectors.newest(owner, view, _WHOLE if small else _NEWEST)
+        newest = await vectors.newest(view, _WHOLE if small else _NEWEST)
         if small and len(newest) < _WHOLE:
             return Corpus(newest, self.stats)
         probes = list(_asked(request)) if request else []
-        found = await asyncio.gather(vectors.standing(owner, view, _STANDING), vectors.probe(owner, view, probes))
+        found = await asyncio.gather(vectors.standing(view, _STANDING), vectors.probe(view, probes))
         corpus = Corpus([*newest, *found[0], *found[1]], self.stats)
         first = choose(corpus, request, view, models, tokens)
         best = [corpus.rows[thread.lines[0].row] for thread in first.relevant[:_NEIGHBOURED]]
         probes = [*_later_words(corpus, first), *(_links(best[:_SEEDS], request, models) if request else ())]
         known = [item.record.id for item in corpus.rows]
-        found = await asyncio.gather(vectors.neighbours(owner, view, best, known), vectors.probe(owner, view, probes))
+        found = await asyncio.gather(vectors.neighbours(view, best, known), vectors.probe(view, probes))
         metrics.VECTOR_CALLS.inc(4)
         corpus.apply(item for item in (*found[0], *found[1]) if item.record.id not in corpus)
         return corpus
 
 
-def _asked(request: Request) -> Iterator[Probe]:
+def _asked(request: UserRequest) -> Iterator[Probe]:
     needs, vector = request.needs, request.vector
     yield Probe(request.query.sparse, _BY_WORDS)
     if not vector.any():
@@ -71,7 +69,7 @@ def _asked(request: Request) -> Iterator[Probe]:
         yield Probe(vector, _OPEN_TASKS, ["type:todo", "type:goal"])
 
 
-def _later_words(corpus: Corpus, choice: Choice) -> Iterator[Probe]:
+def _later_words(corpus: Corpus, choice: Selection) -> Iterator[Probe]:
     """A probe is a scan, so only the standing and the best lines get their own. The rest share the request's."""
     rows = dict.fromkeys(line.focus for thread in (*choice.standing, *choice.relevant) for line in thread.lines)
     for item in (corpus.rows[row] for row in rows):
@@ -83,7 +81,7 @@ def _later_words(corpus: Corpus, choice: Choice) -> Iterator[Probe]:
         yield Probe(item.vector, _LATER_WORDS, [CHANGE_TAG], since=since)
 
 
-def _links(seeds: Iterable[Item], request: Request, models: Models) -> Iterator[Probe]:
+def _links(seeds: Iterable[Item], request: UserRequest, models: Models) -> Iterator[Probe]:
     """The rest of each seed's session, where its answer is, and what is known of the names in it."""
     for item in seeds:
         if item.record.session_id and request.vector.any():

@@ -2,16 +2,19 @@
 
 import asyncio
 import time
-from collections import OrderedDict
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from cachetools import TLRUCache
+
 from stillroom import metrics
+from stillroom.erasure.tombstones import Scope
 from stillroom.model.owner import Owner
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.item import Item
 from stillroom.recall.stats import Stats
+from stillroom.stores.vectors import VectorStore
 from stillroom.stores.warm import WarmMark, WarmSets, WarmState, WarmUpdate
+from stillroom_gateway.health import Health
 
 _BYTES_BESIDE_THE_CORPUS = 4000
 _ITEMS_WORTH_A_THREAD = 200
@@ -24,10 +27,13 @@ class Copy:
     mark: WarmMark
     state: WarmState
     expires_at: float
-    nbytes: int = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.corpus.nbytes + _BYTES_BESIDE_THE_CORPUS
 
     def serves(self, epoch: str, version: int) -> bool:
-        return self.state.epoch == epoch and self.state.version >= version and time.monotonic() < self.expires_at
+        return self.state.is_current(epoch, version)
 
 
 def _corpus(update: WarmUpdate) -> Corpus:
@@ -35,13 +41,13 @@ def _corpus(update: WarmUpdate) -> Corpus:
 
 
 class Copies:
-    def __init__(self, sets: WarmSets, check: Callable[[Corpus], Awaitable[None]], max_bytes: int) -> None:
-        """`check` raises if a newly loaded set cannot be used."""
-        self._sets, self._check, self._max_bytes = sets, check, max_bytes
-        self._held: OrderedDict[str, Copy] = OrderedDict()
-        self._bytes = 0
+    def __init__(self, sets: WarmSets, vectors: VectorStore, dimension: int, health: Health, max_bytes: int) -> None:
+        self._sets, self._vectors, self._dimension, self._health = sets, vectors, dimension, health
+        self._held: TLRUCache[str, Copy] = TLRUCache(
+            max_bytes, lambda _key, copy, _now: copy.expires_at, getsizeof=lambda copy: min(copy.nbytes, max_bytes)
+        )
         self._fetching: dict[str, asyncio.Event] = {}
-        metrics.WARM_BYTES.set_function(lambda: self._bytes)
+        metrics.WARM_BYTES.set_function(lambda: self._held.currsize)
 
     def peek(self, owner: Owner) -> Copy | None:
         """As it was last seen, so it may be stale."""
@@ -50,7 +56,7 @@ class Copies:
     async def current(self, owner: Owner, required: tuple[str, int] | None) -> Copy | None:
         """The copy, if it or the cache has the version that the bus requires."""
         if required is None:
-            self.drop(owner.key)
+            self._held.pop(owner.key, None)
             return None
         while not ((copy := self._held.get(owner.key)) and copy.serves(*required)):
             if other := self._fetching.get(owner.key):
@@ -61,12 +67,11 @@ class Copies:
                 copy = await self._fetch(owner, copy)
             finally:
                 self._fetching.pop(owner.key).set()
-            self.drop(owner.key)
+            self._held.pop(owner.key, None)
             if not (copy and copy.serves(*required)):
                 return None
-            self._hold(owner.key, copy)
+            self._held[owner.key] = copy
             break
-        self._held.move_to_end(owner.key)
         return copy
 
     async def _fetch(self, owner: Owner, copy: Copy | None) -> Copy | None:
@@ -81,22 +86,15 @@ class Copies:
         else:
             large = len(update.packed) > _ITEMS_WORTH_A_THREAD
             corpus = await asyncio.to_thread(_corpus, update) if large else _corpus(update)
-            await self._check(corpus)
+            # After a reindex, a warm set may hold another embedder's vectors. Qdrant is asked only on a sign of that.
+            if "qdrant" in self._health.down or corpus.vectors.shape[1] not in (0, self._dimension):
+                await self._vectors.check_embedder()
         return Copy(corpus, update.mark, update.state, time.monotonic() + max(update.seconds_left, 1))
 
-    def _hold(self, owner_key: str, copy: Copy) -> None:
-        copy.nbytes = copy.corpus.nbytes + _BYTES_BESIDE_THE_CORPUS
-        self._held[owner_key] = copy
-        self._bytes += copy.nbytes
-        while self._bytes > self._max_bytes and len(self._held) > 1:
-            self.drop(next(iter(self._held)))
-
-    def drop(self, owner_key: str) -> None:
-        if copy := self._held.pop(owner_key, None):
-            self._bytes -= copy.nbytes
+    async def on_erase(self, scope: Scope) -> None:
+        self._held.pop(Owner(scope.tenant, scope.user_id or "").key, None)
 
     async def sweep(self) -> None:
         while True:
             await asyncio.sleep(_SWEEP_SECONDS)
-            for owner_key in [key for key, copy in self._held.items() if copy.expires_at < time.monotonic()]:
-                self.drop(owner_key)
+            self._held.expire()

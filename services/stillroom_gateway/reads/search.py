@@ -1,33 +1,90 @@
+"""A search's way to ranked memories: the warm set, then Qdrant, then whatever is left."""
+
+from dataclasses import dataclass
+
 from stillroom import metrics
-from stillroom.model.api import SearchRequest, SearchResult
-from stillroom.model.memories import Memory, View
+from stillroom.errors import Unavailable
+from stillroom.model.api import Filters, Route, SearchRequest, SearchResult
+from stillroom.model.fields import now
+from stillroom.model.memories import Memory
 from stillroom.model.owner import Owner
-from stillroom_gateway.parts import Parts
-from stillroom_gateway.reads.reading import Reading
+from stillroom.model.view import View
+from stillroom.providers.reranker import Reranker
+from stillroom.recall.corpus import Corpus
+from stillroom.recall.gate import warm_is_enough
+from stillroom.recall.query import parse_query
+from stillroom.recall.ranking import Ranking, rank
+from stillroom.stores.memories import Memories
+from stillroom.stores.vectors import VectorStore
+from stillroom_gateway.reads import cold
+from stillroom_gateway.reads.read import Read, ReadSources
+
+_VIEW_FIELDS = ("agent_id", "project", "as_of", "types", "metadata", *Filters.model_fields)
 
 
-async def search(parts: Parts, owner: Owner, request: SearchRequest) -> SearchResult:
-    filters = (request.kind, tuple(request.types or ()), request.metadata or {}, request.entity)
-    reading = Reading(parts, owner, request, View(request.agent_id, request.project, request.as_of, *filters), None)
-    if request.ranker == "dense":
-        memories = await _nearest(reading, request)
-    else:
-        await reading.start_embedding(request.query)
-        await reading.glance(0)
-        await reading.load_copy()
-        memories = reading.shown(await reading.find(request.query, request.limit))
-    result = SearchResult.model_validate(reading.header() | {"memories": memories})
-    await reading.finish("search", request.query, result)
-    return result
+@dataclass(frozen=True)
+class Searcher:
+    sources: ReadSources
+    vectors: VectorStore
+    memories: Memories
+    reranker: Reranker
 
+    async def search(self, owner: Owner, request: SearchRequest) -> SearchResult:
+        view = View.recall(owner, **{name: getattr(request, name) for name in _VIEW_FIELDS})
+        read = Read(self.sources, request, view)
+        memories = await (self._nearest if request.ranker == "dense" else self._ranked)(read, request)
+        result = SearchResult.model_validate(read.header() | {"memories": memories})
+        await read.finish("search", request.query, result)
+        return result
 
-async def _nearest(reading: Reading, request: SearchRequest) -> list[Memory]:
-    parts, view = reading.parts, reading.view
-    reading.route, reading.reason = "recall", "the request asked for the plain nearest neighbours"
-    vector = await parts.embedder.embed_query(request.query)
-    if "qdrant" in parts.health.down:
-        await parts.check_index()
-    metrics.VECTOR_CALLS.inc()
-    items = await parts.vectors.search(reading.owner, view, vector, ([], []), request.limit, 0)
-    memories = [item.record.public(view.as_of, score=float(item.vector @ vector)) for item in items]
-    return sorted(memories, key=lambda memory: -(memory.score or 0))
+    async def _ranked(self, read: Read, request: SearchRequest) -> list[Memory]:
+        await read.start_embedding(request.query)
+        await read.session_state(0)
+        await read.load_copy()
+        depth = max(request.limit, self.reranker.depth) if request.rerank else request.limit
+        read.route, ranking = await self._ranking(read, request.query, depth)
+        hits = await self.reranker.rerank(request.query, ranking.hits) if request.rerank else ranking.hits
+        read.ranked(ranking)
+        return [
+            hit.item.record.public(
+                request.as_of, score=hit.score, explanation=ranking.explain(hit) if request.explain else None
+            )
+            for hit in hits[: request.limit]
+        ]
+
+    async def _ranking(self, read: Read, text: str, depth: int) -> tuple[Route, Ranking]:
+        copy, view, stats = read.copy, read.view, read.copy.corpus.stats if read.copy else None
+        query, policy = parse_query(text, stats, view.as_of or now()), await read.policy()
+        vector = await read.embed(query.embed_text)
+
+        def ranked(corpus: Corpus) -> Ranking:
+            return rank(corpus, query, vector, view, policy.weights, depth, policy.usefulness)
+
+        warm, read.reason = None, read.why_not_warm()
+        if copy and not read.reason:
+            warm = ranked(copy.corpus)
+            enough, read.reason = (True, cold.ALL_WARM) if copy.state.complete else warm_is_enough(warm)
+            if enough:
+                return "warm", warm
+        pool = await read.attempts.at("qdrant", lambda: cold.pool(self.vectors, view, query, vector, stats, depth))
+        if pool is not None:
+            corpus = Corpus(pool, stats)
+            query = query if stats else parse_query(text, corpus.stats, view.as_of or now())
+            ranking = ranked(corpus)
+            if warm and copy:
+                finds = [hit.item.record.id for hit in ranking.hits if hit.relevant]
+                self.sources.warm_requests.join(read.owner, [i for i in finds if i not in copy.corpus], read.trace_id)
+            return "recall", ranking
+        if (left := await read.without_qdrant(self.memories)) is None:
+            raise Unavailable("qdrant", cold.NOTHING_LEFT)
+        return read.route, warm or ranked(left)
+
+    async def _nearest(self, read: Read, request: SearchRequest) -> list[Memory]:
+        read.route, read.reason = "recall", "the request asked for the plain nearest neighbours"
+        vector = await self.sources.embedder.embed_query(request.query)
+        if "qdrant" in self.sources.health.down:
+            await self.sources.health.checks["qdrant"]()
+        metrics.VECTOR_CALLS.inc()
+        items = await self.vectors.search(read.view, vector, ([], []), request.limit, 0)
+        memories = [item.record.public(request.as_of, score=float(item.vector @ vector)) for item in items]
+        return sorted(memories, key=lambda memory: -(memory.score or 0))

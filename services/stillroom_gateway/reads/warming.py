@@ -1,32 +1,29 @@
 """What a read asks for on behalf of the next, without waiting for it."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from stillroom.bus.publishing import Publisher
+from cachetools import TTLCache
+
+from stillroom.bus.publishing import Producer
 from stillroom.bus.wire import Job
 from stillroom.errors import Unavailable
 from stillroom.model.owner import Owner
-from stillroom.stores.redis import RedisLink
 from stillroom.stores.warm import JOIN, WANTED
 
-_SECONDS_BETWEEN_ASKS = 1.0
+_SECONDS_BETWEEN_ASKS, _MOST_ASKS = 1.0, 10_000
 
 
 class WarmRequests:
-    def __init__(self, bus: RedisLink, publisher: Publisher) -> None:
-        self._bus, self._publisher = bus, publisher
-        self._asked: dict[str, float] = {}
+    def __init__(self, producer: Producer) -> None:
+        self._producer = producer
+        self._asked: TTLCache[str, bool] = TTLCache(_MOST_ASKS, _SECONDS_BETWEEN_ASKS)
         self._sending: set[asyncio.Task[None]] = set()
 
     def want(self, owner: Owner, session_id: str | None, request_id: str) -> None:
-        moment = time.monotonic()
-        while self._asked and moment - self._asked[oldest := next(iter(self._asked))] > _SECONDS_BETWEEN_ASKS:
-            del self._asked[oldest]
         if owner.key not in self._asked:
-            self._asked[owner.key] = moment
+            self._asked[owner.key] = True
             self._send(Job(owner, request_id=request_id, session_id=session_id or "", action=WANTED))
 
     def join(self, owner: Owner, memory_ids: Sequence[str], request_id: str) -> None:
@@ -34,12 +31,9 @@ class WarmRequests:
             self._send(Job(owner, request_id=request_id, memory_ids=tuple(memory_ids), action=JOIN))
 
     def _send(self, job: Job) -> None:
-        self._behind(lambda: self._publisher.submit("warm", [job], receipt=False))
-
-    def _behind(self, call: Callable[[], Awaitable[object]]) -> None:
         async def attempt() -> None:
             with suppress(Unavailable):  # the next read asks again
-                await call()
+                await self._producer.submit("warm", [job], receipt=False)
 
         task = asyncio.create_task(attempt())
         self._sending.add(task)

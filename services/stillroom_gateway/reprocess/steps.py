@@ -2,28 +2,30 @@
 
 import uuid
 
+from stillroom.bus.indexer import Indexer
+from stillroom.bus.names import REPROCESS
 from stillroom.bus.wire import Job
-from stillroom.forgetting import REPROCESS
+from stillroom.errors import Missing, StateConflict
 from stillroom.model.fields import digest
 from stillroom.model.owner import Owner
-from stillroom.model.reprocessing import Position, Reprocessed, ReprocessRequest, Run
+from stillroom.model.reprocessing import Position, Reprocessed, ReprocessRequest, ReprocessRun
+from stillroom.stores.database import Database
 from stillroom.stores.mongo import owned
-from stillroom_gateway.parts import Parts
-from stillroom_gateway.problems import Refusal
 
 _OWNERS_AT_ONCE = 500
 
 
 class Steps:
-    def __init__(self, parts: Parts, request: ReprocessRequest, tenant: str | None) -> None:
+    def __init__(self, database: Database, indexer: Indexer, request: ReprocessRequest, tenant: str | None) -> None:
         """With no tenant, the run covers them all."""
-        self._parts, self._record, self._runs = parts, parts.record, parts.record.runs
+        self._database, self._runs = database, database.runs
+        self._producer, self._wait_seconds = indexer.producer, indexer.wait_seconds
         self._request, self._tenant = request, tenant
         self._only = Owner(tenant, request.user_id) if tenant and request.user_id else None
         self._id = digest("run", tenant, request.user_id, int(request.dry_run), int(request.drop_llm_facts))
 
     async def take(self, request_id: str) -> Reprocessed:
-        await self._parts.bus.ping()
+        await self._producer.ping()
         if self._request.restart:
             await self._runs.remove(self._id)
         run = await self._runs.get(self._id) or await self._begin()
@@ -34,41 +36,41 @@ class Steps:
             if not await self._runs.advance(run, step := uuid.uuid4().hex):
                 return run.report
             job = Job(owner, "bulk", request_id, action=f"{REPROCESS} {run.id} {step}")
-            run.step, run.receipt = step, await self._parts.publisher.submit("extract", [job])
+            run.step, run.receipt = step, await self._producer.submit("extract", [job])
             await self._runs.note_receipt(run.id, step, run.receipt)
         return await self._await_step(run, owner)
 
-    async def _begin(self) -> Run:
-        if self._only and not await self._record.users.by_key(self._only.key):
-            raise Refusal(404, "Nothing is stored for this user.", "Check user_id, and the key's tenant.")
+    async def _begin(self) -> ReprocessRun:
+        if self._only and not await self._database.users.by_key(self._only.key):
+            raise Missing("Nothing is stored for this user.", "Check user_id, and the key's tenant.")
         total, after = 0, ""
         while owners := await self._owners(after, _OWNERS_AT_ONCE):
-            total, after = total + await self._record.messages.count(owners), owners[-1].key
+            total, after = total + await self._database.messages.count(owners), owners[-1].key
         options = {"dry_run": self._request.dry_run, "drop_llm_facts": self._request.drop_llm_facts}
-        run = Run(id=self._id, report=Reprocessed(total=total), **options)
+        run = ReprocessRun(id=self._id, report=Reprocessed(total=total), **options)
         await self._runs.begin(run, owned(self._only) if self._only else {"tenant": self._tenant})
         return run
 
     async def _owners(self, after: str, limit: int) -> list[Owner]:
         if self._only:
             return [] if after else [self._only]
-        return await self._record.users.after(self._tenant, after, limit)
+        return await self._database.users.after(self._tenant, after, limit)
 
-    async def _owner(self, run: Run) -> Owner | None:
+    async def _owner(self, run: ReprocessRun) -> Owner | None:
         """The one in work, unless they are done or were erased meanwhile. The run then moves to the next."""
-        if not run.position.owner_done and (owner := await self._record.users.by_key(run.position.owner)):
+        if not run.position.owner_done and (owner := await self._database.users.by_key(run.position.owner)):
             return owner
         for owner in await self._owners(run.position.owner, 1):
             run.position, run.receipt = Position(owner=owner.key, owner_done=False), ""
             return owner
         return None
 
-    async def _await_step(self, run: Run, owner: Owner) -> Reprocessed:
-        receipt = await self._parts.publisher.wait(run.receipt, owner, "ready", self._parts.own.wait_seconds)
+    async def _await_step(self, run: ReprocessRun, owner: Owner) -> Reprocessed:
+        receipt = await self._producer.wait(run.receipt, owner, "ready", self._wait_seconds)
         if receipt.status == "failed":
             await self._runs.advance(run, "")
             remedy = "Repair the cause and repeat the request. The run goes on from where it stopped."
-            raise Refusal(409, f"A step of the run failed: {receipt.error}", remedy)
+            raise StateConflict(f"A step of the run failed: {receipt.error}", remedy)
         if receipt.status == "ready" and (worked := await self._runs.get(run.id)) and worked.step == run.step:
             if worked.result:
                 run.position, run.report = worked.result.position, run.report.plus(worked.result.counts)

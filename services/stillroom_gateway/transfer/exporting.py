@@ -6,9 +6,10 @@ from stillroom.grouping import grouped
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import Message, StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.model.withholdings import Withholding
-from stillroom.stores.memories import Listing, cursor_of
-from stillroom.stores.record import Record
+from stillroom.stores.database import Database
+from stillroom.stores.memories import cursor_of
 from stillroom_gateway.transfer.lines import (
     FactLine,
     KeptClaim,
@@ -28,24 +29,24 @@ def _encoded(lines: Iterable[BaseModel]) -> bytes:
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").encode()
 
 
-async def export(record: Record, owner: Owner) -> AsyncIterator[bytes]:
-    sessions = sorted(await record.sessions.all(owner), key=lambda session: (session.created_at, session.session_id))
+async def export(database: Database, owner: Owner) -> AsyncIterator[bytes]:
+    sessions = sorted(await database.sessions.all(owner), key=lambda session: (session.created_at, session.session_id))
     yield _encoded(SessionLine.model_validate(vars(session)) for session in sessions)
     # Those that follow from the state of a fact are made again with the facts.
     yield _encoded(
-        [await _withholding_line(record, one) for one in await record.withholdings.all(owner) if not one.slot]
+        [await _withholding_line(database, one) for one in await database.withholdings.all(owner) if not one.slot]
     )
     for session in sessions:
-        async for page in record.messages.in_session(owner, session.session_id):
-            yield _encoded(await _message_lines(record, owner, page))
+        async for page in database.messages.in_session(owner, session.session_id):
+            yield _encoded(await _message_lines(database, owner, page))
     after = None
-    while facts := await record.memories.page(owner, Listing(None, "fact"), after, _PAGE):
+    while facts := await database.memories.page(View.listing(owner, kind="fact"), after, _PAGE):
         yield _encoded(map(_fact_line, facts))
         after = cursor_of(facts[-1])
 
 
-async def _withholding_line(record: Record, withholding: Withholding) -> WithholdingLine:
-    loaded = await record.messages.load({place.message: withholding.owner for place in withholding.places})
+async def _withholding_line(database: Database, withholding: Withholding) -> WithholdingLine:
+    loaded = await database.messages.load({place.message: withholding.owner for place in withholding.places})
     places = [
         vars(place) | {"session_id": message.session_id, "message_id": message.id}
         for place in withholding.places
@@ -64,18 +65,18 @@ def _fact_line(fact: MemoryRecord) -> BaseModel:
     return (WrittenLine if fact.origin == "explicit" else FactLine).model_validate(vars(fact))
 
 
-async def _message_lines(record: Record, owner: Owner, page: Sequence[tuple[StoredMessage, bool]]) -> list[MessageLine]:
+async def _message_lines(
+    database: Database, owner: Owner, page: Sequence[tuple[StoredMessage, bool]]
+) -> list[MessageLine]:
     keys = {message.key: owner for message, _ in page}
-    cited = sorted((e for e in await record.memories.episodes_of(keys) if e.text or e.veiled_at), key=cursor_of)
+    cited = sorted((e for e in await database.memories.episodes_of(keys) if e.text or e.veiled_at), key=cursor_of)
     episodes = grouped(cited, lambda episode: episode.messages[0])
-    assertions = sorted(await record.facts.of_messages(keys), key=lambda a: a.claim.text)
+    assertions = sorted(await database.facts.of_messages(keys), key=lambda a: a.claim.text)
     claims = grouped(assertions, lambda assertion: assertion.message_key)
     return [
         MessageLine(
             session_id=message.session_id,
-            agent_id=message.agent_id,
-            project=message.project,
-            visibility=message.visibility,
+            **message.placement,
             entry_id=message.entry_id,
             message=Message.model_validate(
                 message.extra | {name: getattr(message, name) for name in Message.model_fields}

@@ -1,14 +1,18 @@
 """The lines of an export. They name no tenant or user, so they can be imported under any."""
 
+import json
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from stillroom.bus.wire import faults_of
+from stillroom.errors import InvalidInput
 from stillroom.model.api import Text
 from stillroom.model.claims import Claim, Edit
-from stillroom.model.fields import Id, Importance, Metadata, Time, Title, Visibility
+from stillroom.model.fields import Id, Importance, Metadata, Time, Title, to_json
 from stillroom.model.memories import Kind, Memory, Revision
-from stillroom.model.messages import Message
+from stillroom.model.messages import Message, text_of
+from stillroom.model.placement import Placed
 from stillroom.model.withholdings import Gist
 
 EXPORT_FORMAT = 1
@@ -38,13 +42,10 @@ class KeptClaim(BaseModel):
     edits: list[Edit]
 
 
-class MessageLine(BaseModel):
+class MessageLine(Placed):
     record: Literal["message"] = "message"
     format: int = EXPORT_FORMAT
     session_id: Id
-    agent_id: Id | None = None
-    project: Id | None = None
-    visibility: Visibility = "shared"
     entry_id: str = Field(pattern=r"^[0-9]{1,15}-[0-9]{1,9}$")
     message: Message
     extracted: bool
@@ -52,7 +53,7 @@ class MessageLine(BaseModel):
     claims: list[KeptClaim]
 
 
-class WrittenLine(BaseModel):
+class WrittenLine(Placed):
     """A memory that a caller wrote."""
 
     record: Literal["memory"] = "memory"
@@ -65,10 +66,7 @@ class WrittenLine(BaseModel):
     importance: Importance
     valid_from: Time
     session_id: Id | None = None
-    agent_id: Id | None = None
-    project: Id | None = None
-    visibility: Visibility = "shared"
-    metadata: Metadata = {}
+    metadata: Metadata = Field(default_factory=dict)
     earlier: list[Revision] = Field(default=[], max_length=100)
 
 
@@ -110,3 +108,36 @@ class FactLine(Memory):
 
 Line = SessionLine | WithholdingLine | MessageLine | WrittenLine | FactLine
 LINE: TypeAdapter[Line] = TypeAdapter(Annotated[Line, Field(discriminator="record")])
+
+
+def _fault(line: Line) -> str | None:
+    if line.format != EXPORT_FORMAT:
+        return f"it has format {line.format}, and this release reads {EXPORT_FORMAT}"
+    if isinstance(line, MessageLine):
+        if line.message.id is None or line.message.created_at is None:
+            return "its message has no id or no created_at"
+        text = text_of(line.message.content)
+        claims = (kept.claim for kept in line.claims)
+        if not all(c.quote.strip() and c.quote in text and c.message_id == line.message.id for c in claims):
+            return "a claim does not quote its message"
+    return None
+
+
+def read_lines(body: bytes) -> list[Line]:
+    lines = []
+    for number, text in enumerate(body.removeprefix(b"\xef\xbb\xbf").split(b"\n"), 1):
+        if not text.strip():
+            continue
+        try:
+            fields = json.loads(text)
+            to_json(fields)
+            lines.append(LINE.validate_python(fields))
+            fault = _fault(lines[-1])
+        except ValidationError as error:
+            fault = faults_of([fault | {"loc": fault["loc"][1:] or ["record"]} for fault in error.errors()])
+        except (ValueError, RecursionError):
+            fault = "it is not JSON in UTF-8"
+        if fault:
+            remedy = "Nothing of this request was imported. Send the lines as `stillroom export` wrote them."
+            raise InvalidInput(f"Line {number} of the request cannot be imported: {fault}.", remedy)
+    return lines

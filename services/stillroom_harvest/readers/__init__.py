@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from stillroom_harvest.findings import Findings, NotATranscript
-from stillroom_harvest.readers.base import Reader
+from stillroom_harvest.readers.base import FormatReader
 from stillroom_harvest.readers.chatgpt import ChatGPT
 from stillroom_harvest.readers.claude_ai import ClaudeAI
 from stillroom_harvest.readers.claude_code import ClaudeCode
@@ -14,7 +14,7 @@ from stillroom_harvest.readers.pi import Pi
 from stillroom_harvest.readers.sharegpt import ShareGPT
 from stillroom_harvest.records import Record
 
-READERS: dict[str, type[Reader]] = {
+READERS: dict[str, type[FormatReader]] = {
     reader.name: reader for reader in (Pi, Codex, ClaudeCode, ChatGPT, ClaudeAI, ShareGPT, OpenAI)
 }
 """In the order in which they are tried."""
@@ -22,7 +22,7 @@ READERS: dict[str, type[Reader]] = {
 _EARLY_RECORDS = 100
 
 
-def recognise(records: Iterator[Record], findings: Findings) -> tuple[type[Reader] | None, Iterator[Record]]:
+def recognise(records: Iterator[Record], findings: Findings) -> tuple[type[FormatReader] | None, Iterator[Record]]:
     """The reader that knows one of the first records, and all the records again. None for an empty file."""
     early: list[Record] = []
     for record in islice(records, _EARLY_RECORDS):

@@ -3,9 +3,9 @@
 import re
 
 from stillroom.model.fields import digest
-from stillroom_harvest.conversation import Conversation, Turn
+from stillroom_harvest.conversation import Transcript, TranscriptTurn
 from stillroom_harvest.readers import text as words
-from stillroom_harvest.readers.base import Reader, string
+from stillroom_harvest.readers.base import FormatReader, string
 from stillroom_harvest.readers.tree import branch
 from stillroom_harvest.records import Entry
 
@@ -15,7 +15,7 @@ _ENTITY = re.compile(r'entity\ue202\["[^"]*",\s*"([^"]+)"')
 _OLD_CITATION = re.compile(r" ?【[^【】†]*†[^【】]*】")
 
 
-class ChatGPT(Reader):
+class ChatGPT(FormatReader):
     name = "chatgpt"
 
     @staticmethod
@@ -36,9 +36,9 @@ class ChatGPT(Reader):
         if turns:
             session = entry.get("conversation_id") or entry.get("id") or f"chatgpt-{digest(turns[0].id, turns[0].text)}"
             title = string(entry.get("title"))
-            self.ready.append(Conversation(str(session), turns, title, started=entry.get("create_time")))
+            self.ready.append(Transcript(str(session), turns, title, started=entry.get("create_time")))
 
-    def _turn(self, key: str, message: Entry) -> Turn | None:
+    def _turn(self, key: str, message: Entry) -> TranscriptTurn | None:
         role, content = (message.get("author") or {}).get("role"), message.get("content") or {}
         kind = content.get("content_type", "text")
         if role != "user" and role != "assistant":
@@ -50,7 +50,7 @@ class ChatGPT(Reader):
         elif kind != "text" and kind != "multimodal_text":
             reason = words.REASONING if kind in ("thoughts", "reasoning_recap") else words.TOOL_TRAFFIC
         elif text := _text(content.get("parts") or []):
-            return Turn(key, role, text, message.get("create_time"), self.record)
+            return TranscriptTurn(key, role, text, message.get("create_time"), self.record)
         else:
             reason = words.NO_TEXT
         self.skipped[reason] += 1

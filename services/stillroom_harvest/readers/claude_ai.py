@@ -3,9 +3,9 @@
 import re
 
 from stillroom.model.fields import digest
-from stillroom_harvest.conversation import Conversation, Speaker, Turn
+from stillroom_harvest.conversation import Speaker, Transcript, TranscriptTurn
 from stillroom_harvest.readers import text as words
-from stillroom_harvest.readers.base import Reader, string
+from stillroom_harvest.readers.base import FormatReader, string
 from stillroom_harvest.readers.tree import branch
 from stillroom_harvest.records import Entry
 
@@ -17,7 +17,7 @@ _UNSUPPORTED = "This block is not supported on your current device yet."
 _PLACEHOLDER = re.compile(rf"(?:```\n)?{re.escape(_UNSUPPORTED)}(?:\n```)?\n*")
 
 
-class ClaudeAI(Reader):
+class ClaudeAI(FormatReader):
     name = "claude-ai"
 
     @staticmethod
@@ -35,9 +35,9 @@ class ClaudeAI(Reader):
             self.skipped["empty conversation"] += 1
             return
         session = entry.get("uuid") or f"claude-ai-{digest(turns[0].id, turns[0].text)}"
-        self.ready.append(Conversation(str(session), turns, string(entry.get("name")), started=entry.get("created_at")))
+        self.ready.append(Transcript(str(session), turns, string(entry.get("name")), started=entry.get("created_at")))
 
-    def _turn(self, index: int, message: Entry) -> Turn | None:
+    def _turn(self, index: int, message: Entry) -> TranscriptTurn | None:
         sender = message.get("sender") or ""
         if not (role := _ROLES.get(sender) or _ROLES.get(sender.strip().lower())):
             self.skipped[words.UNKNOWN_ROLE] += 1
@@ -52,7 +52,7 @@ class ClaudeAI(Reader):
             words.count_wordless(content, self.skipped)
             return None
         turn_id = message.get("uuid") or digest(index, role, text)
-        return Turn(str(turn_id), role, text, message.get("created_at"), self.record)
+        return TranscriptTurn(str(turn_id), role, text, message.get("created_at"), self.record)
 
 
 def _active(messages: list[Entry], leaf: str | None) -> list[Entry]:

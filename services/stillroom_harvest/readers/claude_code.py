@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from cachetools import FIFOCache
+
 from stillroom.model.fields import digest
 from stillroom.remember.unspoken import CLAUDE_CODE_TAGS
-from stillroom_harvest.conversation import Conversation, Speaker, Turn, merged
+from stillroom_harvest.conversation import Speaker, Transcript, TranscriptTurn, merged
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
-from stillroom_harvest.readers.base import LogReader, Mark, string
-from stillroom_harvest.readers.recent import Recent
+from stillroom_harvest.readers.base import MOST_REMEMBERED, LogReader, Mark, string
 from stillroom_harvest.readers.text import (
     ANSI,
     BOOKKEEPING,
@@ -39,8 +40,8 @@ class ClaudeCode(LogReader):
 
     def __init__(self, findings: Findings, state: dict[str, Any]) -> None:
         super().__init__(findings, state)
-        self._seen = Recent[bool]()
-        self._reply: list[Turn] = []
+        self._seen: FIFOCache[int, bool] = FIFOCache(MOST_REMEMBERED)
+        self._reply: list[TranscriptTurn] = []
         self._reply_id: str | None = None
 
     @staticmethod
@@ -88,9 +89,11 @@ class ClaudeCode(LogReader):
 
         time = get("timestamp")
         uuid = get("uuid") or digest(role, str(time or self.record), text)
-        if self._seen.swap(hash(uuid), True) or (time and self._seen.swap(hash((role, time, text)), True)):
+        marks = [hash(uuid), *([hash((role, time, text))] if time else [])]
+        if any(mark in self._seen for mark in marks):
             self.skipped[REPEATED] += 1
             return
+        self._seen.update(dict.fromkeys(marks, True))
         reply_id = message.get("id") if role == "assistant" else None
         if self._reply and (reply_id != self._reply_id or len(self._reply) == _MOST_PIECES):
             self._end_reply()
@@ -98,7 +101,7 @@ class ClaudeCode(LogReader):
             self._end_reply()
             self.cut()
             self.state.update(session=session, project=project_of(string(get("cwd"))))
-        turn = Turn(str(uuid), role, text, time, self.record)
+        turn = TranscriptTurn(str(uuid), role, text, time, self.record)
         if reply_id is None:
             self.add(turn)
         else:
@@ -110,11 +113,11 @@ class ClaudeCode(LogReader):
             self.add(merged(self._reply))
             self._reply = []
 
-    def finish(self) -> Iterator[Conversation]:
+    def finish(self) -> Iterator[Transcript]:
         self._end_reply()
         return super().finish()
 
-    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+    def marks(self, conversation: Transcript, turn: TranscriptTurn) -> tuple[Mark, ...]:
         if turn.time is None:
             return ()
         # A resumed session repeats ids in a new file; a compacted one repeats times under new ids.

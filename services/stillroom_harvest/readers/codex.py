@@ -8,7 +8,7 @@ from zlib import crc32
 
 from stillroom.model.fields import digest
 from stillroom.remember.unspoken import CODEX_TAGS
-from stillroom_harvest.conversation import Conversation, RawTime, Speaker, Turn
+from stillroom_harvest.conversation import RawTime, Speaker, Transcript, TranscriptTurn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
 from stillroom_harvest.readers import text as words
@@ -147,14 +147,14 @@ class Codex(LogReader):
                 self._rolled_back.pop()
             self._rolled_back.append(range(start, self._spool.count))
 
-    def finish(self) -> Iterator[Conversation]:
+    def finish(self) -> Iterator[Transcript]:
         if self._held:
             self.state["last_item"] = digest(*self._held[-1][:2])
         self._release()
         self.skipped[words.ABANDONED] += sum(map(len, self._rolled_back))
         return self.replay(self._spool.turns(self._rolled_back))
 
-    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+    def marks(self, conversation: Transcript, turn: TranscriptTurn) -> tuple[Mark, ...]:
         # A fork gives its parent's turns new times.
         return (("codex", conversation.origin or conversation.id, turn.id, turn.text),)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 from zlib import crc32
 
-from stillroom_harvest.conversation import Conversation, Turn
+from stillroom_harvest.conversation import Transcript, TranscriptTurn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.projects import project_of
 from stillroom_harvest.readers.base import LogReader, Mark, Reread, string
@@ -88,13 +88,13 @@ class Pi(LogReader):
             turn_id = entry.get("id") or f"{self.record}-{crc32(text.encode(errors='replace')):08x}"
             self._spool.append((str(turn_id), role, text, time, self.record))
 
-    def finish(self) -> Iterator[Conversation]:
+    def finish(self) -> Iterator[Transcript]:
         self.state["leaf"] = self._leaf
         dropped = self._abandoned()
         self.skipped[ABANDONED] += sum(map(len, dropped))
         return self.replay(self._spool.turns(dropped))
 
-    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+    def marks(self, conversation: Transcript, turn: TranscriptTurn) -> tuple[Mark, ...]:
         if turn.time is None:
             return ()
         # A fork copies its parent's entries; moving a log to version 2 gives its entries new ids.

@@ -7,11 +7,19 @@ from hashlib import blake2b
 from typing import Any, ClassVar
 from zlib import crc32
 
-from stillroom_harvest.conversation import Conversation, Speaker, Turn
+from cachetools import FIFOCache
+
+from stillroom_harvest.conversation import Speaker, Transcript, TranscriptTurn
 from stillroom_harvest.findings import Findings
 from stillroom_harvest.readers import text as words
-from stillroom_harvest.readers.base import STRETCH_CHARACTERS, STRETCH_TURNS, Mark, Reader, string
-from stillroom_harvest.readers.recent import Recent
+from stillroom_harvest.readers.base import (
+    MOST_REMEMBERED,
+    STRETCH_CHARACTERS,
+    STRETCH_TURNS,
+    FormatReader,
+    Mark,
+    string,
+)
 from stillroom_harvest.records import Entry
 from stillroom_harvest.scanner import END_OF_LIST
 
@@ -25,15 +33,15 @@ _MARKUP = re.compile(r"<(?:/?think|tool_|image>|video>|audio>)")
 _PLACEHOLDERS = ("<image>", "<video>", "<audio>")
 
 
-class PlainReader(Reader):
+class PlainReader(FormatReader):
     many_people = True
     key: ClassVar[str]
     """The field of a record that holds its messages."""
 
     def __init__(self, findings: Findings, state: dict[str, Any]) -> None:
         super().__init__(findings, state)
-        self._openings = Recent[tuple[int, str, str]]()
-        self._bare: list[Turn] = []
+        self._openings: FIFOCache[int, tuple[int, str, str]] = FIFOCache(MOST_REMEMBERED)
+        self._bare: list[TranscriptTurn] = []
         self._characters = 0
 
     @abstractmethod
@@ -54,14 +62,14 @@ class PlainReader(Reader):
         else:
             self.skipped["no messages in record"] += 1
 
-    def finish(self) -> Iterator[Conversation]:
+    def finish(self) -> Iterator[Transcript]:
         self._end_bare(closed=False)
         yield from self.ready
 
-    def marks(self, conversation: Conversation, turn: Turn) -> tuple[Mark, ...]:
+    def marks(self, conversation: Transcript, turn: TranscriptTurn) -> tuple[Mark, ...]:
         return (("record", conversation.origin, turn.id),) if conversation.origin else ()
 
-    def _turn(self, item: Entry) -> Turn | None:
+    def _turn(self, item: Entry) -> TranscriptTurn | None:
         get = item.get
         said_by = get("role") or get("from")
         if not (role := _ROLES.get(said_by or "") or _ROLES.get(said_by := str(said_by).strip().lower())):
@@ -72,31 +80,32 @@ class PlainReader(Reader):
         if (at := text.find("<")) >= 0 and _MARKUP.search(text, at):
             text = _without_markup(role, text)
         if text := text.strip():
-            return Turn("", role, text, get("created_at") or get("timestamp"), self.record, get("name"))
+            return TranscriptTurn("", role, text, get("created_at") or get("timestamp"), self.record, get("name"))
         if get("tool_calls") or get("function_call"):
             self.skipped[words.TOOL_TRAFFIC] += 1
         else:
             words.count_wordless(content, self.skipped)
         return None
 
-    def _whole(self, turns: list[Turn], record: Entry) -> None:
+    def _whole(self, turns: list[TranscriptTurn], record: Entry) -> None:
         """A conversation is named after its opening, so that a longer copy of it adds only its new turns."""
         if not turns:
             return
         _number(turns, 0, 0)
         session = opening = self._session(record.get("id"), turns[:2])
         origin = f"{opening}-{turns[-1].id}"
-        if earlier := self._openings.swap(hash(opening), (len(turns), turns[-1].id, session)):
+        earlier, self._openings[hash(opening)] = self._openings.get(hash(opening)), (len(turns), turns[-1].id, session)
+        if earlier:
             length, last_id, session = earlier
             if length <= len(turns) and turns[length - 1].id == last_id:
                 self.skipped[words.REPEATED] += length
                 remaining = turns[length:]
             else:  # another conversation that only opens alike
                 session, remaining = origin, turns
-            self._openings.swap(hash(opening), (len(turns), turns[-1].id, session))
+            self._openings[hash(opening)] = (len(turns), turns[-1].id, session)
             turns = remaining
         if turns:
-            self.ready.append(Conversation(session, turns, string(record.get("title")), origin=origin))
+            self.ready.append(Transcript(session, turns, string(record.get("title")), origin=origin))
 
     def _end_bare(self, closed: bool) -> None:
         """Messages that stand alone are one conversation, up to the end of their list or file."""
@@ -108,16 +117,16 @@ class PlainReader(Reader):
             state.setdefault("session", self._session(None, turns[:1]))
             state["sum"] = _number(turns, state.get("turns", 0), state.get("sum", 0))
             state["turns"] = state.get("turns", 0) + len(turns)
-            self.ready.append(Conversation(state["session"], turns))
+            self.ready.append(Transcript(state["session"], turns))
         if closed:
             state.clear()
 
-    def _session(self, record_id: object, opening: list[Turn]) -> str:
+    def _session(self, record_id: object, opening: list[TranscriptTurn]) -> str:
         seed = f"{record_id}\0{opening[0].time}\0{opening[0].text}\0{opening[-1].text}"
         return f"{self.name}-{blake2b(seed.encode(errors='replace'), digest_size=12).hexdigest()}"
 
 
-def _number(turns: list[Turn], before: int, checksum: int) -> int:
+def _number(turns: list[TranscriptTurn], before: int, checksum: int) -> int:
     for position, turn in enumerate(turns, before + 1):
         checksum = crc32(turn.text.encode(errors="replace"), checksum)
         turn.id = f"{position}-{checksum:08x}"

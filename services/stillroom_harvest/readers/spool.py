@@ -5,10 +5,10 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from typing import IO
 
-from stillroom_harvest.conversation import RawTime, Speaker, Turn
+from stillroom_harvest.conversation import RawTime, Speaker, TranscriptTurn
 
 Row = tuple[str, Speaker, str, RawTime, int]
-"""The first fields of a `Turn`."""
+"""The first fields of a `TranscriptTurn`."""
 
 _IN_MEMORY = 1 << 21
 _ROW_OVERHEAD = 300
@@ -33,7 +33,7 @@ class Spool:
             self._pages.append(self._file.write(marshal.dumps(self._rows)))
             self._rows, self._size = [], 0
 
-    def turns(self, dropped: Sequence[range]) -> Iterator[Turn]:
+    def turns(self, dropped: Sequence[range]) -> Iterator[TranscriptTurn]:
         """Every turn whose index is in none of the ranges, which must be in order and apart."""
         gaps = iter(dropped)
         gap = next(gaps, None)
@@ -43,7 +43,7 @@ class Spool:
                 while gap is not None and index >= gap.stop:
                     gap = next(gaps, None)
                 if gap is None or index < gap.start:
-                    yield Turn(*row)
+                    yield TranscriptTurn(*row)
                 index += 1
 
     def _read(self) -> Iterator[list[Row]]:

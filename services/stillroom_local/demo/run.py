@@ -22,8 +22,8 @@ from stillroom_local.demo.script import (
     OVER_HTTP,
     QUESTIONS,
     USER,
-    Chat,
-    Question,
+    DemoChat,
+    DemoQuestion,
 )
 from stillroom_local.launch import launched
 from stillroom_local.settings import LocalSettings
@@ -98,14 +98,14 @@ def _ask(screen: Screen, memory: Stillroom) -> list[str]:
     return missed
 
 
-def is_recalled(question: Question, context: Context) -> bool:
+def is_recalled(question: DemoQuestion, context: Context) -> bool:
     if question.expect is None:
         return True
     current = [memory.text for memory in context.memories if memory.status == "active" and not memory.outdated]
     return question.expect in context.prompt and any(question.expect in text for text in current)
 
 
-def _messages(chat: Chat) -> list[dict[str, Any]]:
+def _messages(chat: DemoChat) -> list[dict[str, Any]]:
     start = datetime.now(UTC) - timedelta(days=chat.days_ago)
     return [
         {"role": role, "content": content, "created_at": (start + timedelta(seconds=20 * index)).isoformat()}

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from stillroom import Context, Memory, Turn
-from stillroom_local.demo.script import MAX_TOKENS, USER, Question
+from stillroom_local.demo.script import MAX_TOKENS, USER, DemoQuestion
 
 _WIDEST = 110
 
@@ -61,7 +61,7 @@ class Screen:
         self._show(table)
         self._pause(2)
 
-    def context(self, question: Question, context: Context, recalled: bool) -> None:
+    def context(self, question: DemoQuestion, context: Context, recalled: bool) -> None:
         self._report["questions"].append(
             {"question": question.text, "recalled": recalled, "context": context.model_dump(mode="json")}
         )

@@ -6,20 +6,20 @@ USER = "mira"
 
 
 @dataclass(frozen=True)
-class Chat:
+class DemoChat:
     session_id: str
     days_ago: int
     turns: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
-class Question:
+class DemoQuestion:
     text: str
     expect: str | None
     """Words that a current memory in its context must hold; None where no memory should be needed."""
 
 
-OVER_HTTP = Chat(
+OVER_HTTP = DemoChat(
     "getting-started",
     days_ago=40,
     turns=[
@@ -35,7 +35,7 @@ OVER_HTTP = Chat(
     ],
 )
 
-ON_THE_STREAM = Chat(
+ON_THE_STREAM = DemoChat(
     "moving-house",
     days_ago=6,
     turns=[
@@ -51,10 +51,10 @@ ON_THE_STREAM = Chat(
 NEW_SESSION = "today"
 MAX_TOKENS = 260
 QUESTIONS = [
-    Question("Where do I live now?", "Bergen"),
-    Question("When is my Fiat due for a service?", "sold the car"),  # a change that was said sideways
-    Question("Suggest a snack for my boat trip.", "peanuts"),  # a constraint that the question does not mention
-    Question("How did you say I should prepare the tide-gauge readings?", "hourly means"),
-    Question("ok back. where were we", "monthly ticket"),
-    Question("thanks!", None),
+    DemoQuestion("Where do I live now?", "Bergen"),
+    DemoQuestion("When is my Fiat due for a service?", "sold the car"),  # a change that was said sideways
+    DemoQuestion("Suggest a snack for my boat trip.", "peanuts"),  # a constraint that the question does not mention
+    DemoQuestion("How did you say I should prepare the tide-gauge readings?", "hourly means"),
+    DemoQuestion("ok back. where were we", "monthly ticket"),
+    DemoQuestion("thanks!", None),
 ]

@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 from stillroom_local.qdrant.routes import ROUTES, WRITES
-from stillroom_local.qdrant.shapes import Json, Refusal, unsupported
+from stillroom_local.qdrant.shapes import Json, Unsupported, unsupported
 from stillroom_local.qdrant.storage import Storage
 from stillroom_local.qdrant.system import sync_files
 
@@ -37,7 +37,7 @@ def _check_caller(headers: dict[bytes, bytes]) -> None:
     """There are no keys, so a web page must not get through, be it by its own origin or by a rebound name."""
     host = headers.get(b"host", b"")
     if not _LOOPBACK_HOST.fullmatch(host) or headers.get(b"origin") not in (None, b"http://" + host):
-        raise Refusal(403, "The local Qdrant refuses a foreign Host or Origin. Call it at 127.0.0.1.")
+        raise Unsupported(403, "The local Qdrant refuses a foreign Host or Origin. Call it at 127.0.0.1.")
 
 
 async def _read(receive: Receive) -> Json:
@@ -46,15 +46,15 @@ async def _read(receive: Receive) -> Json:
     while more:
         message = await receive()
         if message["type"] == "http.disconnect":
-            raise Refusal(400, "The request was cut off.")
+            raise Unsupported(400, "The request was cut off.")
         data += message["body"]
         more = message["more_body"]
         if len(data) > _MAX_BODY_BYTES:
-            raise Refusal(413, "The request is larger than 32 MiB. Send less at a time.")
+            raise Unsupported(413, "The request is larger than 32 MiB. Send less at a time.")
     try:
         body: Json = orjson.loads(data) if data else {}
     except ValueError:
-        raise Refusal(400, "The body is not valid JSON.") from None
+        raise Unsupported(400, "The body is not valid JSON.") from None
     return body
 
 
@@ -67,7 +67,7 @@ class App:
         try:
             _check_caller(dict(scope["headers"]))
             status, reply = 200, await self._answer(scope["method"], scope["path"].rstrip("/"), await _read(receive))
-        except Refusal as refusal:
+        except Unsupported as refusal:
             status, reply = refusal.status, {"status": {"error": str(refusal)}, "time": 0}
         except Exception as error:  # noqa: BLE001 - the edge of the process; Edge raises a bare Exception
             report("request failed", error)
@@ -85,17 +85,17 @@ class App:
             name, path = match[1], f"/collections/{{}}{match[2]}"
         route = ROUTES.get((method, path))
         if route is None:
-            raise Refusal(404, str(unsupported("this route")))
+            raise Unsupported(404, str(unsupported("this route")))
         started = time.perf_counter()
         if route in WRITES:
             self._storage.save_if_behind()
         try:
             result: Any = route(self._storage, name, body)
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-            raise Refusal(400, "Format error in JSON body: a field is missing, or of the wrong type.") from None
+            raise Unsupported(400, "Format error in JSON body: a field is missing, or of the wrong type.") from None
         except Exception as error:
             if str(error).startswith(_WRONG_INPUT):
-                raise Refusal(400, str(error)[:200]) from None
+                raise Unsupported(400, str(error)[:200]) from None
             raise
         if route in WRITES:
             # The caller forgets a write once it is acknowledged, so it must outlive a power cut. Reads go on meanwhile.

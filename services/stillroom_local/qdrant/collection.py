@@ -23,7 +23,7 @@ _COPIED_AT_ONCE = 32
 
 
 @dataclass
-class Entry:
+class CatalogueEntry:
     """What the catalogue file holds of a collection."""
 
     config: Json
@@ -36,7 +36,7 @@ class Entry:
 class Shard:
     """An update is in Edge's log, which outlives this process, when it returns. A flush bounds that log."""
 
-    def __init__(self, path: Path, entry: Entry | None = None) -> None:
+    def __init__(self, path: Path, entry: CatalogueEntry | None = None) -> None:
         self.path = path
         self._unflushed = 0
         self._written_at = 0.0
@@ -71,8 +71,8 @@ class Shard:
         rmtree(self.path)
 
 
-class Collection:
-    def __init__(self, shards: Path, entry: Entry) -> None:
+class EdgeCollection:
+    def __init__(self, shards: Path, entry: CatalogueEntry) -> None:
         self.entry = entry
         self._shards = shards
         self.shard = Shard(shards / entry.folder) if entry.folder else self._new_shard()

@@ -5,7 +5,17 @@ from typing import Any
 
 import qdrant_edge as edge
 
-from stillroom_local.qdrant.shapes import Json, Refusal, filter_of, index_of, only, point_of, query_of, scroll_of, shown
+from stillroom_local.qdrant.shapes import (
+    Json,
+    Unsupported,
+    filter_of,
+    index_of,
+    only,
+    point_of,
+    query_of,
+    scroll_of,
+    shown,
+)
 from stillroom_local.qdrant.storage import Storage
 
 _COMPLETED = {"status": "completed"}
@@ -24,9 +34,9 @@ def change_aliases(storage: Storage, _name: str, body: Json) -> bool:
     for action in only(body, "actions")["actions"]:
         create = only(only(action, "create_alias")["create_alias"], "alias_name", "collection_name")
         if create["collection_name"] not in storage.collections:
-            raise Refusal(404, "Not found: the alias names no collection.")
+            raise Unsupported(404, "Not found: the alias names no collection.")
         if create["alias_name"] in storage.collections:
-            raise Refusal(409, "Wrong input: a collection has the alias's name.")
+            raise Unsupported(409, "Wrong input: a collection has the alias's name.")
         aliases[str(create["alias_name"])] = create["collection_name"]
     storage.aliases = aliases
     storage.save()
@@ -92,9 +102,9 @@ def upsert(storage: Storage, name: str, body: Json) -> Json:
             dense = isinstance(vector, list)
             params = (config.get("vectors" if dense else "sparse_vectors") or {}).get(vector_name)
             if params is None:
-                raise Refusal(400, f"Wrong input: Not existing vector name error: {vector_name[:40]}")
+                raise Unsupported(400, f"Wrong input: Not existing vector name error: {vector_name[:40]}")
             if dense and len(vector) != params["size"]:
-                raise Refusal(400, f"Wrong input: Vector dimension error: expected dim: {params['size']}")
+                raise Unsupported(400, f"Wrong input: Vector dimension error: expected dim: {params['size']}")
     if collection.shard.edge.retrieve([point["id"] for point in given], False, False):
         storage.before_replace(collection)
     collection.update(edge.UpdateOperation.upsert_points(points), len(points))

@@ -8,20 +8,22 @@ import qdrant_edge as edge
 Json = dict[str, Any]
 
 
-class Refusal(Exception):
+class Unsupported(Exception):
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(reason)
         self.status = status
 
 
-def unsupported(what: str) -> Refusal:
-    return Refusal(400, f"The local Qdrant does not support {what}. Set STILLROOM_QDRANT_URL to use a Qdrant server.")
+def unsupported(what: str) -> Unsupported:
+    return Unsupported(
+        400, f"The local Qdrant does not support {what}. Set STILLROOM_QDRANT_URL to use a Qdrant server."
+    )
 
 
 def only(value: object, *known: str) -> Json:
     """An object's fields, but for those that are null."""
     if not isinstance(value, dict):
-        raise Refusal(400, f"Expected a JSON object with any of: {', '.join(known)}.")
+        raise Unsupported(400, f"Expected a JSON object with any of: {', '.join(known)}.")
     given = {key: field for key, field in value.items() if field is not None}
     for key in given:
         if key not in known:
@@ -69,7 +71,7 @@ def _vector(body: Any) -> Any:
     sparse = only(body, "indices", "values")
     indices, values = sparse["indices"], sparse["values"]
     if not len(indices) == len(set(indices)) == len(values):  # Edge takes these on trust.
-        raise Refusal(400, "Wrong input: a sparse vector needs distinct indices, and one value for each.")
+        raise Unsupported(400, "Wrong input: a sparse vector needs distinct indices, and one value for each.")
     return edge.SparseVector(indices, values)
 
 

@@ -11,8 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 from shutil import rmtree
 
-from stillroom_local.qdrant.collection import Collection, Entry, Shard
-from stillroom_local.qdrant.shapes import Json, Refusal
+from stillroom_local.qdrant.collection import CatalogueEntry, EdgeCollection, Shard
+from stillroom_local.qdrant.shapes import Json, Unsupported
 from stillroom_local.qdrant.system import release, sync
 
 _REPLACED_SECONDS = 86_400
@@ -30,7 +30,7 @@ class Storage:
         saved = json.loads(self._file.read_text()) if self._file.exists() else {"aliases": {}, "collections": {}}
         self.aliases: dict[str, str] = saved["aliases"]
         self.collections = {
-            name: Collection(self._shards, Entry(**entry)) for name, entry in saved["collections"].items()
+            name: EdgeCollection(self._shards, CatalogueEntry(**entry)) for name, entry in saved["collections"].items()
         }
         for path in set(self._shards.iterdir()) - {each.shard.path for each in self.collections.values()}:
             rmtree(path, ignore_errors=True)
@@ -52,16 +52,16 @@ class Storage:
         if self._behind:
             self.save()
 
-    def get(self, name: str) -> Collection:
+    def get(self, name: str) -> EdgeCollection:
         collection = self.collections.get(self.aliases.get(name, name))
         if collection is None:
-            raise Refusal(404, f"Not found: Collection `{name}` doesn't exist!")
+            raise Unsupported(404, f"Not found: Collection `{name}` doesn't exist!")
         return collection
 
     def create(self, name: str, config: Json) -> None:
         if name in self.collections or name in self.aliases:
-            raise Refusal(409, f"Wrong input: Collection `{name}` already exists!")
-        self.collections[name] = Collection(self._shards, Entry(config))
+            raise Unsupported(409, f"Wrong input: Collection `{name}` already exists!")
+        self.collections[name] = EdgeCollection(self._shards, CatalogueEntry(config))
         self.save()
 
     def drop(self, name: str) -> bool:
@@ -74,11 +74,11 @@ class Storage:
         collection.shard.destroy()
         return True
 
-    def before_delete(self, collection: Collection) -> None:
+    def before_delete(self, collection: EdgeCollection) -> None:
         if collection.purge_by(time.time() + self._purge_seconds):
             self.save()
 
-    def before_replace(self, collection: Collection) -> None:
+    def before_replace(self, collection: EdgeCollection) -> None:
         """Points are replaced all day, so this is in less of a hurry."""
         if collection.purge_by(time.time() + max(self._purge_seconds, _REPLACED_SECONDS)):
             self.save()

@@ -6,6 +6,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from stillroom.heap import trim
+
 _MADV_PAGEOUT = 21
 
 
@@ -37,5 +39,4 @@ def release(shard: Path) -> None:
         if b"/wal/" in name or b"/payload_index/" in name:
             start, end = (int(address, 16) for address in line.split()[0].split(b"-"))
             libc.madvise(start, end - start, _MADV_PAGEOUT)
-    if hasattr(libc, "malloc_trim"):
-        libc.malloc_trim(0)
+    trim(0)

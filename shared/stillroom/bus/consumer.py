@@ -32,7 +32,7 @@ class Delivery:
 
 
 @dataclass(frozen=True)
-class Step:
+class WorkerStep:
     name: str
     stage: names.Stage
     handle: Callable[[Sequence[Delivery]], Awaitable[Outcome]]
@@ -44,7 +44,7 @@ class Step:
 
 
 class Consumer:
-    def __init__(self, step: Step, lane: Lane, redis: RedisLink, settings: Settings, name: str) -> None:
+    def __init__(self, step: WorkerStep, lane: Lane, redis: RedisLink, settings: Settings, name: str) -> None:
         self.step, self.lane, self.stream, self.name = step, lane, names.stream(step.stage, lane), name
         self._redis, self._settings = redis, settings
         self._reclaim_ms = int(settings.reclaim_seconds * 1000)

@@ -43,13 +43,13 @@ def _shown(letter: Entry, *, whole: bool = False) -> DeadLetter:
 
 
 class DeadLetters:
-    """One tenant's dead letters, or one user's."""
+    """One tenant's dead letters, or one user's. With None they are every tenant's, those that nobody knows of too."""
 
-    def __init__(self, redis: RedisLink, tenant: str, user_id: str | None = None) -> None:
+    def __init__(self, redis: RedisLink, tenant: str | None, user_id: str | None = None) -> None:
         self._redis, self._tenant, self._user_id = redis, tenant, user_id
 
     def _ours(self, letter: Entry) -> bool:
-        return letter.owner.tenant == self._tenant and self._user_id in (None, letter.owner.user_id)
+        return self._tenant in (None, letter.owner.tenant) and self._user_id in (None, letter.owner.user_id)
 
     async def page(self, after: str | None, limit: int) -> list[DeadLetter]:
         found: list[DeadLetter] = []

@@ -12,6 +12,16 @@ GROUP = "stillroom"
 DEAD = "stillroom:dead"
 TOMBSTONES = "stillroom:erased"
 
+# What a job on the extract stream may ask for, as words of its `action`.
+SUMMARISE = "summarise"
+"""Only write the session's summary again."""
+INDEX_EPISODES = "index-episodes"
+"""Also index the message's episodes, which have waited for its facts to be staged."""
+LATE = "late"
+"""The message arrived after turns that follow it."""
+REPROCESS = "reprocess"
+"""Take a step of `stillroom reprocess`."""
+
 
 def stream(stage: Stage, lane: Lane = "live") -> str:
     return f"stillroom:{stage}" + ("" if lane == "live" else ":bulk")

@@ -10,8 +10,8 @@ from itertools import chain
 import orjson
 
 from stillroom.bus import names
-from stillroom.bus.wire import Entry, Envelope, Job, envelope_fields, message_fields
-from stillroom.errors import StillroomError
+from stillroom.bus.wire import Entry, Envelope, Job, message_fields
+from stillroom.errors import Overloaded
 from stillroom.model.api import Receipt
 from stillroom.model.fields import Lane, digest, now
 from stillroom.model.messages import Message
@@ -79,7 +79,7 @@ state[6] = redis.call('HRANDFIELD', KEYS[1] .. ':failed', 1, 'WITHVALUES')[2] or
 return state
 """)
 
-_GLANCE = Script("""
+_SESSION_STATE = Script("""
 local reply = redis.call('HMGET', KEYS[1], 'epoch', 'required')
 if KEYS[2] then
   for _, id in ipairs(ARGV[1] == '0' and {} or redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
@@ -98,12 +98,8 @@ return oldest
 """)
 
 
-class BacklogFull(StillroomError):
-    """The workers are too far behind for more to be accepted."""
-
-
 @dataclass(frozen=True)
-class Glance:
+class SessionState:
     """All that a read needs from the bus."""
 
     required: tuple[str, int] | None = None
@@ -117,7 +113,7 @@ def has_fresh_id(entry: Entry) -> bool:
     return b"receipt" in entry.fields and entry.message_id.startswith(entry.get("receipt")[:_RECEIPT_IN_ID])
 
 
-class Publisher:
+class Producer:
     def __init__(self, redis: RedisLink, settings: Settings) -> None:
         self._redis, self._settings = redis, settings
 
@@ -126,7 +122,7 @@ class Publisher:
     ) -> tuple[str, list[str]]:
         """Put messages on the bus, all or none. Returns the receipt's id and the messages' ids."""
         owner, receipt_id, moment = Owner(envelope.tenant, envelope.user_id), uuid.uuid4().hex, now()
-        common = envelope_fields(envelope) | {"created_at": moment.isoformat()}
+        common = envelope.model_dump(exclude_none=True) | {"created_at": moment.isoformat()}
         ids = [message.id or f"{receipt_id[:_RECEIPT_IN_ID]}{at:04x}" for at, message in enumerate(messages)]
         entries = [
             (
@@ -140,7 +136,8 @@ class Publisher:
         keys += [names.receipt(receipt_id), *(names.stream(stage, lane) for stage in ("messages", "extract", "embed"))]
         limit, ticket = self._settings.max_backlog, (*self._ownership(owner), receipt_id, request_id)
         if not await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket):
-            raise BacklogFull(f"The {lane} lane has reached the backlog limit of {limit} entries.")
+            cause = f"The {lane} lane has reached the backlog limit of {limit} entries."
+            raise Overloaded(cause, "Nothing was stored. Send it again shortly, or add workers.", retry_after=2)
         return receipt_id, ids
 
     async def submit(self, stage: names.Stage, jobs: Sequence[Job], *, receipt: bool = True) -> str:
@@ -184,13 +181,17 @@ class Publisher:
             if receipt.status in (until, "ready", "failed") or waited > seconds:
                 return receipt
 
-    async def glance(self, owner: Owner, session_id: str | None = None, limit: int = 0) -> Glance:
+    async def session_state(self, owner: Owner, session_id: str | None = None, limit: int = 0) -> SessionState:
         keys = [names.version(owner.key), *([names.pending(owner.session_key(session_id))] if session_id else [])]
-        epoch, required, *pending = await self._redis.run(_GLANCE, keys, limit)
-        return Glance(
+        epoch, required, *pending = await self._redis.run(_SESSION_STATE, keys, limit)
+        return SessionState(
             (epoch.decode(), int(required)) if epoch else None,
             [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending],
         )
+
+    async def ping(self) -> None:
+        """Call it before a change that could not be made searchable while the bus is down."""
+        await self._redis.ping()
 
     async def oldest_pending(self, session_keys: Sequence[str]) -> list[float | None]:
         """For each session, the time of its oldest message that is accepted but not recorded."""

@@ -68,4 +68,5 @@ class Versions:
         await self._redis.call("DEL", names.version(owner.key), f"{names.version(owner.key)}:log")
 
     async def retire_all(self) -> None:
+        """Every warm set and every gateway's copy of one, as after a change of embedder."""
         await self._redis.delete_matching(names.version("*"))

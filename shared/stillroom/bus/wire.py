@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from stillroom.bus.names import stream
 from stillroom.errors import Unprocessable
-from stillroom.model.fields import Id, Lane, Title, Visibility, to_json
+from stillroom.model.fields import Id, Lane, Title, to_json
 from stillroom.model.messages import Message, StoredMessage
 from stillroom.model.owner import DEFAULT_TENANT, Owner
+from stillroom.model.placement import Placement
 from stillroom.settings import Settings
 
 _ENTRY_ID = re.compile(r"[0-9]{1,15}-[0-9]{1,9}")
@@ -66,24 +67,17 @@ def time_of(entry_id: str) -> datetime:
     return datetime.fromtimestamp(position(entry_id)[0] / 1000, UTC)
 
 
-class Envelope(BaseModel):
+class Envelope(Placement):
     """Whose message it is, and where it was said."""
 
     user_id: Id
     session_id: Id
     tenant: Id = DEFAULT_TENANT
-    agent_id: Id | None = None
-    project: Id | None = None
-    visibility: Visibility | None = None
     title: Title | None = None
 
 
-def envelope_fields(envelope: Envelope) -> dict[str, str]:
-    return envelope.model_dump(exclude_none=True)
-
-
 def message_fields(message: Message) -> dict[str, str]:
-    """The fields of one message. With `envelope_fields` they make an entry of `stillroom:messages`."""
+    """The fields of one message. With its envelope's they make an entry of `stillroom:messages`."""
     fields: dict[str, str | None] = {
         "role": message.role,
         "id": message.id,
@@ -124,10 +118,7 @@ def read_message(entry: Entry, settings: Settings) -> StoredMessage:
 
 
 def place(message: Message, envelope: Envelope, settings: Settings, at: datetime, entry_id: str) -> StoredMessage:
-    visibility = envelope.visibility or ("private" if settings.is_private_agent(envelope.agent_id) else "shared")
-    if visibility == "private" and envelope.agent_id is None:
-        raise Unprocessable("visibility is private, but no agent_id says to whom. Add one, and publish it again.")
-    placed = {"visibility": visibility, "created_at": at, "entry_id": entry_id}
+    placed = settings.placed(envelope) | {"created_at": at, "entry_id": entry_id}
     optional = {"metadata": message.metadata or {}, "extra": message.model_extra or {}}
     return StoredMessage.model_validate(message.__dict__ | envelope.__dict__ | placed | optional)
 

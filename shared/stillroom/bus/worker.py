@@ -18,7 +18,7 @@ from redis.backoff import ConstantBackoff
 from redis.exceptions import RedisError
 
 from stillroom.bus import names, streams
-from stillroom.bus.consumer import Consumer, Step
+from stillroom.bus.consumer import Consumer, WorkerStep
 from stillroom.bus.tasks import cancel_and_wait
 from stillroom.bus.wire import Entry
 from stillroom.errors import SetupError, Unavailable
@@ -44,7 +44,12 @@ async def _raw(message: StreamMessage[Any]) -> Any:
 
 class Worker:
     def __init__(
-        self, service: str, settings: Settings, redis: RedisLink, steps: Sequence[Step], checks: Sequence[Chore] = ()
+        self,
+        service: str,
+        settings: Settings,
+        redis: RedisLink,
+        steps: Sequence[WorkerStep],
+        checks: Sequence[Chore] = (),
     ) -> None:
         """`checks` raise `Unavailable` while a store that the steps need is down."""
         self._service, self._settings, self._redis, self._checks = service, settings, redis, checks
@@ -113,7 +118,7 @@ class Worker:
                 await chore()
             except Exception as error:  # noqa: BLE001 - the edge of the worker
                 write = log.debug if isinstance(error, Unavailable) else log.error
-                write("chore failed", chore=getattr(chore, "__name__", ""), error=describe(error))
+                write("chore failed", chore=getattr(chore, "func", chore).__name__, error=describe(error))
                 await asyncio.sleep(0.5)
 
     async def _beat(self) -> None:

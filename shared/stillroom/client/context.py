@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from stillroom.client.calls import encode
-from stillroom.client.dialogue import Said, read_dialogue, words
+from stillroom.client.dialogue import DialogueTurn, read_dialogue, words
 from stillroom.client.formats import anthropic_arguments, openai_messages
 from stillroom.client.outgoing import MessageLike, with_ids
 from stillroom.model import api
@@ -26,7 +26,7 @@ class Context(api.Context):
         """`system` and `messages`, to be passed as `client.messages.create(**...)`."""
         return anthropic_arguments(*self._dialogue(then, system))
 
-    def _dialogue(self, then: tuple[MessageLike, ...], system: str | None) -> tuple[str, list[Said]]:
+    def _dialogue(self, then: tuple[MessageLike, ...], system: str | None) -> tuple[str, list[DialogueTurn]]:
         recent = [turn.model_dump(mode="json") for turn in self.recent]
         new = json.loads(encode(with_ids(then)))
         if recent and new and _same_question(recent[-1], new[0]):  # it was published before the context was asked for

@@ -8,7 +8,7 @@ from stillroom.client.methods import call, lines, listing
 from stillroom.client.transports import Connection
 from stillroom.model.admin import ReviewPage, StagedMemory
 from stillroom.model.api import Erased, Imported
-from stillroom.model.memories import Memory
+from stillroom.model.memories import Memory, Status
 from stillroom.model.withholdings import Forgetting, ForgettingPage
 
 # Well under the limit of a request, so that each is answered soon and a retry repeats little.
@@ -26,16 +26,16 @@ class DataCalls(Connection):
         return pages(ReviewPage, lambda page: page.memories, "/v1/review", params, page_size)
 
     @call
-    def approve(self, memory_id: str, *, user_id: str | None = None) -> Plan[Memory]:
-        """Let a staged fact be recalled."""
+    def approve(self, memory_id: str, *, user_id: str | None = None, if_status: Status | None = None) -> Plan[Memory]:
+        """Let a staged fact be recalled. With `if_status`, it raises `Conflict` if the fact has another."""
         path = f"/v1/memories/{segment(memory_id)}/approve"
-        return ask(Memory, "POST", path, params={"user_id": self._user(user_id)}, slow=True)
+        return ask(Memory, "POST", path, params={"user_id": self._user(user_id), "if_status": if_status}, slow=True)
 
     @call
-    def reject(self, memory_id: str, *, user_id: str | None = None) -> Plan[Memory]:
+    def reject(self, memory_id: str, *, user_id: str | None = None, if_status: Status | None = None) -> Plan[Memory]:
         """Turn a staged fact down for good."""
         path = f"/v1/memories/{segment(memory_id)}/reject"
-        return ask(Memory, "POST", path, params={"user_id": self._user(user_id)}, slow=True)
+        return ask(Memory, "POST", path, params={"user_id": self._user(user_id), "if_status": if_status}, slow=True)
 
     @listing
     def forgettings(self, *, user_id: str | None = None, page_size: int = 200) -> Listing[Forgetting]:

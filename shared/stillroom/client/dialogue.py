@@ -21,7 +21,7 @@ class ToolUse:
 
 
 @dataclass
-class Said:
+class DialogueTurn:
     role: str
     parts: list[Part]
     """Text as `{"type": "text"}`, images as `{"type": "image", "url"}`, anything else as it was sent."""
@@ -29,9 +29,9 @@ class Said:
     tools: list[ToolUse] = field(default_factory=list)
 
 
-def read_dialogue(messages: Iterable[Mapping[str, Any]]) -> list[Said]:
+def read_dialogue(messages: Iterable[Mapping[str, Any]]) -> list[DialogueTurn]:
     """A window can cut a call from its result. Both providers refuse either alone, so those are left out."""
-    dialogue: list[Said] = []
+    dialogue: list[DialogueTurn] = []
     unanswered: dict[str, ToolUse] = {}
 
     def answer(call_id: object, content: object, failed: bool = False) -> None:
@@ -43,7 +43,7 @@ def read_dialogue(messages: Iterable[Mapping[str, Any]]) -> list[Said]:
         if role == "tool":
             answer(message.get("tool_call_id"), message.get("content"))
             continue
-        said = Said("system" if role == "developer" else role, [], message.get("name"))
+        said = DialogueTurn("system" if role == "developer" else role, [], message.get("name"))
         for part in _parts(message.get("content")):
             if part.get("type") == "tool_result":
                 answer(part.get("tool_use_id"), part.get("content"), bool(part.get("is_error")))

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from stillroom.client.dialogue import Part, Said, ToolUse, words
+from stillroom.client.dialogue import DialogueTurn, Part, ToolUse, words
 from stillroom.model.fields import digest
 
 _CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
@@ -14,7 +14,7 @@ _ANTHROPIC_ONLY = {"user": ("document", "search_result"), "assistant": ("thinkin
 _OPENAI_ONLY = ("input_audio", "file")
 
 
-def openai_messages(system: str, dialogue: list[Said]) -> list[dict[str, Any]]:
+def openai_messages(system: str, dialogue: list[DialogueTurn]) -> list[dict[str, Any]]:
     _give_valid_ids(dialogue)
     messages: list[dict[str, Any]] = [{"role": "system", "content": system}] if system else []
     for said in dialogue:
@@ -37,7 +37,7 @@ def openai_messages(system: str, dialogue: list[Said]) -> list[dict[str, Any]]:
     return messages
 
 
-def anthropic_arguments(system: str, dialogue: list[Said]) -> dict[str, Any]:
+def anthropic_arguments(system: str, dialogue: list[DialogueTurn]) -> dict[str, Any]:
     _give_valid_ids(dialogue)
     messages: list[dict[str, Any]] = []
 
@@ -60,7 +60,7 @@ def anthropic_arguments(system: str, dialogue: list[Said]) -> dict[str, Any]:
     return ({"system": system} if system else {}) | {"messages": messages}
 
 
-def _give_valid_ids(dialogue: list[Said]) -> None:
+def _give_valid_ids(dialogue: list[DialogueTurn]) -> None:
     """Some servers number their calls afresh in each turn, or use characters that others refuse."""
     seen: set[str] = set()
     for tool in (tool for said in dialogue for tool in said.tools):

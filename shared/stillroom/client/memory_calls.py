@@ -10,16 +10,7 @@ from stillroom.client.methods import call, listing
 from stillroom.client.outgoing import DEFAULT_SESSION, MessageLike, new_id, with_ids
 from stillroom.client.search import SearchResult
 from stillroom.client.transports import Connection
-from stillroom.model.api import (
-    MemoryPage,
-    MessagePage,
-    Opened,
-    Published,
-    Receipt,
-    Session,
-    SessionPage,
-    Turn,
-)
+from stillroom.model.api import MemoryPage, MessagePage, Opened, Published, Receipt, Session, SessionPage, Turn
 from stillroom.model.fields import Lane, Visibility
 from stillroom.model.memories import Kind, Memory, Status
 
@@ -40,17 +31,7 @@ class MemoryCalls(Connection):
         lane: Lane = "live",
     ) -> Plan[Published]:
         """Publish one chat message or many. With `wait="ready"` it returns once their memories are searchable."""
-        body = {
-            "user_id": self._user(user_id),
-            "session_id": session_id,
-            "messages": with_ids(messages),
-            "agent_id": agent_id,
-            "project": project,
-            "visibility": visibility,
-            "title": title,
-            "wait": wait,
-            "lane": lane,
-        }
+        body = self._fields(locals(), messages=with_ids(messages))
         return ask(Published, "POST", "/v1/messages", body=body, slow=wait is not None)
 
     @call
@@ -75,19 +56,7 @@ class MemoryCalls(Connection):
         rerank: bool = False,
     ) -> Plan[Context]:
         """The session's recent turns and the memories that matter now, within `max_tokens`."""
-        body = {
-            "user_id": self._user(user_id),
-            "session_id": session_id,
-            "query": query,
-            "max_tokens": max_tokens,
-            "recent": recent,
-            "agent_id": agent_id,
-            "project": project,
-            "as_of": as_of,
-            "route": route,
-            "explain": explain,
-            "rerank": rerank,
-        }
+        body = self._fields(locals())
         return ask(Context, "POST", "/v1/context", body=body, slow=rerank)
 
     @call
@@ -109,21 +78,7 @@ class MemoryCalls(Connection):
         rerank: bool = False,
     ) -> Plan[SearchResult]:
         """The memories that best match a query, best first."""
-        body = {
-            "user_id": self._user(user_id),
-            "query": query,
-            "limit": limit,
-            "kind": kind,
-            "types": [types] if isinstance(types, str) else types,
-            "metadata": metadata,
-            "entity": entity,
-            "agent_id": agent_id,
-            "project": project,
-            "as_of": as_of,
-            "route": route,
-            "explain": explain,
-            "rerank": rerank,
-        }
+        body = self._fields(locals(), types=[types] if isinstance(types, str) else types)
         return ask(SearchResult, "POST", "/v1/search", body=body, slow=rerank)
 
     @call
@@ -173,18 +128,7 @@ class MemoryCalls(Connection):
         page_size: int = 200,
     ) -> Listing[Memory]:
         """Every memory of a user that passes the filters. This is the owner's view: private ones are in it."""
-        params = {
-            "user_id": self._user(user_id),
-            "kind": kind,
-            "type": type,
-            "session_id": session_id,
-            "agent_id": agent_id,
-            "project": project,
-            "metadata": encode(metadata).decode() if metadata else None,
-            "entity": entity,
-            "status": status,
-            "order": order,
-        }
+        params = self._fields(locals(), metadata=encode(metadata).decode() if metadata else None, page_size=None)
         return pages(MemoryPage, lambda page: page.memories, "/v1/memories", params, page_size)
 
     @call
@@ -203,19 +147,7 @@ class MemoryCalls(Connection):
         metadata: Mapping[str, Any] | None = None,
     ) -> Plan[Memory]:
         """Write a memory word for word. It is searchable on return. The same `key` again replaces it."""
-        body = {
-            "user_id": self._user(user_id),
-            "text": text,
-            "key": key,
-            "id": new_id() if key is None else None,
-            "type": type,
-            "session_id": session_id,
-            "agent_id": agent_id,
-            "project": project,
-            "visibility": visibility,
-            "importance": importance,
-            "metadata": metadata,
-        }
+        body = self._fields(locals(), id=new_id() if key is None else None)
         return ask(Memory, "POST", "/v1/memories", body=body, slow=True)
 
     @call
@@ -239,17 +171,7 @@ class MemoryCalls(Connection):
         visibility: Visibility | None = None,
     ) -> Plan[Memory]:
         """Change the fields that are given."""
-        body = {
-            "user_id": self._user(user_id),
-            "text": text,
-            "type": type,
-            "importance": importance,
-            "metadata": metadata,
-            "session_id": session_id,
-            "agent_id": agent_id,
-            "project": project,
-            "visibility": visibility,
-        }
+        body = self._fields(locals(), memory_id=None)
         return ask(Memory, "PATCH", f"/v1/memories/{segment(memory_id)}", body=body, slow=True)
 
     @call

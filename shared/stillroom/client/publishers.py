@@ -11,7 +11,7 @@ import redis.asyncio
 from pydantic import ValidationError
 
 from stillroom.bus import names
-from stillroom.bus.wire import Envelope, envelope_fields, faults_of, message_fields
+from stillroom.bus.wire import Envelope, faults_of, message_fields
 from stillroom.client.calls import encode
 from stillroom.client.errors import BadArgument, ConnectionFailed
 from stillroom.client.outgoing import DEFAULT_SESSION, MessageLike, with_ids
@@ -69,8 +69,6 @@ class _Publishing(Generic[Server, Ids]):
         """Check the messages, put them on the stream in one transaction, and give their ids."""
         if lane not in names.LANES:
             raise BadArgument("There is no such lane. Pass live or bulk.")
-        if visibility == "private" and agent_id is None:
-            raise BadArgument("visibility is private, but no agent_id says to whom. Pass one.")
         try:
             envelope = Envelope(
                 user_id=user_id,
@@ -83,7 +81,7 @@ class _Publishing(Generic[Server, Ids]):
             checked = [Message.model_validate(fields) for fields in json.loads(encode(with_ids(messages)))]
         except ValidationError as error:
             raise BadArgument(f"{faults_of(error.errors())}. Nothing was published.") from None
-        entries = [envelope_fields(envelope) | message_fields(message) for message in checked]
+        entries = [envelope.model_dump(exclude_none=True) | message_fields(message) for message in checked]
         return self._send(_Batch(names.stream("messages", lane), entries))
 
     def _send(self, batch: _Batch) -> Ids:

@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 import itertools
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import Any, Self, cast
 
 import httpx
@@ -55,6 +55,10 @@ class Connection:
         if not user:
             raise BadArgument("No user is named. Pass user_id to this call, or to the client.")
         return user
+
+    def _fields(self, arguments: Mapping[str, Any], **changed: Any) -> dict[str, Any]:
+        """A method's own arguments as the fields of its request, so that its signature is the only list of them."""
+        return {**arguments, "self": None, "user_id": self._user(arguments["user_id"]), **changed}
 
     def _request(self, http: httpx.Client | httpx.AsyncClient, call: Call) -> httpx.Request:
         seconds = max(self.timeout, SLOW_SECONDS) if call.slow else self.timeout

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom.context.clues import Clues, best_places
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.timeline import Timeline
 from stillroom.heads.labels import INTENTS, PLACE, TOPIC_PLACES
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Numbers
 from stillroom.recall.evidence import evidence_of, on_usual_scale
 from stillroom.recall.features import BASE_FEATURES, Features, features_of
@@ -42,7 +42,9 @@ class Candidates(NamedTuple):
     names: tuple[str, ...]
 
 
-def candidates_of(match: Match, line: Timeline, clues: Clues, request: Request, view: View, live: Vector) -> Candidates:
+def candidates_of(
+    match: Match, line: Timeline, clues: Clues, request: UserRequest, view: View, live: Vector
+) -> Candidates:
     """`live` is the vector of what the live session has been about."""
     places = _places(match, line, clues, request)
     rows = line.leader[places]
@@ -63,7 +65,7 @@ def candidates_of(match: Match, line: Timeline, clues: Clues, request: Request, 
     return Candidates(places, ranker, evidence, np.hstack([own.T, *blocks]), names)
 
 
-def _places(match: Match, line: Timeline, clues: Clues, request: Request) -> Rows:
+def _places(match: Match, line: Timeline, clues: Clues, request: UserRequest) -> Rows:
     own, said = match.turns.own[line.turn], line.worth * ~line.assistant
     listed = request.needs["gather"] + request.needs["open"]
     need = said * (clues.needed * (1 + line.label("constraint")) + 0.3 * line.label("vital") + 0.3) + 0.3 * own
@@ -89,7 +91,7 @@ def _ranked(ranker: Features, evidence: Numbers) -> Columns:
     }
 
 
-def _likeness(match: Match, line: Timeline, clues: Clues, places: Rows, request: Request, live: Vector) -> Columns:
+def _likeness(match: Match, line: Timeline, clues: Clues, places: Rows, request: UserRequest, live: Vector) -> Columns:
     vectors, seeds = match.corpus.vectors, clues.seeds
     probes = np.vstack([match.vector, request.own_vector, live, vectors[line.leader[seeds]]])
     cosines = np.maximum(vectors[line.body[places]] @ probes.T, vectors[line.fact[places]] @ probes.T)
@@ -140,7 +142,7 @@ def _place_in_time(line: Timeline, clues: Clues, places: Rows) -> Columns:
     }
 
 
-def _asked(match: Match, request: Request) -> Columns:
+def _asked(match: Match, request: UserRequest) -> Columns:
     stats = match.corpus.stats
     return {
         **dict(zip(INTENTS, request.needs.intents.tolist(), strict=True)),

@@ -6,13 +6,13 @@ from itertools import compress
 import numpy as np
 
 from stillroom.context.clues import best_places
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.revisions import Statements
-from stillroom.context.scoring import Models, Scores, Survey, held_rows, scores_of, survey
+from stillroom.context.scoring import Models, Survey, TurnScores, held_rows, scores_of, survey
 from stillroom.context.standing import standing_rows
 from stillroom.context.threads import LONG, Line, Thread, answered_by, leaned_on, lines_of, with_later_words
 from stillroom.heads.labels import Needs
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus, Mask, Numbers, Trait
 from stillroom.recall.distinct import distinct
 from stillroom.recall.postings import Rows
@@ -39,7 +39,7 @@ Misses = list[tuple[int, str]]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     standing: list[Thread]
     relevant: list[Thread]
     """Best first. There may be more than the budget holds."""
@@ -47,7 +47,7 @@ class Choice:
     seen: Survey | None
 
 
-def choose(corpus: Corpus, request: Request | None, view: View, models: Models, tokens: int) -> Choice:
+def choose(corpus: Corpus, request: UserRequest | None, view: View, models: Models, tokens: int) -> Selection:
     """`tokens` is about what is left for memories. With no request, as for small talk, there are only standing ones."""
     visible, needs = corpus.visible(view), request.needs if request else Needs.of("smalltalk")
     standing = [Thread([Line(row, why, row)]) for row, why in standing_rows(corpus, visible, needs)]
@@ -61,7 +61,7 @@ def choose(corpus: Corpus, request: Request | None, view: View, models: Models, 
     relevant = _by_value(relevant, corpus)
     fitting = _how_many_may_fit(relevant, corpus, tokens)
     passed_over = [(thread.lines[0].row, "budget") for thread in relevant[fitting:]] + passed_over
-    return Choice(standing, relevant[:fitting], passed_over, seen)
+    return Selection(standing, relevant[:fitting], passed_over, seen)
 
 
 def _how_many_may_fit(threads: list[Thread], corpus: Corpus, tokens: int) -> int:
@@ -94,7 +94,7 @@ def _characters(corpus: Corpus) -> Numbers:
     return characters
 
 
-def _relevant(seen: Survey, request: Request, models: Models, tokens: int) -> tuple[list[Thread], Misses]:
+def _relevant(seen: Survey, request: UserRequest, models: Models, tokens: int) -> tuple[list[Thread], Misses]:
     corpus, line = seen.match.corpus, seen.line
     scores, characters = scores_of(seen, request, models), _characters(corpus)[line.leader]
     value = scores.chances / np.maximum(characters / _SHORT_LINE, 0.7)
@@ -112,7 +112,7 @@ def _relevant(seen: Survey, request: Request, models: Models, tokens: int) -> tu
     return [threads[at] for at in kept], missed
 
 
-def _least_chances(seen: Survey, request: Request, best: float) -> Numbers:
+def _least_chances(seen: Survey, request: UserRequest, best: float) -> Numbers:
     """Less is asked where the request is for something that was said, and more where it is impersonal or idle."""
     line, needs, peers = seen.line, request.needs, seen.match.corpus.stats.peers
     telling, for_one_thing = np.where(line.assistant, 0.5 * line.content, line.worth), needs["lookup"] + needs["answer"]
@@ -126,7 +126,7 @@ def _least_chances(seen: Survey, request: Request, best: float) -> Numbers:
     return least
 
 
-def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
+def _says_something(seen: Survey, request: UserRequest, scores: TurnScores) -> Mask:
     """Greetings, idle questions and pleasantries are no memories. A turn that tells nothing needs a plain reason."""
     match, line, clues, candidates = seen
     has_fact = match.corpus.traits[Trait.FACT][line.fact] > 0
@@ -148,7 +148,7 @@ def _says_something(seen: Survey, request: Request, scores: Scores) -> Mask:
     return something
 
 
-def _threads(seen: Survey, scores: Scores, places: Rows) -> list[Thread]:
+def _threads(seen: Survey, scores: TurnScores, places: Rows) -> list[Thread]:
     firsts = lines_of(seen, seen.line.leader[places], _whys(seen, scores, places))
     threads = [Thread([first], chance) for first, chance in zip(firsts, scores.chances[places].tolist(), strict=True)]
     brought: list[tuple[Thread, int, str]] = []
@@ -164,7 +164,7 @@ def _threads(seen: Survey, scores: Scores, places: Rows) -> list[Thread]:
     return threads
 
 
-def _whys(seen: Survey, scores: Scores, places: Rows) -> list[str]:
+def _whys(seen: Survey, scores: TurnScores, places: Rows) -> list[str]:
     """For each place, the strongest of the reasons that the selector was given."""
     line, clues = seen.line, seen.clues
     needed, limits = clues.needed * line.worth * ~line.assistant, line.label("constraint") >= 0.5

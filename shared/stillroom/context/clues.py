@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.timeline import Timeline
 from stillroom.heads.labels import TOPIC_PLACES
 from stillroom.heads.words import Vocabulary
@@ -34,7 +34,7 @@ class Clues(NamedTuple):
     """It shares a name or another rare word with a seed."""
 
 
-def clues_of(match: Match, line: Timeline, request: Request, vocabulary: Vocabulary) -> Clues:
+def clues_of(match: Match, line: Timeline, request: UserRequest, vocabulary: Vocabulary) -> Clues:
     needed = line.labels[:, TOPIC_PLACES] @ request.needs.topics
     promise = match.turns.own[line.turn] + 0.5 * line.content + 0.3 * needed * line.worth - 0.3 * line.assistant
     seeds = best_places(promise, _SEEDS)

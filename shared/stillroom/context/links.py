@@ -14,6 +14,7 @@ from stillroom.context.pairs import Pairs, described
 from stillroom.heads.labels import PLACE, TOPIC_PLACES
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix, Network
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 from stillroom.recall.evidence import CENTRE_PRIOR, stretched
 from stillroom.recall.postings import Rows
@@ -106,13 +107,13 @@ class Links:
     covered: Matrix
 
     @classmethod
-    def of(cls, corpus: Corpus, statements: Mask, reader: object, heads: Heads, linker: Network) -> "Links":
-        """`reader` names whose view of the corpus this is, so that two who take turns do not undo each other's work."""
-        shape, links = Shape.of(corpus), corpus.derived.get(reader)
+    def of(cls, corpus: Corpus, statements: Mask, view: View, heads: Heads, linker: Network) -> "Links":
+        """Each view has its own, so that two readers who take turns do not undo each other's work."""
+        shape, links = Shape.of(corpus), corpus.derived.get(view)
         if not (isinstance(links, cls) and links.shape == shape and links.linker is linker):
             none = np.zeros((0, _CANDIDATES), np.float32)
             links = cls(shape, linker, np.zeros(0, bool), none[:, 0], none.astype(np.intp), none, none)
-            corpus.keep(reader, links)
+            corpus.derived[view] = links
         if not np.array_equal(links.statements, statements):
             links._update(corpus, statements, heads)
         return links

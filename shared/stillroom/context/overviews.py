@@ -3,7 +3,7 @@
 import numpy as np
 
 from stillroom.context.clues import best_places
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.timeline import Timeline
 from stillroom.recall.corpus import Mask, Numbers, Trait
 from stillroom.recall.evidence import evidence_of
@@ -19,14 +19,14 @@ _NAMES_A_TOPIC, _SURELY_A_TOPIC = 0.3, 0.45
 _LASTING = {"profile": 1.0, "relationship": 0.9, "preference": 0.7, "project": 0.7, "goal": 0.7, "decision": 0.5}
 
 
-def overview_chances(match: Match, line: Timeline, request: Request) -> dict[str, Numbers]:
+def overview_chances(match: Match, line: Timeline, request: UserRequest) -> dict[str, Numbers]:
     """For each overview that the request may be asking for, the chance that each place belongs in it."""
     makers = {"resume": _resumed, "profile": _profile, "open": _still_open}
     asked = {"resume": request.needs["resume"], "profile": request.needs["profile"], "open": request.needs["open"]}
     return {name: asked[name] * makers[name](match, line, request) for name in makers if asked[name] >= _LEAST_INTENT}
 
 
-def _resumed(match: Match, line: Timeline, request: Request) -> Numbers:
+def _resumed(match: Match, line: Timeline, request: UserRequest) -> Numbers:
     """The digest of the last session on the topic that the request names, and of the last of all if it names none."""
     chances, ago = np.zeros(len(line.turn)), line.sessions_ago
     spoken = (ago > 0) & (line.content >= 0.5)
@@ -54,13 +54,13 @@ def _digest(line: Timeline, places: Rows) -> Numbers:
     return _only_best(telling * (content >= 0.25), _DIGEST_TURNS)
 
 
-def _profile(match: Match, line: Timeline, _: Request) -> Numbers:
+def _profile(match: Match, line: Timeline, _: UserRequest) -> Numbers:
     lasting = 0.3 * line.worth + sum(say * line.label(name) for name, say in _LASTING.items())
     told = (lasting + 0.5 * line.label("vital") + line.label("foreign")) * (1 + 0.5 / (1 + line.sessions_ago))
     return _only_best(np.minimum(0.4 * told, 1) * (_told(match, line) & (told > 0.25)), _PROFILE_TURNS)
 
 
-def _still_open(match: Match, line: Timeline, _: Request) -> Numbers:
+def _still_open(match: Match, line: Timeline, _: UserRequest) -> Numbers:
     """What has been done since is taken out later, when each has been given its later words."""
     meant = (line.label("todo") + 0.3 * line.label("goal")) * (1 - line.label("done"))
     return _only_best(np.minimum(meant, 1) * (_told(match, line) & (meant > 0.2)), _OPEN_TURNS)

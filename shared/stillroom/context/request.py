@@ -34,7 +34,7 @@ class LiveTurn(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Request:
+class UserRequest:
     text: str
     query: Query
     vector: Vector
@@ -49,12 +49,12 @@ class Request:
 
 async def understand(
     text: str, before: Sequence[LiveTurn], stats: Stats | None, now: datetime, embed: Embed, needs_of: NeedsOf
-) -> Request:
+) -> UserRequest:
     """`before` is the live turns that lead up to the text, oldest first."""
     query = parse_query(text, stats, now)
     vector = await embed(query.embed_text)
     needs = await needs_of(query.text, vector)
-    request = Request(text, query, vector, vector, needs, _leaning(text, needs, before))
+    request = UserRequest(text, query, vector, vector, needs, _leaning(text, needs, before))
     if request.leaning < LEANS:
         return request
     lead_up = parse_query(
@@ -64,9 +64,9 @@ async def understand(
     return _joined(request, lead_up, vector, await needs_of(lead_up.text, vector))
 
 
-def overview_request(no_vector: Vector, now: datetime) -> Request:
+def overview_request(no_vector: Vector, now: datetime) -> UserRequest:
     """Before anything is asked, a context is what "what do you know about me" would get."""
-    return Request("", parse_query("", None, now), no_vector, no_vector, Needs.of("profile"))
+    return UserRequest("", parse_query("", None, now), no_vector, no_vector, Needs.of("profile"))
 
 
 def wants_memories(text: str, before: Sequence[LiveTurn]) -> bool:
@@ -86,7 +86,7 @@ def _leaning(text: str, needs: Needs, before: Sequence[LiveTurn]) -> float:
     return min(2 * needs["followup"] + brevity * (0.3 + signs) + 0.2 * signs, 1.0) * (1 - stands_alone / 2)
 
 
-def _joined(request: Request, lead_up: Query, vector: Vector, needs: Needs) -> Request:
+def _joined(request: UserRequest, lead_up: Query, vector: Vector, needs: Needs) -> UserRequest:
     own = request.query
     added = [at for at, term in enumerate(lead_up.terms) if term not in own.terms][: MOST_TERMS - len(own.terms)]
     query = replace(

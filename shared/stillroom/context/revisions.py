@@ -13,7 +13,7 @@ import numpy as np
 from stillroom.context.links import Links, statements_in
 from stillroom.context.scoring import Models
 from stillroom.heads.labels import PLACE
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 
 MAY_REVISE = 0.1
@@ -33,7 +33,7 @@ _REPEATS = 0.55
 """The cosine from which an assistant's turn is taken to repeat a user's statement."""
 
 
-class Revision(NamedTuple):
+class LaterWord(NamedTuple):
     row: int
     chance: float
     ends: bool
@@ -42,8 +42,7 @@ class Revision(NamedTuple):
 
 def links_of(corpus: Corpus, view: View, models: Models) -> Links:
     """They are kept with the corpus, so a caller may have them brought up to date ahead of a choice."""
-    statements, reader = statements_in(corpus, corpus.visible(view)), (view.agent_id, view.project, view.as_of)
-    return Links.of(corpus, statements, reader, models.heads, models.selector.linker)
+    return Links.of(corpus, statements_in(corpus, corpus.visible(view)), view, models.heads, models.selector.linker)
 
 
 class Statements:
@@ -59,16 +58,16 @@ class Statements:
         least[held & (corpus.labels[:, PLACE["change"]] < _TELLS_A_CHANGE)] = np.inf
         self._linked = np.divmod(np.flatnonzero(self._links.chances >= least[:, None]), self._links.chances.shape[1])
 
-    def later_words(self, rows: Sequence[int]) -> list[list[Revision]]:
+    def later_words(self, rows: Sequence[int]) -> list[list[LaterWord]]:
         """For each row the likeliest first, with one row for each message."""
         links, asked = self._links, np.zeros(len(self.mask), bool)
         asked[list(rows)] = True
         of_these = asked[links.earlier[self._linked]]
         at = self._linked[0][of_these], self._linked[1][of_these]
         ends = (links.chances[at] >= 0.5) & (links.covered[at] >= _ENDS)
-        guessed: dict[int, list[Revision]] = defaultdict(list)
+        guessed: dict[int, list[LaterWord]] = defaultdict(list)
         for old, *link in zip(*(a.tolist() for a in (links.earlier[at], at[0], links.chances[at], ends)), strict=True):
-            guessed[old].append(Revision(*link))
+            guessed[old].append(LaterWord(*link))
         return [self._likeliest(self.successors(row) + guessed[row]) for row in rows]
 
     def repeated_by(self, rows: Sequence[int]) -> list[list[int]]:
@@ -81,23 +80,23 @@ class Statements:
         repeated |= corpus.links[Link.MESSAGE, self._rows] == corpus.links[Link.BEFORE, replies, None]
         return [self._rows[of_one].tolist() for of_one in repeated]
 
-    def successors(self, row: int) -> list[Revision]:
+    def successors(self, row: int) -> list[LaterWord]:
         """For an outdated episode, the likest of what was said at the moment that outdated it, or its edited fact."""
         corpus = self._corpus
         if (moment := self._outdated.get(row)) is None:
             return []
         own = corpus.links[Link.MESSAGE, self._rows] == corpus.links[Link.MESSAGE, row]
-        found = [Revision(fact, 1.0, True) for fact in self._rows[own].tolist() if corpus.rows[fact].record.earlier]
+        found = [LaterWord(fact, 1.0, True) for fact in self._rows[own].tolist() if corpus.rows[fact].record.earlier]
         if len(then := self._rows[(corpus.traits[Trait.TIME, self._rows] == moment) & ~own]):
-            found.append(Revision(int(then[(corpus.vectors[then] @ corpus.vectors[row]).argmax()]), 1.0, True))
+            found.append(LaterWord(int(then[(corpus.vectors[then] @ corpus.vectors[row]).argmax()]), 1.0, True))
         return found
 
-    def _likeliest(self, revisions: list[Revision]) -> list[Revision]:
+    def _likeliest(self, revisions: list[LaterWord]) -> list[LaterWord]:
         """The likeliest, and the newest of its rivals, since the last word is the present state."""
         if len(revisions) < 2:
             return revisions
         corpus = self._corpus
-        best: dict[int, Revision] = {}
+        best: dict[int, LaterWord] = {}
         for revision in sorted(revisions, key=lambda one: (-one.chance, corpus.public_ids[one.row])):
             best.setdefault(corpus.links[Link.MESSAGE, revision.row], revision)
         first, *others = best.values()

@@ -9,11 +9,11 @@ import numpy as np
 from stillroom.context.candidates import Candidates, candidates_of
 from stillroom.context.clues import Clues, best_places, clues_of
 from stillroom.context.overviews import overview_chances
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.selector import Selector
 from stillroom.context.timeline import Timeline, timeline_of
 from stillroom.heads.model import Heads
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus, Link, Mask, Numbers, Trait
 from stillroom.recall.evidence import relevant
 from stillroom.recall.features import FEATURES
@@ -48,13 +48,13 @@ class Survey(NamedTuple):
     candidates: Candidates
 
 
-class Scores(NamedTuple):
+class TurnScores(NamedTuple):
     chances: Numbers
     """By place."""
     overviews: dict[str, Numbers]
 
 
-def held_rows(corpus: Corpus, request: Request | None) -> Mask:
+def held_rows(corpus: Corpus, request: UserRequest | None) -> Mask:
     """What the model will see anyway: the episodes and quoted facts of the held turns, and all of the one answered."""
     held = np.zeros(len(corpus.rows), bool)
     if not request or not (session := corpus.sessions.get(request.session_id)):
@@ -72,7 +72,7 @@ def held_rows(corpus: Corpus, request: Request | None) -> Mask:
     return held
 
 
-def survey(corpus: Corpus, request: Request, view: View, held: Mask, heads: Heads) -> Survey | None:
+def survey(corpus: Corpus, request: UserRequest, view: View, held: Mask, heads: Heads) -> Survey | None:
     """None if there is nothing to choose from."""
     visible = corpus.visible(view)
     if not (eligible := visible & ~held).any():
@@ -83,7 +83,7 @@ def survey(corpus: Corpus, request: Request, view: View, held: Mask, heads: Head
     return Survey(match, line, clues, candidates_of(match, line, clues, request, view, _live(corpus, visible, request)))
 
 
-def _live(corpus: Corpus, visible: Mask, request: Request) -> Vector:
+def _live(corpus: Corpus, visible: Mask, request: UserRequest) -> Vector:
     """What the live session has been about, from the request and the session's turns in the index."""
     spoken = visible & (corpus.links[Link.SESSION] == (corpus.sessions.get(request.session_id) or -1))
     vectors = corpus.vectors[spoken & (corpus.traits[Trait.FACT] == 0)]
@@ -91,7 +91,7 @@ def _live(corpus: Corpus, visible: Mask, request: Request) -> Vector:
     return total / np.float32(np.linalg.norm(total) or 1)
 
 
-def scores_of(seen: Survey, request: Request, models: Models) -> Scores:
+def scores_of(seen: Survey, request: UserRequest, models: Models) -> TurnScores:
     match, line, _, candidates = seen
     logits = _by_words(seen) if match.meaning.missing else models.selector.logits(candidates)
     chances = np.zeros(len(line.turn))
@@ -101,7 +101,7 @@ def scores_of(seen: Survey, request: Request, models: Models) -> Scores:
     overviews = overview_chances(match, line, request)
     # An overview says itself what belongs in it, and what merely resembles its wording counts for less.
     chances *= 1 - _OVERVIEW_SAY * max(request.needs[intent] for intent in ("resume", "profile", "open"))
-    return Scores(np.maximum.reduce([chances, *overviews.values()]).round(6), overviews)
+    return TurnScores(np.maximum.reduce([chances, *overviews.values()]).round(6), overviews)
 
 
 def _plain_matches(seen: Survey) -> Mask:
@@ -138,7 +138,7 @@ def _preferred(seen: Survey, models: Models) -> Numbers:
     return moved
 
 
-def _across_languages(chances: Numbers, seen: Survey, request: Request) -> Numbers:
+def _across_languages(chances: Numbers, seen: Survey, request: UserRequest) -> Numbers:
     """To the embedder, all text in an unknown language is alike. Such turns count if they have the request's words.
 
     Unless something else surely answers, a few of the others are shown too, since the model that reads them can tell.

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from stillroom.context.choosing import Choice
+from stillroom.context.choosing import Selection
 from stillroom.context.excerpts import cues_of, excerpt
-from stillroom.context.request import Request
+from stillroom.context.request import UserRequest
 from stillroom.context.scoring import held_rows
 from stillroom.context.threads import LONG, Line, Thread
 from stillroom.model.api import LeftOut
@@ -30,8 +30,8 @@ _MOST_RECENT_MISSES = 3
 @dataclass(frozen=True)
 class Showing:
     corpus: Corpus
-    request: Request | None
-    choice: Choice
+    request: UserRequest | None
+    choice: Selection
     weights: Weights
     as_of: datetime | None = None
     explain: bool = False

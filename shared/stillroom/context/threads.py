@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillroom.context.revisions import LIKELY_REVISES, MAY_REVISE, Revision, Statements
+from stillroom.context.revisions import LIKELY_REVISES, MAY_REVISE, LaterWord, Statements
 from stillroom.context.scoring import Survey
 from stillroom.recall.corpus import Corpus, Trait
 from stillroom.recall.postings import Rows
@@ -98,7 +98,7 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
     sources = {line.row: [row for row in {line.row, line.focus} if statements.mask[row]] for _, line in waiting}
     replies = [row for row, own in sources.items() if not own and corpus.traits[Trait.ASSISTANT, row]]
     sources |= zip(replies, statements.repeated_by(replies), strict=True)
-    known: dict[int, list[Revision]] = {}
+    known: dict[int, list[LaterWord]] = {}
     steps = count()
     while waiting:
         rows = sorted({row for _, line in waiting for row in sources[line.row]} - known.keys())
@@ -136,7 +136,7 @@ def _least_revision(thread: Thread, line: Line) -> float:
     return max(MAY_REVISE, LIKELY_REVISES * (1 - (need / _NEEDED) ** 0.5))
 
 
-def _outlived(corpus: Corpus, reply: int, old: int, revision: Revision) -> bool:
+def _outlived(corpus: Corpus, reply: int, old: int, revision: LaterWord) -> bool:
     """Whether an assistant repeated a statement after it had been revised."""
     times = corpus.traits[Trait.TIME]
     if revision.chance < 0.5 or times[reply] <= times[revision.row]:

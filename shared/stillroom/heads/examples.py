@@ -13,7 +13,7 @@ _ASIDE_ONE_IN = 5
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledText:
     text: str
     choice: str
     """A statement's kind, a request's intent, or whether an assistant's reply has substance."""
@@ -25,10 +25,10 @@ class Example:
 
 @dataclass(frozen=True)
 class Examples:
-    statements: list[Example]
-    requests: list[Example]
-    replies: list[Example]
-    changes: list[list[Example]]
+    statements: list[LabelledText]
+    requests: list[LabelledText]
+    replies: list[LabelledText]
+    changes: list[list[LabelledText]]
     """Groups of statements: an earlier one, one that revises it, and one that leaves it true."""
 
     @property
@@ -56,11 +56,11 @@ def read_examples() -> Examples:
     return Examples([*statements, *(example for group in changes for example in group)], requests, replies, changes)
 
 
-def _lines(text: str, *, together: bool = False) -> Iterator[Example]:
+def _lines(text: str, *, together: bool = False) -> Iterator[LabelledText]:
     """Lines that belong `together` are all kept aside, or none is."""
     for line in filter(str.strip, text.split("\n")):
         choice, *labels, said = line.split("|")
         topics = labels[0].split(",") if labels and labels[0] != "-" else []
         flags = [_FLAGS[letter] for letter in labels[1].strip("-")] if len(labels) > 1 else []
         aside = zlib.crc32((text if together else said).encode()) % _ASIDE_ONE_IN == 0
-        yield Example(said.strip(), choice, frozenset(topics + flags), aside)
+        yield LabelledText(said.strip(), choice, frozenset(topics + flags), aside)

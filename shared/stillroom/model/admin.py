@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from stillroom.model.api import Reply, Request
+from stillroom.model.api import Page, Reply, Request
 from stillroom.model.fields import Id
 from stillroom.model.memories import Memory
 
@@ -43,18 +43,16 @@ class User(Reply):
     updated_at: datetime
 
 
-class UserPage(Reply):
+class UserPage(Page):
     users: list[User]
-    next_cursor: str | None = None
 
 
 class StagedMemory(Memory):
     user_id: str
 
 
-class ReviewPage(Reply):
+class ReviewPage(Page):
     memories: list[StagedMemory]
-    next_cursor: str | None = None
 
 
 class DeadLetter(Reply):
@@ -69,9 +67,8 @@ class DeadLetter(Reply):
     """The entry itself. Given when one dead letter is read."""
 
 
-class DeadLetterPage(Reply):
+class DeadLetterPage(Page):
     dead_letters: list[DeadLetter]
-    next_cursor: str | None = None
 
 
 class PartStatus(Reply):

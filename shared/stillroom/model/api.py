@@ -1,7 +1,7 @@
 """Requests and replies of the routes that applications use."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator
 
@@ -14,11 +14,11 @@ from stillroom.model.fields import (
     Metadata,
     Time,
     Title,
-    Visibility,
     null_as_default,
 )
 from stillroom.model.memories import Kind, Memory
-from stillroom.model.messages import Content, Message, Role, StoredMessage
+from stillroom.model.messages import Message, PlacedMessage, StoredMessage
+from stillroom.model.placement import Placement, PlacementFields
 
 ReceiptStatus = Literal["queued", "stored", "ready", "failed"]
 Route = Literal["session", "warm", "recall"]
@@ -40,6 +40,10 @@ class Reply(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
+class Page(Reply):
+    next_cursor: str | None = None
+
+
 class Problem(Reply):
     """An RFC 9457 problem document."""
 
@@ -51,14 +55,10 @@ class Problem(Reply):
     remedy: str
 
 
-class PublishRequest(Request):
+class PublishRequest(Request, Placement):
     user_id: Id
     session_id: Id
     messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
-    agent_id: Id | None = None
-    project: Id | None = None
-    visibility: Visibility | None = None
-    """Default: private for agents in `STILLROOM_PRIVATE_AGENTS`, else shared."""
     title: Title | None = None
     """The session's title."""
     wait: Literal["stored", "ready"] | None = None
@@ -97,30 +97,14 @@ class Session(Reply):
     updated_at: datetime
 
 
-class SessionPage(Reply):
+class SessionPage(Page):
     sessions: list[Session]
-    next_cursor: str | None = None
 
 
-class Turn(Reply):
+class Turn(Reply, PlacedMessage):
     """A message as it was sent, with its id and time filled in."""
 
     model_config = ConfigDict(extra="allow")
-
-    id: str
-    role: Role
-    content: Content = None
-    created_at: datetime
-    session_id: str
-    name: str | None = None
-    metadata: dict[str, Any] = Field(default_factory=dict)
-    tool_calls: list[dict[str, Any]] | None = None
-    tool_call_id: str | None = None
-    remember: bool = True
-    undated: bool = False
-    agent_id: str | None = None
-    project: str | None = None
-    visibility: Visibility = "shared"
 
     @classmethod
     def of(cls, message: StoredMessage) -> "Turn":
@@ -130,9 +114,8 @@ class Turn(Reply):
 _TURN_FIELDS = tuple(Turn.model_fields)
 
 
-class MessagePage(Reply):
+class MessagePage(Page):
     messages: list[Turn]
-    next_cursor: str | None = None
 
 
 class ReadRequest(Request):
@@ -156,15 +139,19 @@ class ContextRequest(ReadRequest):
     """How many recent turns to consider; 0 for callers who hold their own."""
 
 
-class SearchRequest(ReadRequest):
+class Filters(BaseModel):
+    """What both a search and a list can be narrowed by. Each is handed to `View` under its name."""
+
+    kind: Kind | None = None
+    entity: Id | None = Field(None, description="A person, path or link that the memory names.")
+
+
+class SearchRequest(ReadRequest, Filters):
     query: Text
     limit: int = Field(10, ge=1, le=200)
-    kind: Kind | None = None
     types: list[Id] | None = Field(None, max_length=100)
     metadata: Metadata | None = None
     """Each top-level pair must equal the memory's."""
-    entity: Id | None = None
-    """A person, path or link that the memory names."""
     ranker: Literal["fitted", "dense"] = "fitted"
     """`dense` is the plain nearest neighbours from Qdrant, as a baseline to compare with."""
 
@@ -197,23 +184,20 @@ class Context(SearchResult):
     """The near misses, with `explain: true`."""
 
 
-class MemoryWrite(Request):
+class MemoryWrite(Request, Placement):
     user_id: Id
     text: Text
     key: Id | None = None
     """Writing the same key again replaces the memory."""
     type: Id = "note"
     session_id: Id | None = None
-    agent_id: Id | None = None
-    project: Id | None = None
-    visibility: Visibility | None = None
     importance: Importance = 0.7
     metadata: Metadata | None = None
     id: Id | None = None
     """Makes a retry safe where there is no `key`: the same value writes the same memory."""
 
 
-class MemoryEdit(Request):
+class MemoryEdit(Request, PlacementFields):
     user_id: Id | None = None
     """Here or in the query string."""
     text: Text | None = None
@@ -221,14 +205,10 @@ class MemoryEdit(Request):
     importance: Importance | None = None
     metadata: Metadata | None = None
     session_id: Id | None = None
-    agent_id: Id | None = None
-    project: Id | None = None
-    visibility: Visibility | None = None
 
 
-class MemoryPage(Reply):
+class MemoryPage(Page):
     memories: list[Memory]
-    next_cursor: str | None = None
 
 
 class FeedbackRequest(Request):

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from stillroom.model.fields import Visibility
 from stillroom.model.memories import Entity, FactType, MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.model.placement import Placed
 
 Verdict = Literal["accepted", "staged", "rejected"]
 
@@ -84,7 +84,7 @@ class Edit(BaseModel):
     metadata: dict[str, Any] | None = None
 
 
-class Assertion(BaseModel):
+class Assertion(Placed):
     """A claim, placed in time and in a slot. Only `verdict` and `edits` ever change."""
 
     id: str
@@ -100,18 +100,18 @@ class Assertion(BaseModel):
     undated: bool = False
     role: Literal["user", "assistant"] = "user"
     speaker: str | None = None
-    project: str | None = None
-    agent_id: str | None = None
-    visibility: Visibility = "shared"
-    metadata: dict[str, Any] = {}
+    metadata: dict[str, Any] = Field(default_factory=dict)
     verdict: Verdict = "accepted"
-    edits: list[Edit] = []
+    edits: list[Edit] = Field(default_factory=list)
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.tenant, self.user_id)
 
     @property
     def ended_messages(self) -> list[str]:
         """The keys of the messages whose facts its claim ends."""
-        owner = Owner(self.tenant, self.user_id)
-        return [owner.message_key(fact.session_id, fact.message_id) for fact in self.claim.ends]
+        return [self.owner.message_key(fact.session_id, fact.message_id) for fact in self.claim.ends]
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class LabelledMessage(Message):
     session_id: Label = "default"
 
 
-class Evidence(BaseModel):
+class Citation(BaseModel):
     """One thing that was said. A file may give it as a bare id."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
@@ -50,10 +50,10 @@ class Question(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, populate_by_name=True, serialize_by_alias=True)
 
     question: str = Field(pattern=r"\S")
-    needed: list[Evidence] = Field(alias="evidence")
+    needed: list[Citation] = Field(alias="evidence")
     """What answers it. Empty when the conversation holds no answer."""
     category: Label = "other"
-    outdated: list[Evidence] = Field([], alias="stale")
+    outdated: list[Citation] = Field([], alias="stale")
     """What was once an answer, and has since changed."""
     turn: Label | None = None
     """The id of the message that it is, if it is part of the conversation. It is then asked at that point."""
@@ -111,7 +111,7 @@ def read_conversations(data: bytes, name: str) -> list[Conversation]:
         except (OSError, EOFError, zlib.error):
             raise StillroomError(f"{name} is a damaged or cut-off gzip file. Copy or compress it again.") from None
     try:
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         raise StillroomError(f"{name} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
     # Not splitlines(): JSON strings may hold U+2028 and its kin.

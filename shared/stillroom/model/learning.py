@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from stillroom.model.api import Reply, Request, Route
+from stillroom.model.api import Page, Reply, Request, Route
 from stillroom.model.fields import Id
 
 Model = Literal["ranker", "router"]
@@ -72,9 +72,8 @@ class Trace(Reply):
     """Best first. Given when one trace is read."""
 
 
-class TracePage(Reply):
+class TracePage(Page):
     traces: list[Trace]
-    next_cursor: str | None = None
 
 
 class Version(Reply):

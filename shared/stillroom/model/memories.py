@@ -1,14 +1,14 @@
 """Memories: the public shape, the stored record, and what a reader may see."""
 
-from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from stillroom.model.fields import Visibility, digest, metadata_tags
+from stillroom.model.fields import digest
 from stillroom.model.owner import Owner
+from stillroom.model.placement import Placed
 
 Kind = Literal["fact", "episode"]
 Status = Literal["active", "staged", "superseded", "rejected"]
@@ -36,7 +36,7 @@ class Entity(BaseModel):
     role: str | None = None
 
 
-class MemoryFields(BaseModel):
+class MemoryFields(Placed):
     """What the API and the stores have in common."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
@@ -52,9 +52,6 @@ class MemoryFields(BaseModel):
     event_date: date | None = None
     subject: str = "user"
     """Whom a fact is about; for an episode, who spoke."""
-    project: str | None = None
-    agent_id: str | None = None
-    visibility: Visibility = "shared"
     metadata: dict[str, Any] = Field(default_factory=dict)
     sources: list[Source] = Field(default_factory=list)
     session_id: str | None = None
@@ -161,44 +158,3 @@ class MemoryRecord(MemoryFields):
         outdated = self.outdated_at is not None and (as_of is None or self.outdated_at <= as_of)
         shown = self.__dict__ | {"id": self.parent_id or self.id, "outdated": outdated} | extra
         return Memory.model_validate(shown)
-
-
-@dataclass(frozen=True)
-class View:
-    """What one read may see. `admits` is the definition that every faster filter must agree with."""
-
-    agent_id: str | None = None
-    project: str | None = None
-    as_of: datetime | None = None
-    kind: Kind | None = None
-    types: tuple[str, ...] = ()
-    metadata: dict[str, Any] = field(default_factory=dict)
-    entity: str | None = None
-
-    def admits(self, record: MemoryRecord) -> bool:
-        if self.as_of is None:
-            current = record.status == "active"
-        else:
-            current = record.valid_from <= self.as_of and (record.valid_to is None or self.as_of < record.valid_to)
-        return (
-            current
-            and record.indexed
-            and (record.visibility == "shared" or (self.agent_id is not None and record.agent_id == self.agent_id))
-            and (self.project is None or record.project in (None, self.project))
-            and self.kind in (None, record.kind)
-            and (not self.types or record.type in self.types)
-            and (not (self.metadata or self.entity) or set(self.tags) <= set(tags_of(record)))
-        )
-
-    @property
-    def tags(self) -> list[str]:
-        """The tags that a memory must all have."""
-        return metadata_tags(self.metadata) + ([entity_tag(self.entity)] if self.entity else [])
-
-
-def entity_tag(name: str) -> str:
-    return digest("entity", name.casefold(), None)
-
-
-def tags_of(record: MemoryRecord) -> list[str]:
-    return metadata_tags(record.metadata) + [entity_tag(entity.name) for entity in record.entities]

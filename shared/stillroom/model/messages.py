@@ -6,17 +6,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from stillroom.model.fields import (
-    MAX_MESSAGE_BYTES,
-    Id,
-    Metadata,
-    Time,
-    Visibility,
-    deeper_than,
-    null_as_default,
-    to_json,
-)
+from stillroom.model.fields import MAX_MESSAGE_BYTES, Id, Metadata, Time, deeper_than, null_as_default, to_json
 from stillroom.model.owner import Owner
+from stillroom.model.placement import Placed
 
 Role = Literal["system", "developer", "user", "assistant", "tool"]
 Content = str | list[dict[str, Any]] | None
@@ -83,27 +75,27 @@ def _size(part: object) -> int:
         return len(to_json(part))  # names the fault
 
 
-class StoredMessage(BaseModel):
-    """A message with everything that places it."""
+class PlacedMessage(Placed):
+    """What the API and MongoDB have in common."""
 
-    tenant: str
-    user_id: str
-    session_id: str
     id: str
     role: Role
     content: Content = None
     created_at: datetime
     """With the sender's own UTC offset."""
+    session_id: str
     name: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
     tool_calls: list[dict[str, Any]] | None = None
     tool_call_id: str | None = None
     remember: bool = True
     undated: bool = False
+
+
+class StoredMessage(PlacedMessage):
+    tenant: str
+    user_id: str
     extra: dict[str, Any] = Field(default_factory=dict)
-    agent_id: str | None = None
-    project: str | None = None
-    visibility: Visibility = "shared"
     entry_id: str = "0-0"
     """The stream entry that carried it."""
 
@@ -130,9 +122,10 @@ class StoredMessage(BaseModel):
         return text_of(self.content)
 
     @property
+    def spoken(self) -> bool:
+        return self.role in ("user", "assistant") and bool(self.text.strip())
+
+    @property
     def memorable(self) -> bool:
         """Whether memories may be made of it at all."""
-        return self.remember and self.role in ("user", "assistant") and bool(self.text.strip())
-
-    def visible_to(self, agent_id: str | None) -> bool:
-        return self.visibility == "shared" or self.agent_id == agent_id
+        return self.remember and self.spoken

@@ -65,7 +65,7 @@ class StepResult(BaseModel):
     counts: Reprocessed
 
 
-class Run(BaseModel):
+class ReprocessRun(BaseModel):
     id: str
     dry_run: bool
     drop_llm_facts: bool

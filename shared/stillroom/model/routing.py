@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from stillroom.model.api import Reply, Request
+from stillroom.model.api import Page, Reply, Request
 from stillroom.model.fields import Id, Metadata, Time
 
 Action = Literal["answer", "recall", "skill", "tool"]
@@ -158,10 +158,9 @@ class Trajectory(Reply):
     metadata: Metadata = Field({})
 
 
-class TrajectoryPage(Reply):
+class TrajectoryPage(Page):
     trajectories: list[Trajectory]
     """Newest first."""
-    next_cursor: str | None = None
 
 
 class Reindexed(Reply):

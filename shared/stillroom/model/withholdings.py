@@ -3,8 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
+from stillroom.model.api import Page, Reply
 from stillroom.model.memories import Kind, Source
 from stillroom.model.owner import Owner
 
@@ -68,10 +69,8 @@ class Withholding(BaseModel):
         return Owner(self.tenant, self.user_id)
 
 
-class Forgetting(BaseModel):
+class Forgetting(Reply):
     """A request to forget that Stillroom found in a chat, and what it withholds."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
 
     id: str
     created_at: datetime
@@ -85,6 +84,5 @@ class Forgetting(BaseModel):
     undone: bool = False
 
 
-class ForgettingPage(BaseModel):
+class ForgettingPage(Page):
     forgettings: list[Forgetting]
-    next_cursor: str | None = None

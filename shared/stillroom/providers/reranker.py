@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -22,28 +23,28 @@ _SAY = 0.2
 
 
 class Reranker:
-    def __init__(self, model: CrossEncoder, tokenizer: Any, depth: int) -> None:
-        self._model, self._tokenizer, self.depth = model, tokenizer, depth
+    """The model is loaded, and on first use downloaded, when a request first asks for it."""
 
-    @classmethod
-    def load(cls, settings: RankingSettings | None = None) -> Self:
-        """Blocks, and on first use downloads the model."""
+    def __init__(self, settings: RankingSettings) -> None:
+        self._name, self.depth = settings.rerank_model, settings.rerank_depth
+
+    @cached_property
+    def _loaded(self) -> tuple[CrossEncoder, Any]:
         from tokenizers import Tokenizer
 
-        settings = settings or RankingSettings.load()
-        config, weights, words = (_file(settings.rerank_model, name) for name in _FILES)
+        config, weights, words = (_file(self._name, name) for name in _FILES)
         try:
-            tokenizer = Tokenizer.from_file(str(words))
+            tokenizer, model = Tokenizer.from_file(str(words)), CrossEncoder(config, weights)
             tokenizer.enable_truncation(_MOST_TOKENS)
             tokenizer.no_padding()
-            reranker = cls(CrossEncoder(config, weights), tokenizer, settings.rerank_depth)
-            reranker.logits("probe", ["probe"])
+            probe = tokenizer.encode("probe", "probe")
+            model.logits([(probe.ids, probe.type_ids)])
         except Exception as error:  # the tokenizer has no exception type of its own
             raise SetupError(
-                f"The reranker {settings.rerank_model} does not load ({type(error).__name__}). "
+                f"The reranker {self._name} does not load ({type(error).__name__}). "
                 f"STILLROOM_RERANK_MODEL must name a BERT cross-encoder that has {', '.join(_FILES)}."
             ) from error
-        return reranker
+        return model, tokenizer
 
     async def rerank(self, query_text: str, hits: Sequence[Hit]) -> list[Hit]:
         """Reorder the first `depth` hits. The scores keep their places, so they still fall down the list."""
@@ -56,9 +57,10 @@ class Reranker:
         return [*(head[at]._replace(score=hit.score) for at, hit in zip(order, head, strict=True)), *hits[self.depth :]]
 
     def logits(self, query_text: str, texts: Sequence[str]) -> list[float]:
-        pairs = [self._tokenizer.encode(query_text[:_LONGEST_TEXT], text) for text in texts]
+        model, tokenizer = self._loaded
+        pairs = [tokenizer.encode(query_text[:_LONGEST_TEXT], text) for text in texts]
         tokens = [(pair.ids, pair.type_ids) for pair in pairs]
-        return [logit for at in range(0, len(tokens), _BATCH) for logit in self._model.logits(tokens[at : at + _BATCH])]
+        return [logit for at in range(0, len(tokens), _BATCH) for logit in model.logits(tokens[at : at + _BATCH])]
 
 
 def _passage(hit: Hit) -> str:

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from cachetools import LRUCache
+
 from stillroom.assets import hub_file
 from stillroom.errors import SetupError
 from stillroom.providers.token_settings import TokenSettings
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 _FILE = "tokenizer.json"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_GENERATION = 25_000
+_MOST_COUNTS = 20_000
 _REMEDY = f"Set STILLROOM_TOKENIZER to a {_FILE}, its folder or a Hugging Face repository (owner/name), or unset it."
 
 
@@ -38,8 +40,7 @@ class TokenCounter:
         tokenizer.no_truncation()
         tokenizer.no_padding()
         self._tokenizer = tokenizer
-        self._young: dict[int, int] = {}
-        self._old: dict[int, int] = {}
+        self._counts: LRUCache[int, int] = LRUCache(_MOST_COUNTS)
         self.additive = _counts_lines_apart(tokenizer)
 
     @classmethod
@@ -53,15 +54,8 @@ class TokenCounter:
             raise SetupError(f"{path} cannot be read as a tokenizer. {_REMEDY}") from None
 
     def count(self, text: str) -> int:
-        key = hash(text)
-        count = self._young.get(key)
-        if count is None:
-            count = self._old.get(key)
-            if count is None:
-                count = len(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
-            if len(self._young) >= _GENERATION:
-                self._old, self._young = self._young, {}
-            self._young[key] = count
+        if (count := self._counts.get(key := hash(text))) is None:
+            count = self._counts[key] = len(self._tokenizer.encode_batch_fast([text], add_special_tokens=False)[0])
         return count
 
 

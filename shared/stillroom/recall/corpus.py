@@ -7,10 +7,12 @@ from enum import IntEnum
 from typing import Any
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from stillroom.heads.labels import FACT_PLACES, LABELS
-from stillroom.model.memories import MemoryRecord, View
+from stillroom.model.memories import MemoryRecord
+from stillroom.model.view import View
 from stillroom.recall.item import Item
 from stillroom.recall.labelling import packed_labels
 from stillroom.recall.postings import Postings
@@ -25,7 +27,7 @@ Numbers = NDArray[np.float64]
 ROW_BITS = 22
 ROW_MASK = (1 << ROW_BITS) - 1
 _MOST_VIEWS = 8
-_RECORD_BYTES = 2400
+_RECORD_BYTES = 3400
 """A parsed record with one source, and its share of the indexes here, without its text and arrays."""
 
 
@@ -132,13 +134,9 @@ class Corpus:
 
     def visible(self, view: View) -> Mask:
         """The rows that a view admits. Each row is judged once for a view that keeps being used."""
-        key = (view.agent_id, view.project, view.as_of, view.kind, tuple(view.types), *view.tags)
-        mask = self._masks[key] = self._masks.pop(key, bytearray())
-        if len(self._masks) > _MOST_VIEWS:
-            del self._masks[next(iter(self._masks))]
+        mask = self._masks.setdefault(view, bytearray())
         if (start := len(mask)) < len(self.rows):
-            records = [item.record for item in self.rows[start:]]
-            mask.extend(_admitted(view, records))
+            mask.extend(view.admits(item.record) for item in self.rows[start:])
             for row in self._dead:
                 mask[row] = False
         return np.frombuffer(bytes(mask), bool)
@@ -149,14 +147,8 @@ class Corpus:
             return self.vectors[few] @ self.vectors[others].T
         return (self.vectors @ self.vectors[few].T)[others].T
 
-    def keep(self, key: object, value: object) -> None:
-        """Puts something in `derived`, which holds only the last few."""
-        self.derived[key] = value
-        if len(self.derived) > _MOST_VIEWS:
-            del self.derived[next(iter(self.derived))]
-
     def _build(self, items: Sequence[Item]) -> None:
-        self.derived: dict[object, object] = {}
+        self.derived: LRUCache[View, object] = LRUCache(_MOST_VIEWS)
         """What readers have worked out by row. It is dropped when the rows are numbered anew."""
         self.rows: list[Item] = []
         self.public_ids: list[str] = []
@@ -169,7 +161,7 @@ class Corpus:
         self._show_used(0)
         self._row_of: dict[str, int] = {}
         self._dead: set[int] = set()
-        self._masks: dict[tuple[Any, ...], bytearray] = {}
+        self._masks: LRUCache[View, bytearray] = LRUCache(_MOST_VIEWS)
         self._item_bytes = 0
         if items:
             self._append(items)
@@ -260,9 +252,7 @@ def _traits(item: Item) -> tuple[float, ...]:
 
 
 def _record_bytes(record: MemoryRecord) -> int:
-    size = _RECORD_BYTES + record.text.__sizeof__()
-    for source in record.sources:
-        size += 400 + (source.quote is not record.text) * source.quote.__sizeof__()
+    size = _RECORD_BYTES + record.text.__sizeof__() + sum(400 + source.quote.__sizeof__() for source in record.sources)
     return size + 4 * len(repr(record.metadata)) if record.metadata else size
 
 
@@ -270,15 +260,3 @@ def _wider(columns: NDArray[Any], capacity: int) -> NDArray[Any]:
     wider = np.zeros((len(columns), capacity), columns.dtype)
     wider[:, : columns.shape[1]] = columns
     return wider
-
-
-def _admitted(view: View, records: Sequence[MemoryRecord]) -> Iterable[bool]:
-    if not (view.metadata or view.entity):
-        return map(view.admits, records)
-    # `admits` hashes every tag, so first pass over what plainly cannot match.
-    return (
-        view.metadata.items() <= record.metadata.items()
-        and (not view.entity or bool(record.entities))
-        and view.admits(record)
-        for record in records
-    )

@@ -23,10 +23,10 @@ _SHARE_OF_BEST = 0.4
 
 def evidence_of(match: Match, rows: Rows) -> Numbers:
     """From 0 to 1: the cosine, and more for the query's words and for a period that it names."""
-    direct = _direct(match, np.append(rows, [old for _, old, _ in match.heirs]).astype(np.intp))
+    direct = _direct(match, np.append(rows, [old for _, old, _ in match.successors]).astype(np.intp))
     evidence = direct[: len(rows)]
-    for (heir, _, share), of_old in zip(match.heirs, direct[len(rows) :].tolist(), strict=True):
-        np.maximum(evidence, share * of_old, out=evidence, where=rows == heir)
+    for (successor, _, share), of_old in zip(match.successors, direct[len(rows) :].tolist(), strict=True):
+        np.maximum(evidence, share * of_old, out=evidence, where=rows == successor)
     return evidence
 
 

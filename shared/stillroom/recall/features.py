@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Link, Numbers, Trait
-from stillroom.recall.heirs import ONE_STATEMENT
 from stillroom.recall.matching import Match
 from stillroom.recall.postings import Rows
+from stillroom.recall.successors import ONE_STATEMENT
 from stillroom.recall.terms import Mark
 
 Features = NDArray[np.float32]

@@ -14,19 +14,6 @@ Terms = NDArray[np.uint32]
 
 _HEADER = struct.Struct("<HHIf")
 """Dimensions, labels, terms and the vector's scale. Format 1 had 4 bytes of dimensions, so it reads as no labels."""
-_NOT_NOTED: set[str] = set()
-
-
-def _lean(record: MemoryRecord) -> MemoryRecord:
-    """Thousands are held at once. Without pydantic's note of the fields given, and a second copy of an episode's text,
-    each is a third smaller.
-    """
-    object.__setattr__(record, "__pydantic_fields_set__", _NOT_NOTED)
-    for source in record.sources:
-        object.__setattr__(source, "__pydantic_fields_set__", _NOT_NOTED)
-        if source.quote == record.text:
-            vars(source)["quote"] = record.text
-    return record
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,5 +43,5 @@ class Item:
         vector = np.frombuffer(data, np.int8, dimensions, _HEADER.size) * np.float32(scale)
         start = _HEADER.size + dimensions
         end = start + 4 * count
-        parsed = _lean(MemoryRecord.model_validate_json(record or data[end + labels :]))
+        parsed = MemoryRecord.model_validate_json(record or data[end + labels :])
         return cls(parsed, vector, np.frombuffer(data[start:end], "<u4"), data[end : end + labels])

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from stillroom.recall.corpus import ROW_MASK, Corpus, Link, Mask, Numbers, Trait
-from stillroom.recall.heirs import heirs
 from stillroom.recall.item import Vector
 from stillroom.recall.postings import Rows
 from stillroom.recall.query import Query
 from stillroom.recall.stats import on_grid
+from stillroom.recall.successors import successors
 from stillroom.recall.terms import LENGTH_PENALTY, SATURATION
 from stillroom.recall.turns import WORDS_SAY, Turns, sort_keys, turns_of
 
@@ -65,7 +65,7 @@ class Match(NamedTuple):
     words: Words
     own: Numbers
     """By row: meaning and words together."""
-    heirs: list[tuple[int, int, float]]
+    successors: list[tuple[int, int, float]]
     turns: Turns
     speaker: Numbers
     """By row: 1 for the first speaker that the query names, a half for others that it names."""
@@ -78,10 +78,10 @@ def match_of(corpus: Corpus, query: Query, vector: Vector, visible: Mask) -> Mat
     turn = corpus.links[Link.TURN] * visible
     meaning = _meaning(corpus, vector, visible, turn)
     words = _words(corpus, query, visible, visible & (turn != meaning.echo))
-    inherited = heirs(corpus, visible, meaning.scores + WORDS_SAY * words.scores)
-    for heir, old, share in inherited:
+    inherited = successors(corpus, visible, meaning.scores + WORDS_SAY * words.scores)
+    for successor, old, share in inherited:
         for scores in (meaning.scores, words.scores):
-            scores[heir] = max(scores[heir], share * scores[old])
+            scores[successor] = max(scores[successor], share * scores[old])
     own = meaning.scores + WORDS_SAY * words.scores
     turns = turns_of(corpus, turn, meaning.scores, words.scores, (words.rows, words.places))
     speaker, period = _named_speaker(corpus, query), _period(corpus, query)

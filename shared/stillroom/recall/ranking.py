@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillroom.model.memories import View
+from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus
 from stillroom.recall.distinct import distinct
 from stillroom.recall.evidence import evidence_of, relevant

@@ -7,10 +7,11 @@ from datetime import date, datetime, time, timedelta
 from itertools import groupby
 
 from stillroom.grouping import grouped
-from stillroom.model.claims import Assertion, Claim, FactReference, Verdict
+from stillroom.model.claims import Assertion, Claim, Edit, FactReference, Verdict
 from stillroom.model.fields import digest, now
 from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
 from stillroom.model.messages import StoredMessage
+from stillroom.remember.corrections import corrects, outranks
 from stillroom.remember.predicates import normalised
 
 MAX_SOURCES = 20
@@ -26,11 +27,10 @@ _RUN = re.compile(r"[^\W_]+|\d+")
 def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accepted") -> Assertion:
     """Place a claim. Its id and slot are the same on every delivery of the message."""
     project = None if claim.type in PERSONAL_TYPES else message.project
-    private_to = message.agent_id if message.visibility == "private" else None
     topic = (claim.subject.casefold(), claim.predicate.casefold())
     return Assertion(
         id=digest("assertion", message.key, *topic, claim.qualifier, claim.value, claim.detail, int(claim.negated)),
-        slot=digest("slot", message.owner.key, project, message.visibility, private_to, *topic),
+        slot=digest("slot", message.owner.key, project, message.visibility, message.private_to, *topic),
         claim=claim,
         tenant=message.tenant,
         user_id=message.user_id,
@@ -42,12 +42,15 @@ def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accep
         undated=message.undated,
         role="assistant" if message.role == "assistant" else "user",
         speaker=message.name,
-        project=project,
-        agent_id=message.agent_id,
-        visibility=message.visibility,
+        **message.placement | {"project": project},
         metadata=message.metadata,
         verdict=verdict,
     )
+
+
+def fact_id(assertion_id: str) -> str:
+    """The id of a fact that this assertion begins. A stored fact keeps the one that it first had; see `identity`."""
+    return digest("fact", assertion_id)
 
 
 def reference_to(fact: MemoryRecord) -> FactReference:
@@ -66,10 +69,40 @@ class _Fact:
     """That of the fact that it replaced, if it named its subject more briefly."""
     unreviewed: tuple[str, ...] = ()
     """Staged repeats. They are no sources, but they go where the fact goes."""
+    rewording: Edit | None = None
+    """The owner's last edit of its text."""
+    overruled_at: datetime | None = None
+    """When the owner corrected a rival fact, which counts as said later than this one."""
+
+    def __post_init__(self) -> None:
+        self.add(self.said.pop())
+
+    def add(self, assertion: Assertion) -> None:
+        self.said.append(assertion)
+        for edit in assertion.edits:
+            if edit.text is not None and (self.rewording is None or self.rewording.at < edit.at):
+                self.rewording = edit
+
+    @property
+    def correction(self) -> Edit | None:
+        """The rewording, if it says something else than the speaker did."""
+        return self.rewording if self.rewording and corrects(self.rewording, self.claim) else None
+
+    def is_repeated_by(self, new: Assertion) -> bool:
+        """Once it is corrected, to say the old value again is news."""
+        corrected = (edit := self.correction) and edit.at < new.said_at and edit not in new.edits
+        return not corrected and _repeats(new.claim, self.claim)
+
+    def close(self, by: "_Fact") -> None:
+        if (edit := self.correction) and outranks(edit, by.said[0]):
+            if not by.claim.negated:
+                by.overruled_at, by.successor = edit.at, self.id
+        else:
+            self.closer, self.successor = by.said[0], by.id
 
     @property
     def id(self) -> str:
-        return digest("fact", self.said[0].id)
+        return fact_id(self.said[0].id)
 
     @property
     def about(self) -> str:
@@ -82,7 +115,7 @@ class _Fact:
     @property
     def end(self) -> datetime | None:
         """When it stops holding, which may be in the future: by a later statement, or by its own expiry."""
-        ends = []
+        ends = [self.overruled_at] if self.overruled_at else []
         if self.closer:
             ends.append(_not_before_said(self.closer, self.closer.claim.takes_effect))
         if (expires := self.said[-1].claim.expires) and expires < date.max:
@@ -132,6 +165,7 @@ def _timeline(assertions: list[Assertion], own: set[str]) -> list[_Fact]:
     current: list[_Fact] = []
     for message_key, group in groupby(assertions, key=lambda a: a.message_key):
         together = list(group)
+        current = [fact for fact in current if not fact.overruled_at or together[0].said_at < fact.overruled_at]
         begun: list[_Fact] = []
         for assertion in together:
             if assertion.id in own and not _joined(assertion, current + begun):
@@ -139,12 +173,13 @@ def _timeline(assertions: list[Assertion], own: set[str]) -> list[_Fact]:
         for new in begun:
             for old in _meant(new.claim, current):
                 # What one message says is true together, so it closes nothing that it also repeats.
-                if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old.said[0]):
-                    old.closer, old.successor, new.qualifier = new.said[0], new.id, old.about
+                if old.said[-1].message_key != message_key and not old.closer and _closes(new.said[0], old):
+                    old.close(new)
+                    new.qualifier = old.about
         for ending in (a for a in together if a.claim.ends and not a.undated):
             for old in current:
                 if old.said[-1].message_key != message_key and not old.closer and _is_named(old, ending.claim):
-                    old.closer, old.successor = ending, _Fact([ending]).id
+                    old.close(_Fact([ending]))
         current = [fact for fact in current if not fact.closer] + begun
         facts += begun
     return facts
@@ -177,15 +212,15 @@ def _grouped(assertions: list[Assertion]) -> list[_Fact]:
 
 
 def _joined(assertion: Assertion, facts: list[_Fact]) -> bool:
-    fact = next((fact for fact in facts if _repeats(assertion.claim, fact.claim)), None)
+    fact = next((fact for fact in facts if fact.is_repeated_by(assertion)), None)
     if fact:
-        fact.said.append(assertion)
+        fact.add(assertion)
     return fact is not None
 
 
 def _absorbed(staged: Assertion, accepted: list[_Fact]) -> bool:
     for fact in accepted:
-        if _repeats(staged.claim, fact.claim) and (not fact.closer or staged.order < fact.closer.order):
+        if fact.is_repeated_by(staged) and (not fact.closer or staged.order < fact.closer.order):
             fact.unreviewed += (staged.id,)
             return True
     return False
@@ -216,10 +251,12 @@ def _is_intention(claim: Claim) -> bool:
     return claim.type in ("todo", "goal")
 
 
-def _closes(assertion: Assertion, earlier: Assertion) -> bool:
-    new, old = assertion.claim, earlier.claim
+def _closes(assertion: Assertion, fact: _Fact) -> bool:
+    new, old, earlier = assertion.claim, fact.claim, fact.said[0]
     if assertion.undated:
         return False
+    if (edit := fact.correction) and _repeats(new, old):  # the speaker insists, against the owner's correction
+        return new.exclusive or _within(normalised(new.value), normalised(edit.text or ""))
     if new.negated:
         # "No coffee after six" does not end "drinks coffee".
         return not old.negated and new.value in ("", old.value) and _within(new.detail, old.detail)
@@ -254,9 +291,7 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
         valid_from=first.said_at,
         event_date=claim.event_date,
         subject=claim.subject,
-        project=first.project,
-        agent_id=first.agent_id,
-        visibility=first.visibility,
+        **first.placement,
         metadata=first.metadata,
         sources=[Source(session_id=a.session_id, message_id=a.claim.message_id, quote=a.claim.quote) for a in cited],
         messages=[a.message_key for a in cited],
@@ -291,6 +326,10 @@ def _edited(record: MemoryRecord, fact: _Fact) -> MemoryRecord:
         if edit.text not in (None, record.text):
             before = Revision(id=record.id, text=record.text, status="superseded", valid_from=since, valid_to=edit.at)
             changes["earlier"], since = [*record.earlier, before], edit.at
-            changes["verbatim"] = False
+            # What was read from the old words goes with them.
+            changes |= {"verbatim": False, "event_date": None}
+            changes["entities"] = [entity for entity in record.entities if entity.name in (edit.text or "")]
+            if record.valid_from < edit.at and (fact.end is None or edit.at < fact.end):
+                changes |= {"valid_from": edit.at, "undated": False}
         record = record.model_copy(update=changes)
     return record

@@ -20,7 +20,7 @@ from stillroom.remember.withholding.forgetting import (
     forgetting_of,
     is_unresolved,
 )
-from stillroom.remember.withholding.requests import Reader, requests_in
+from stillroom.remember.withholding.requests import ClauseClassifier, requests_in
 from stillroom.remember.withholding.veil import Veil
 
 TURNS_FOLLOWED = 2
@@ -66,26 +66,24 @@ def episodes_in(run: Sequence[StoredMessage], at: int) -> list[MemoryRecord]:
     return episodes_of(run[at], [turn.key for turn in earlier], earlier[0].text if earlier else "")
 
 
-def holds_quote(episode: MemoryRecord, fact: MemoryRecord) -> bool:
-    """Whether an episode is a passage that the fact was drawn from."""
-    passage = episode.sources[0].quote
-    quotes = [s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == episode.messages[0]]
-    return any(quote in episode.text or passage in quote for quote in quotes)
+def outdated_at(episode: MemoryRecord, drawn: Iterable[tuple[Assertion, MemoryRecord]]) -> datetime | None:
+    """When the first of its facts stopped holding: by a later statement, or by the owner's edit.
 
-
-def outdated_at(episode: MemoryRecord, facts: Iterable[MemoryRecord]) -> datetime | None:
-    """When the first of its facts stopped holding: by a later statement, or by the owner's edit."""
-    ends = [
-        end
-        for fact in facts
-        if (fact.status == "superseded" or fact.earlier) and holds_quote(episode, fact)
-        for end in (fact.valid_to if fact.status == "superseded" else None, *(s.valid_to for s in fact.earlier[:1]))
-    ]
+    `drawn` holds the assertions of the episode's message, each with its fact.
+    """
+    ends: list[datetime | None] = []
+    for said, fact in drawn:
+        cited = (s.quote for s, key in zip(fact.sources, fact.messages, strict=True) if key == said.message_key)
+        if any(quote in episode.text or episode.sources[0].quote in quote for quote in (said.claim.quote, *cited)):
+            ends.append(fact.valid_to if fact.status == "superseded" else None)
+            ends += (
+                old.valid_to for old in fact.earlier if said.edits or said.said_at < (old.valid_to or said.said_at)
+            )
     return min(filter(None, ends), default=None)
 
 
 async def forgettings_in(
-    messages: Iterable[StoredMessage], classifier: Reader, reports: Iterable[Report] = ()
+    messages: Iterable[StoredMessage], classifier: ClauseClassifier, reports: Iterable[Report] = ()
 ) -> list[Withholding]:
     """What one user asks in these messages to have forgotten."""
     turns, found = sorted(messages, key=lambda message: message.order), []
@@ -100,13 +98,13 @@ async def forgettings_in(
 
 
 async def remember(
-    messages: Iterable[StoredMessage], extractor: Extractor | None, classifier: Reader | None = None
+    messages: Iterable[StoredMessage], extractor: Extractor | None, classifier: ClauseClassifier | None = None
 ) -> list[MemoryRecord]:
     """Every memory that the running system would make of one user's messages.
 
     With no extractor there are only episodes, and with no classifier nothing is forgotten.
     """
-    spoken = [m for m in messages if m.role in ("user", "assistant") and m.text.strip()]
+    spoken = [m for m in messages if m.spoken]
     episodes: list[MemoryRecord] = []
     assertions: list[Assertion] = []
     reports: list[Report] = []
@@ -125,7 +123,8 @@ async def remember(
     if classifier and withholdings:
         veil = Veil([*withholdings, *implied_by(slots, assertions, by_key, classifier.heads.vocabulary)])
         episodes = [left for episode in episodes if (left := veil.episode(episode, by_key[episode.messages[0]])).text]
-    ended = [fact for fact in facts if fact.status == "superseded"]
+    ended = {i: fact for fact in facts if fact.status == "superseded" for i in fact.assertions}
+    drawn = grouped(((a, ended[a.id]) for a in assertions if a.id in ended), lambda pair: pair[0].message_key)
     for episode in episodes:
-        episode.outdated_at = outdated_at(episode, ended)
+        episode.outdated_at = outdated_at(episode, drawn.get(episode.messages[0], ()))
     return episodes + sorted(facts, key=lambda fact: (fact.order, fact.id))

@@ -1,13 +1,16 @@
 """Assertions in MongoDB. One that is withdrawn leaves a stub with its id and slot."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from pymongo import IndexModel, ReplaceOne, UpdateOne
 
-from stillroom.model.claims import Assertion
+from stillroom.model.claims import Assertion, Verdict
+from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
+from stillroom.remember.parking import Parked
 from stillroom.stores.mongo import Document, Mongo, among, owned
 
 
@@ -24,16 +27,12 @@ class Past:
     """Those that were deleted in format 1, and have none: by message key and id, their slots."""
 
 
-def owner_of(assertion: Assertion) -> Owner:
-    return Owner(assertion.tenant, assertion.user_id)
-
-
 def assertions_in(documents: Sequence[Document]) -> list[Assertion]:
     return [Assertion.model_validate_json(document["body"]) for document in documents if "body" in document]
 
 
 def _document(a: Assertion) -> Document:
-    return owned(owner_of(a), _id=a.id, slot=a.slot, message=a.message_key, body=a.model_dump_json()) | _ends(a)
+    return owned(a.owner, _id=a.id, slot=a.slot, message=a.message_key, body=a.model_dump_json()) | _ends(a)
 
 
 def _ends(*versions: Assertion) -> Document:
@@ -42,11 +41,20 @@ def _ends(*versions: Assertion) -> Document:
     return {"ends": keys} if keys else {}
 
 
+def _amended(assertion: Assertion) -> Document:
+    return {"$set": {"body": assertion.model_dump_json(), "amended": True}}
+
+
+def _of_facts(owner: Owner, slot: str, ids: Collection[str]) -> Document:
+    listed = {"$in": list(ids)}
+    return {"$or": [{"owner": owner.key, "_id": listed}, {"owner": owner.key, "slot": slot, "parked": listed}]}
+
+
 class Assertions:
     def __init__(self, mongo: Mongo) -> None:
         self._collection = mongo.collection(
             "assertions",
-            IndexModel([("owner", 1), ("slot", 1)]),
+            IndexModel([("owner", 1), ("slot", 1), ("parked", 1), ("order", 1)]),
             IndexModel([("owner", 1), ("message", 1)]),
             IndexModel("ends", sparse=True),
         )
@@ -54,16 +62,21 @@ class Assertions:
     async def add(self, assertions: Sequence[Assertion]) -> None:
         await self._collection.insert_new([_document(assertion) for assertion in assertions])
 
-    async def load(self, owner: Owner, ids: Sequence[str]) -> list[Assertion]:
-        return assertions_in(await self._collection.find({"owner": owner.key, "_id": {"$in": ids}}, ["body"]))
+    async def of_fact(self, fact: MemoryRecord) -> list[Assertion]:
+        """Oldest first, and with the parked ones, which the fact itself does not list."""
+        documents = await self._collection.find(_of_facts(fact.owner, str(fact.slot), fact.assertions), ["body"])
+        return sorted(assertions_in(documents), key=lambda assertion: (assertion.order, assertion.id))
 
     async def of_messages(self, message_keys: Mapping[str, Owner]) -> list[Assertion]:
         return assertions_in(await self._collection.find(among(message_keys, "message"), ["body"]))
 
     async def slots_of(self, message_keys: Mapping[str, Owner]) -> dict[str, set[str]]:
         """The slots that each message spoke to, withdrawn assertions included."""
+        return await self._slots_by_message(among(message_keys, "message"))
+
+    async def _slots_by_message(self, query: Document) -> dict[str, set[str]]:
         slots = defaultdict(set)
-        for document in await self._collection.find(among(message_keys, "message"), ["slot", "message"]):
+        for document in await self._collection.find(query, ["slot", "message"]):
             slots[document["message"]].add(document["slot"])
         return slots
 
@@ -71,23 +84,68 @@ class Assertions:
         async for page in self._collection.stream({"owner": owner.key}, ["body"]):
             yield assertions_in(page)
 
-    async def amend(self, owner: Owner, assertions: Sequence[Assertion]) -> None:
-        """Save a new verdict or edit."""
-        alive = {"owner": owner.key, "body": {"$exists": True}}
+    async def amend(self, fact: MemoryRecord, change: Callable[[Assertion], Assertion]) -> None:
+        """Give all of a fact's assertions a verdict or an edit. `change` must leave a changed one as it is."""
+        query = _of_facts(fact.owner, str(fact.slot), fact.assertions) | {"body": {"$exists": True}}
+        tried: set[str] = set()
+        while True:
+            documents = await self._collection.find(query, ["body"])
+            pairs = zip(documents, assertions_in(documents), strict=True)
+            due = [(d, new) for d, old in pairs if (new := change(old)) != old or old.id not in tried]
+            if not due:
+                return
+            tried.update(new.id for _, new in due)
+            await self._collection.write([UpdateOne(document, _amended(new)) for document, new in due])
+
+    async def decide(self, fact: MemoryRecord, old: Verdict, new: Verdict) -> bool:
+        """Change the verdict on a fact's first assertion. Of two callers at once, one gets False."""
+        documents = await self._collection.find({"owner": fact.owner.key, "_id": fact.assertions[0]}, ["body"])
+        for first in assertions_in(documents):
+            if first.verdict == old:
+                decided = _amended(first.model_copy(update={"verdict": new}))
+                return bool(await self._collection.update(documents[0], decided)) or await self.decide(fact, old, new)
+        return False
+
+    async def parked_in(self, owner: Owner, slot: str) -> list[Parked]:
+        """Two looks at the index for each anchor, however many repeats there are."""
+        where, spans = {"owner": owner.key, "slot": slot}, [Parked("", "", "")]
+        find = partial(self._collection.find, fields=["parked", "order"], limit=1)
+        while first := await find(where | {"parked": {"$gt": spans[-1].anchor}}, sort=[("parked", 1), ("order", 1)]):
+            last = await find(where | {"parked": first[0]["parked"]}, sort=[("order", -1)]) or first
+            spans.append(Parked(first[0]["parked"], first[0]["order"], last[0]["order"]))
+        return spans[1:]
+
+    async def park(self, by_anchor: Mapping[str, Sequence[Assertion]]) -> None:
         await self._collection.write(
             [
-                UpdateOne(alive | {"_id": a.id}, {"$set": {"body": a.model_dump_json(), "amended": True}})
-                for a in assertions
+                UpdateOne({"_id": a.id, "owner": a.owner.key}, {"$set": {"parked": anchor, "order": a.order}})
+                for anchor, repeats in by_anchor.items()
+                for a in repeats
             ]
         )
 
-    async def withdraw(self, owner: Owner, ids: Sequence[str]) -> None:
-        """Remove what these assertions say but keep their ids, so that a replay adds nothing.
+    async def unpark(self, slots: Mapping[str, Owner]) -> None:
+        await self._collection.update(among(slots, "slot") | {"parked": {"$gt": ""}}, {"$unset": {"parked": ""}})
+
+    async def messages_behind(
+        self, slots: Mapping[str, Owner], only: Mapping[str, Collection[str]]
+    ) -> dict[str, set[str]]:
+        """Like `slots_of`, for the messages that spoke to these slots. `only` narrows a slot to some assertions."""
+        queries = [_of_facts(o, s, only[s]) if s in only else {"owner": o.key, "slot": s} for s, o in slots.items()]
+        return await self._slots_by_message({"$or": queries}) if queries else {}
+
+    async def with_anchors(self, message_keys: Mapping[str, Owner]) -> list[tuple[Assertion, str]]:
+        """These messages' assertions, each with the id under which its fact lists it."""
+        documents = await self._collection.find(among(message_keys, "message"), ["body", "parked"])
+        return [(a, d.get("parked", a.id)) for d in documents for a in assertions_in([d])]
+
+    async def withdraw(self, fact: MemoryRecord) -> None:
+        """Remove what a fact's assertions say but keep their ids, so that a replay adds nothing.
 
         `withheld` tells them from those that format 1 withdrew, for which there is no withholding.
         """
         await self._collection.update(
-            {"owner": owner.key, "_id": {"$in": ids}}, {"$unset": {"body": ""}, "$set": {"withheld": True}}
+            _of_facts(fact.owner, str(fact.slot), fact.assertions), {"$unset": {"body": ""}, "$set": {"withheld": True}}
         )
 
     async def withdraw_messages(self, owner: Owner, message_keys: Sequence[str]) -> None:
@@ -117,7 +175,7 @@ class Assertions:
         """
 
         def untouched(old: Assertion) -> Document:
-            return {"_id": old.id, "owner": owner_of(old).key, "body": {"$exists": True}, "amended": None}
+            return {"_id": old.id, "owner": old.owner.key, "body": {"$exists": True}, "amended": None}
 
         await self._collection.write(
             [

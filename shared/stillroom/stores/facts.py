@@ -8,6 +8,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from stillroom.grouping import grouped
 from stillroom.model.claims import Assertion
@@ -15,14 +16,17 @@ from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
 from stillroom.model.withholdings import Withholding
-from stillroom.remember.pipeline import outdated_at
+from stillroom.remember.fold import MAX_SOURCES
+from stillroom.remember.identity import with_kept_ids
+from stillroom.remember.parking import may_stay, to_park
 from stillroom.remember.withholding.facts import FactVeil, Folded, implied_by
 from stillroom.stores import withholdings
-from stillroom.stores.assertions import Assertions, assertions_in, owner_of
+from stillroom.stores.assertions import Assertions, assertions_in
 from stillroom.stores.memories import Memories
 from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo, among
-from stillroom.stores.veiling import Followed, Veiling
+from stillroom.stores.outdating import endings, mark_episodes
+from stillroom.stores.veiling import Affected, Veiling
 from stillroom.stores.withholdings import Withholdings
 
 
@@ -37,11 +41,18 @@ class Settled:
     sessions: set[tuple[Owner, str]] = field(default_factory=set)
     """Those whose summary was dropped, and must be written again."""
 
-    def changed_ids(self) -> list[str]:
-        return sorted({memory_id for ids in self.changed.values() for memory_id in ids})
+    def affected(self) -> Affected:
+        return Affected(set().union(*self.changed.values()), self.sessions)
 
-    def followed(self) -> Followed:
-        return Followed(set(self.changed_ids()), self.sessions)
+
+class _Fold(NamedTuple):
+    slots: dict[str, Folded]
+    assertions: dict[str, list[Assertion]]
+    """By slot, those that were folded."""
+    ended: set[str]
+    """The keys of the messages that have a fact which another assertion ends by name."""
+    implied: list[Withholding]
+    """The stored withholdings that follow from these slots."""
 
 
 class Facts(Assertions):
@@ -60,70 +71,106 @@ class Facts(Assertions):
 
         With `everything`, all that the slots hold counts as changed: an interrupted try may have changed any of it.
         """
-        settled = Settled()
-        moved: dict[str, set[str]] = defaultdict(set)  # message key -> slots in which a fact of it opened or closed
-        reached = await self._reached_from(slots)
+        settled, reached = Settled(), await self._reached_from(slots)
         slots = {**slots, **{other: slots[slot] for slot, others in reached.items() for other in others}}
+        whole = set(slots if everything else ())  # the slots that were folded with all their repeats
+        moved: dict[str, set[str]] = defaultdict(set)  # by slot, the assertions whose fact ended or came back
         implied: list[Withholding] = []  # those that were written, as they were before and after
+        may_park = True
+        if whole:
+            await self.unpark(slots)
         while slots:
-            (folded, kept), (stored, stubs) = await asyncio.gather(self._fold(slots), self._memories.in_slots(slots))
-            settled.facts = defaultdict(list, {slot: facts.shown for slot, facts in folded.items()})
-            due = await self._implied(folded, kept)
+            fold, (stored, stubs) = await asyncio.gather(self._fold(slots), self._memories.in_slots(slots))
+            unsound, idle = await self._parking(slots, fold)
+            if unsound:
+                await self.unpark(unsound)
+                whole.update(unsound)
+                continue
+            if idle and may_park:
+                await self.park(idle)
+                may_park = False
+                continue
+            shown, merged = with_kept_ids([fact for slot in fold.slots.values() for fact in slot.shown], stored)
+            settled.facts = defaultdict(list, grouped(shown, lambda fact: str(fact.slot)))
+            due = await self._implied(fold.slots, fold.implied)
             rewritten = {one.id for one in due}
-            implied += [*due, *(one for one in kept if everything or one.id in rewritten)]
-            wanted = {fact.id: fact for facts in settled.facts.values() for fact in facts}
-            present = {fact.id: fact for fact in stored}
-            writes = [fact for fact in wanted.values() if fact.id not in present or _differs(fact, present[fact.id])]
+            implied += [*due, *(one for one in fold.implied if everything or one.id in rewritten)]
+            wanted, present = {fact.id for fact in shown}, {fact.id: fact for fact in stored}
+            writes = [fact for fact in shown if fact.id not in present or _differs(fact, present[fact.id])]
             removals = [fact for fact in stored if fact.id not in wanted]
-            settled.added += len(wanted.keys() - present.keys())
+            settled.added += len(wanted - present.keys())
             for fact in [*writes, *removals, *(stored if everything else ())]:
                 settled.changed[str(fact.slot)].add(fact.id)
-                for version in (fact, present.get(fact.id, fact)):
-                    for key in version.messages if everything or version.valid_to or version.earlier else ():
-                        moved[key].add(str(fact.slot))
             for stub_id, slot in stubs.items() if everything else ():
                 settled.changed[slot].add(stub_id)
             if not writes and not removals and not due:
                 break
+            were = grouped(stored, lambda fact: fact.slot)
+            for slot in slots:
+                moved[slot].update(i for i, _ in endings(were.get(slot, ())) ^ endings(settled.facts[slot]))
             await self._withholdings.put(due)
-            await asyncio.gather(self._memories.put(writes), self._memories.stub({f.id: f.owner for f in removals}))
+            await self._memories.put(writes)
+            await self._memories.stub({fact.id: fact.owner for fact in removals}, leading_to=merged)
         await self._follow(implied, settled)
-        owners = {key: slots[next(iter(in_slots))] for key, in_slots in moved.items()}
-        for episode in await self._date_episodes(owners, everything):
-            for slot in moved[episode.messages[0]]:
+        behind = await self.messages_behind(
+            {slot: owner for slot, owner in slots.items() if slot in whole or moved[slot]},
+            {slot: ids for slot, ids in moved.items() if slot not in whole},
+        )
+        owners = {key: slots[min(in_slots)] for key, in_slots in behind.items()}
+        for episode in await mark_episodes(self, self._memories, owners, report_all=everything):
+            for slot in behind[episode.messages[0]]:
                 settled.changed[slot].add(episode.id)
         for slot, others in reached.items():
             settled.changed[slot].update(*(settled.changed[other] for other in others))
         return settled
 
+    async def _parking(
+        self, slots: Mapping[str, Owner], fold: _Fold
+    ) -> tuple[dict[str, Owner], dict[str, list[Assertion]]]:
+        """The slots whose parked repeats now matter, and by anchor the repeats that no longer do."""
+        unsound: dict[str, Owner] = {}
+        idle: dict[str, list[Assertion]] = {}
+        for slot, folded in fold.assertions.items():
+            if len(folded) >= MAX_SOURCES:
+                facts, parked = fold.slots.get(slot, Folded()).shown, await self.parked_in(slots[slot], slot)
+                if not all(may_stay(span, facts, folded) for span in parked):
+                    unsound[slot] = slots[slot]
+                for fact in facts:
+                    idle |= to_park(fact, folded, {span.anchor for span in parked}, fold.ended)
+        return unsound, idle
+
     async def _reached_from(self, slots: Mapping[str, Owner]) -> dict[str, set[str]]:
         """For each slot, the others in which its assertions end a fact, or did until they were withdrawn."""
-        query = among(slots, "slot") | {"ends": {"$exists": True}}
-        endings = await self._collection.find(query, ["slot", "ends"]) if slots else []
-        ended = await self.slots_of({key: slots[d["slot"]] for d in endings for key in d["ends"]}) if endings else {}
+        query = among(slots, "slot") | {"parked": None, "ends": {"$exists": True}}
+        naming = await self._collection.find(query, ["slot", "ends"]) if slots else []
+        ended = await self.slots_of({key: slots[d["slot"]] for d in naming for key in d["ends"]}) if naming else {}
         reached: dict[str, set[str]] = defaultdict(set)
-        for document in endings:
+        for document in naming:
             reached[document["slot"]].update(*(ended.get(key, ()) for key in document["ends"]))
         return reached
 
-    async def _fold(self, slots: Mapping[str, Owner]) -> tuple[dict[str, Folded], list[Withholding]]:
-        """Each slot's facts under its owner's veil, and the stored withholdings that follow from these slots."""
+    async def _fold(self, slots: Mapping[str, Owner]) -> _Fold:
+        """Each slot's facts under its owner's veil."""
         # One query for both, since most users have no withholdings.
         beside = {"coll": withholdings.NAME, "pipeline": [{"$match": withholdings.of_owners(slots.values())}]}
-        documents = await self._collection.aggregate([{"$match": among(slots, "slot")}, {"$unionWith": beside}])
+        documents = await self._collection.aggregate(
+            [{"$match": among(slots, "slot") | {"parked": None}}, {"$unionWith": beside}]
+        )
         assertions, kept = assertions_in(documents), withholdings.by_owner(documents)
         said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
-        endings = assertions_in(await self._collection.find(among(said_in, "ends"), ["body"]))
+        naming = assertions_in(await self._collection.find(among(said_in, "ends"), ["body"]))
         veils = {owner: FactVeil(kept.get(owner, ())) for owner in set(slots.values())}
-        messages = await self._sources(a for a in (*assertions, *endings) if veils[owner_of(a)].needs_message(a))
-        ending = grouped(endings, owner_of)
+        messages = await self._sources(a for a in (*assertions, *naming) if veils[a.owner].needs_message(a))
+        ending = grouped(naming, lambda a: a.owner)
         folded: dict[str, Folded] = {}
-        for owner, own in grouped(assertions, owner_of).items():
+        for owner, own in grouped(assertions, lambda a: a.owner).items():
             folded |= veils[owner].fold(own, messages, ending.get(owner, ()))
-        return folded, [one for of_owner in kept.values() for one in of_owner if one.slot in slots]
+        ended = {key for assertion in naming for key in assertion.ended_messages}
+        implied = [one for of_owner in kept.values() for one in of_owner if one.slot in slots]
+        return _Fold(folded, grouped(assertions, lambda a: a.slot), ended, implied)
 
     async def _sources(self, assertions: Iterable[Assertion]) -> dict[str, StoredMessage]:
-        loaded = await self._messages.load({a.message_key: owner_of(a) for a in assertions})
+        loaded = await self._messages.load({a.message_key: a.owner for a in assertions})
         return {key: message for key, (message, _) in loaded.items()}
 
     async def _implied(self, folded: Mapping[str, Folded], kept: Sequence[Withholding]) -> list[Withholding]:
@@ -142,31 +189,12 @@ class Facts(Assertions):
     async def _follow(self, implied: Sequence[Withholding], settled: Settled) -> None:
         """One that has ended is removed last, so that after a crash it still shows what must come back."""
         for owner, own in grouped(implied, lambda one: one.owner).items():
-            followed = await self._veiling.follow(owner, own)
-            settled.sessions |= followed.sessions
+            affected = await self._veiling.follow(owner, own)
+            settled.sessions |= affected.sessions
             for one in own:
-                settled.changed[str(one.slot)] |= followed.changed
+                settled.changed[str(one.slot)] |= affected.changed
                 if one.undone:
                     await self._withholdings.remove(one)
-
-    async def _date_episodes(self, message_keys: Mapping[str, Owner], everything: bool) -> list[MemoryRecord]:
-        """Mark an episode outdated exactly while a fact from it is superseded or reworded. Returns those to index."""
-        changed: list[MemoryRecord] = []
-        while message_keys:
-            records, _ = await self._memories.citing(message_keys)
-            closed = defaultdict(list)
-            for fact in (record for record in records if record.status == "superseded" or record.earlier):
-                for key in fact.messages:
-                    closed[key].append(fact)
-            episodes, swaps = [record for record in records if record.kind == "episode"], []
-            for episode in episodes:
-                if (moment := outdated_at(episode, closed[episode.messages[0]])) != episode.outdated_at:
-                    swaps.append((episode, episode.model_copy(update={"outdated_at": moment})))
-            changed += episodes if everything else [old for old, _ in swaps]
-            if not swaps:
-                break
-            await asyncio.gather(*(self._memories.swap(old, new) for old, new in swaps))
-        return changed
 
 
 def _differs(one: MemoryRecord, other: MemoryRecord) -> bool:

@@ -50,9 +50,12 @@ class Files:
             operations.append(ReplaceOne({"_id": digest(owner.key, file.key)}, document, upsert=True))
         await self._collection.write(operations)
 
+    async def remove(self, owner: Owner) -> None:
+        await self._collection.delete({"owner": owner.key})
+
 
 @dataclass(frozen=True)
-class Mark:
+class HarvestMark:
     at: datetime
     message: str | None = None
     """The key of the message that holds the turn."""
@@ -60,7 +63,7 @@ class Mark:
     receipt: str | None = None
 
 
-class Marks:
+class HarvestMarks:
     """Hashes of the users, sessions and turns that were harvested.
 
     Like tombstones they outlive an erase, which is what stops the next harvest from undoing it. So on purpose they have
@@ -74,17 +77,17 @@ class Marks:
     def key(owner: Owner, *parts: str) -> str:
         return digest("harvested", owner.key, *parts)
 
-    async def find(self, keys: Iterable[str]) -> dict[str, Mark]:
+    async def find(self, keys: Iterable[str]) -> dict[str, HarvestMark]:
         documents = await self._collection.find({"_id": {"$in": list(keys)}})
-        return {document.pop("_id"): Mark(**document) for document in documents}
+        return {document.pop("_id"): HarvestMark(**document) for document in documents}
 
-    async def lay(self, marks: dict[str, Mark]) -> None:
+    async def lay(self, marks: dict[str, HarvestMark]) -> None:
         documents = [{"_id": key, **vars(mark)} for key, mark in marks.items()]
         there = [documents[position] for position in await self._collection.insert_new(documents)]
         await self._collection.write([ReplaceOne({"_id": document["_id"]}, document) for document in there])
 
 
-class Runs:
+class HarvestRuns:
     def __init__(self, mongo: Mongo) -> None:
         indexes = (IndexModel([(field, 1), ("saved_at", -1)]) for field in ("owner", "tenant"))
         self._collection = mongo.collection("harvest_runs", *indexes)
@@ -93,6 +96,9 @@ class Runs:
         """Without the user's id, which the timer's next run would otherwise write back after an erase."""
         document = owned(owner, saved_at=now(), body=run.model_dump_json(exclude={"user_id"}))
         await self._collection.write([ReplaceOne({"_id": digest(owner.key, run.id)}, document, upsert=True)])
+
+    async def remove(self, owner: Owner) -> None:
+        await self._collection.delete({"owner": owner.key})
 
     async def latest(self, tenant: str, owner: Owner | None, limit: int) -> list[tuple[str, Run]]:
         """Newest first, each with its owner's key."""

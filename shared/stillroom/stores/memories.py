@@ -5,36 +5,22 @@ worker that crashed find out what it had removed.
 """
 
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, get_args
+from typing import get_args
 
-from pymongo import IndexModel, ReplaceOne
+from pymongo import IndexModel, ReplaceOne, UpdateOne
 
 from stillroom.grouping import grouped
-from stillroom.model.fields import digest, metadata_tags
-from stillroom.model.memories import Kind, MemoryRecord, Status, entity_tag, tags_of
+from stillroom.model.fields import digest
+from stillroom.model.memories import Kind, MemoryRecord, Status
 from stillroom.model.messages import sortable_time
 from stillroom.model.owner import Owner
+from stillroom.model.view import FIELDS, View
 from stillroom.stores.mongo import Document, Mongo, among, owned
 
-_STUB = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1}}]
+_STUB: list[Document] = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1}}]
+_COLUMNS = [name for name in FIELDS if name != "reader"]
 _EVERY_STATUS: tuple[Status, ...] = get_args(Status)
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The owner's filters. Unlike a `View`, each one must match exactly."""
-
-    status: Status | None = "active"
-    kind: Kind | None = None
-    type: str | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
-    project: str | None = None
-    metadata: dict[str, Any] = field(default_factory=dict)
-    entity: str | None = None
-    newest_first: bool = False
 
 
 def cursor_of(record: MemoryRecord) -> str:
@@ -64,13 +50,9 @@ def _document(record: MemoryRecord) -> Document:
         return document
     if record.due_at:
         document["due_at"] = record.due_at
-    sessions = {source.session_id for source in record.sources} | ({record.session_id} if record.session_id else set())
-    return document | {
-        "at": cursor_of(record),
-        "sessions": [owner.session_key(session_id) for session_id in sessions],
-        "tags": tags_of(record),
-        **{name: getattr(record, name) for name in ("status", "kind", "type", "agent_id", "project")},
-    }
+    values = {name: list(FIELDS[name](record)) for name in _COLUMNS}
+    # A lone value is stored bare, since an index cannot be sorted through two arrays.
+    return document | {"at": cursor_of(record)} | {name: v[0] if len(v) == 1 else v for name, v in values.items()}
 
 
 def _records(documents: Iterable[Document]) -> list[MemoryRecord]:
@@ -120,9 +102,12 @@ class Memories:
             return False
         return await self._collection.replace(where | {name: stored[name] for name in _body(old)}, _document(new))
 
-    async def stub(self, ids: Mapping[str, Owner]) -> None:
-        if ids:
-            await self._collection.update(among(ids), _STUB)
+    async def stub(self, ids: Mapping[str, Owner], leading_to: Mapping[str, str] | None = None) -> None:
+        """`leading_to` names, for a fact that has joined another, the id of that one."""
+        onward = {i: [{"$set": {"leads_to": {"$literal": to}}}] for i, to in (leading_to or {}).items()}
+        await self._collection.write(
+            [UpdateOne({"_id": i, "owner": owner.key}, _STUB + onward.get(i, [])) for i, owner in ids.items()]
+        )
 
     async def remove_stubs(self, owner: Owner, message_keys: Sequence[str]) -> None:
         query = {"owner": owner.key, "messages": {"$in": message_keys}, "body": {"$exists": False}}
@@ -130,6 +115,13 @@ class Memories:
 
     async def get(self, owner: Owner, memory_id: str) -> MemoryRecord | None:
         return (await self.load({memory_id: owner})).get(memory_id)
+
+    async def current_id(self, owner: Owner, memory_id: str) -> str:
+        """The id itself, unless its fact has joined another since the id was handed out."""
+        seen = {memory_id}
+        while (stub := await self.stub_of(owner, memory_id)) and stub.get("leads_to", memory_id) not in seen:
+            seen.add(memory_id := stub["leads_to"])
+        return memory_id
 
     async def stub_of(self, owner: Owner, memory_id: str) -> Document | None:
         return await self._collection.find_one({"_id": memory_id, "owner": owner.key, "body": {"$exists": False}})
@@ -146,7 +138,7 @@ class Memories:
 
     async def in_slots(self, slots: Mapping[str, Owner]) -> tuple[list[MemoryRecord], dict[str, str]]:
         """The facts of these slots or the passages of these documents, and the slot of each stub among them."""
-        documents = await self._collection.find(among(slots, "slot"), ["body", "slot"])
+        documents = await self._collection.find(among(slots, "slot"), ["body", "slot"]) if slots else []
         return _records(documents), {d["_id"]: d["slot"] for d in documents if "body" not in d}
 
     async def citing(self, message_keys: Mapping[str, Owner]) -> tuple[list[MemoryRecord], list[str]]:
@@ -170,21 +162,20 @@ class Memories:
         query = {"owner": owner.key, "messages": [], "_id": {"$gt": after}}
         return [d["_id"] for d in await self._collection.find(query, ["_id"], sort=[("_id", 1)], limit=limit)]
 
-    async def page(self, owner: Owner, listing: Listing, after: str | None, limit: int) -> list[MemoryRecord]:
-        query: Document = {
-            "owner": owner.key,
-            "status": {"$in": [listing.status] if listing.status else _EVERY_STATUS},
-            "kind": {"$in": [listing.kind] if listing.kind else get_args(Kind)},
-        }
-        query |= {n: getattr(listing, n) for n in ("type", "agent_id", "project") if getattr(listing, n) is not None}
-        if listing.session_id is not None:
-            query["sessions"] = owner.session_key(listing.session_id)
-        if tags := metadata_tags(listing.metadata) + ([entity_tag(listing.entity)] if listing.entity else []):
-            query["tags"] = {"$all": tags}
+    async def page(
+        self, view: View, after: str | None = None, limit: int = 0, *, newest_first: bool = False
+    ) -> list[MemoryRecord]:
+        """A recall's reader and time are applied after the limit, so its page may come short."""
+        conditions: list[Document] = [{name: {"$in": values}} for name, values in view.conditions if name in _COLUMNS]
+        # The index gives the order only if each of its fields before `at` is named.
+        named = {name for name, _ in view.conditions}
+        every = {"status": _EVERY_STATUS, "kind": get_args(Kind), "owner": [owner.key for owner in view.owners]}
+        conditions += [{name: {"$in": values}} for name, values in every.items() if name not in named]
         if after:
-            query["at"] = {"$lt" if listing.newest_first else "$gt": after}
-        sort = [("at", -1 if listing.newest_first else 1)]
-        return _records(await self._collection.find(query, ["body"], sort=sort, limit=limit))
+            conditions.append({"at": {"$lt" if newest_first else "$gt": after}})
+        sort = [("at", -1 if newest_first else 1)]
+        documents = await self._collection.find({"$and": conditions}, ["body"], sort=sort, limit=limit)
+        return list(filter(view.admits, _records(documents)))
 
     async def staged(self, tenant: str, after: str | None, limit: int) -> list[MemoryRecord]:
         query = {"tenant": tenant, "status": "staged", "at": {"$gt": after or ""}}

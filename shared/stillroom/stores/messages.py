@@ -1,10 +1,12 @@
 """Every message, in MongoDB. The body is one JSON text, so that any key and any UTC offset come back as sent."""
 
+import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 
 from pymongo import IndexModel
 
+from stillroom.grouping import grouped
 from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
@@ -17,10 +19,6 @@ _PLACED = {"$gt": ""}  # a message that is being erased has no order
 
 def _read(document: Document) -> StoredMessage:
     return StoredMessage.model_validate_json(document["body"])
-
-
-def private_to(message: StoredMessage) -> str | None:
-    return message.agent_id if message.visibility == "private" else None
 
 
 def _order(message: StoredMessage) -> str:
@@ -47,8 +45,8 @@ class Messages:
                 session=message.session_key,
                 order=_order(message),
                 body=message.model_dump_json(exclude_defaults=True),
-                private_to=private_to(message),
-                spoken=message.role in ("user", "assistant") and bool(message.text.strip()),
+                private_to=message.private_to,
+                spoken=message.spoken,
                 stored_at=moment,
                 extracted=extracted,
             )
@@ -65,15 +63,15 @@ class Messages:
     async def existing(self, keys: Mapping[str, Owner]) -> set[str]:
         return {d["_id"] for d in await self._collection.find(among(keys) | {"order": _PLACED}, ["_id"])}
 
-    async def erased(self, messages: Sequence[StoredMessage]) -> list[StoredMessage]:
-        """Those that are stored no longer, whether or not a newer message has taken the id since."""
+    async def are_erased(self, messages: Sequence[StoredMessage]) -> list[bool]:
+        """Whether each is stored no longer. A newer message may have taken its id since."""
         documents = await self._collection.find(among({m.key: m.owner for m in messages}), ["order"])
         orders = {document["_id"]: document.get("order") for document in documents}
-        return [message for message in messages if orders.get(message.key) != _order(message)]
+        return [orders.get(message.key) != _order(message) for message in messages]
 
-    async def mark_extracted(self, keys: Mapping[str, Owner]) -> int:
-        """Returns how many of them still exist."""
-        return await self._collection.update(among(keys) | {"order": _PLACED}, {"$set": {"extracted": True}})
+    async def mark_extracted(self, keys: Mapping[str, Owner]) -> None:
+        if keys:
+            await self._collection.update(among(keys) | {"order": _PLACED}, {"$set": {"extracted": True}})
 
     async def page(
         self, owner: Owner, session_id: str, after: str, limit: int, reader: str | None = None
@@ -107,6 +105,32 @@ class Messages:
             covered = {turn.key for turn in runs[-1][before:]}
             left = [message for message in left[:-1] if message.key not in covered] if len(documents) == size else []
         return runs
+
+    async def preceding(self, messages: Sequence[StoredMessage], count: int) -> dict[str, list[str]]:
+        """For each of these spoken messages, the keys of the spoken turns before it, nearest first."""
+        return await self._neighbours(messages, count, -1)
+
+    async def following(self, messages: Sequence[StoredMessage], count: int) -> dict[str, list[str]]:
+        return await self._neighbours(messages, count, 1)
+
+    async def _neighbours(self, messages: Sequence[StoredMessage], count: int, step: int) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+
+        async def of_session(left: list[StoredMessage]) -> None:
+            while left:
+                onward = {"$gte": _order(left[0])} if step > 0 else {"$gt": "", "$lte": _order(left[0])}
+                query = _session(left[0].owner, left[0].session_id) | {"spoken": True, "order": onward}
+                size = len(left) + count
+                keys = [
+                    d["_id"] for d in await self._collection.find(query, ["_id"], sort=[("order", step)], limit=size)
+                ]
+                known = keys if len(keys) < size else keys[:-count]
+                found.update((key, keys[at + 1 : at + 1 + count]) for at, key in enumerate(known))
+                left = [message for message in left[1:] if message.key not in known]
+
+        sessions = grouped(sorted(messages, key=_order)[::step], lambda message: message.session_key)
+        await asyncio.gather(*map(of_session, sessions.values()))
+        return {message.key: found.get(message.key, []) for message in messages}
 
     async def left_window(
         self, owner: Owner, session_id: str, agent: str | None, window: int, after: str, limit: int

@@ -12,7 +12,6 @@ from stillroom.model.api import Session
 from stillroom.model.fields import digest, now
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
-from stillroom.stores.messages import private_to
 from stillroom.stores.mongo import Document, Mongo, among, owned
 
 
@@ -76,7 +75,7 @@ class Sessions:
             one, times = messages[0], [message.created_at for message in messages]
             owners.add(one.owner)
             title = titles.get(one.session_key)
-            agents = sorted({agent for message in messages if (agent := private_to(message))})
+            agents = sorted({agent for message in messages if (agent := message.private_to)})
             operations.append(self._upsert(one.owner, one.session_id, min(times), max(times), title, agents))
         await asyncio.gather(self._collection.write(operations), self._users.touch(owners))
 

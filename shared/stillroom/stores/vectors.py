@@ -1,6 +1,6 @@
-"""The durable layer in Qdrant. Every read takes an owner, and returns whole items without asking for vectors."""
+"""The durable layer in Qdrant. Every read names its owners, and returns whole items without asking for vectors."""
 
-from collections.abc import AsyncIterator, Awaitable, Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple, TypeVar
@@ -9,8 +9,9 @@ from qdrant_client import AsyncQdrantClient
 from qdrant_client.http import models as m
 
 from stillroom.errors import SetupError, Unavailable
-from stillroom.model.memories import MemoryRecord, View
+from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.recall.item import Item, Vector
 from stillroom.settings import Settings
 from stillroom.stores.qdrant import points
@@ -131,11 +132,8 @@ class VectorStore:
             selector = m.PointIdsList(points=[points.point_id(owner, memory_id) for owner, memory_id in gone])
             await self._delete_everywhere(selector)
 
-    async def fetch(self, owner: Owner, ids: Collection[str]) -> list[Item]:
+    async def fetch(self, ids: Mapping[str, Owner]) -> list[Item]:
         """Those that exist, in no set order."""
-        return await self.fetch_many(dict.fromkeys(ids, owner))
-
-    async def fetch_many(self, ids: Mapping[str, Owner]) -> list[Item]:
         wanted = [points.point_id(owner, memory_id) for memory_id, owner in ids.items()]
         items: list[Item] = []
         for start in range(0, len(wanted), _READ_PAGE):
@@ -168,13 +166,8 @@ class VectorStore:
             where = points.older(owner, since, but=tied)
         return items
 
-    async def count(self, owner: Owner) -> int:
-        request = self._client.count(self._collection, points.of_owner(owner), exact=True)
-        return (await self._ask(request, self._read_seconds)).count
-
     async def search(
         self,
-        owner: Owner,
         view: View,
         vector: Vector,
         sparse: tuple[list[int], list[float]],
@@ -182,11 +175,11 @@ class VectorStore:
         sparse_limit: int,
     ) -> list[Item]:
         """The union of the nearest by meaning and the best by words, in one round trip."""
-        return await self.probe(owner, view, [Probe(vector, dense_limit), Probe(sparse, sparse_limit)])
+        return await self.probe(view, [Probe(vector, dense_limit), Probe(sparse, sparse_limit)])
 
-    async def probe(self, owner: Owner, view: View, probes: Iterable[Probe]) -> list[Item]:
+    async def probe(self, view: View, probes: Iterable[Probe]) -> list[Item]:
         """The union of what the probes find, in one round trip."""
-        where, lists = points.visible(owner, view), []
+        where, lists = points.visible(view), []
         for probe in probes:
             if probe.limit < 1 or (isinstance(probe.near, tuple) and not probe.near[0]):
                 continue
@@ -207,19 +200,19 @@ class VectorStore:
         found = await self._ask(request, self._read_seconds)
         return [item for item in points.items_of(found.points) if view.admits(item.record)]
 
-    async def newest(self, owner: Owner, view: View, limit: int) -> list[Item]:
-        return await self._scroll(points.visible(owner, view), limit, _NEWEST_FIRST)
+    async def newest(self, view: View, limit: int) -> list[Item]:
+        return await self._scroll(points.visible(view), limit, _NEWEST_FIRST)
 
-    async def neighbours(self, owner: Owner, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> list[Item]:
+    async def neighbours(self, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> list[Item]:
         """Episodes of the turns just before and after the hits, in one round trip."""
-        where = points.beside(owner, view, hits, skip_ids)
+        where = points.beside(view, hits, skip_ids)
         if where is None:
             return []
         return [item for item in await self._scroll(where, _MOST_NEIGHBOURS) if view.admits(item.record)]
 
-    async def standing(self, owner: Owner, view: View, limit: int) -> list[Item]:
+    async def standing(self, view: View, limit: int) -> list[Item]:
         """The facts that may stand in every context, most important first. No other has the key to order by."""
-        found = await self._scroll(points.visible(owner, view), limit, _MOST_IMPORTANT_FIRST) if limit > 0 else []
+        found = await self._scroll(points.visible(view), limit, _MOST_IMPORTANT_FIRST) if limit > 0 else []
         return [item for item in found if view.admits(item.record)]
 
     async def erase(self, owner: Owner) -> None:

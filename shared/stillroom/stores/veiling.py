@@ -20,13 +20,13 @@ from stillroom.stores.withholdings import Withholdings
 
 
 @dataclass
-class Followed:
+class Affected:
     changed: set[str] = field(default_factory=set)
     """The ids of the memories that must be indexed again."""
     sessions: set[tuple[Owner, str]] = field(default_factory=set)
     """Those whose summary was dropped, and must be written again."""
 
-    def add(self, other: "Followed") -> None:
+    def add(self, other: "Affected") -> None:
         self.changed |= other.changed
         self.sessions |= other.sessions
 
@@ -61,16 +61,16 @@ class Veiling:
             await asyncio.gather(*(self._memories.swap(old, new) for old, new in swaps))
         return changed
 
-    async def follow(self, owner: Owner, withholdings: Sequence[Withholding]) -> Followed:
+    async def follow(self, owner: Owner, withholdings: Sequence[Withholding]) -> Affected:
         """Call it after these withholdings were stored, changed or undone."""
-        followed, veil = Followed(), in_force(withholdings)
+        affected, veil = Affected(), in_force(withholdings)
         async for page in self._within_reach(owner, withholdings):
             reached = await asyncio.to_thread(list, (m for m in page if m.memorable and veil.hidden(m)))
-            followed.changed |= await self.veil(reached, everything=True)
+            affected.changed |= await self.veil(reached, everything=True)
             for session_id, turns in grouped(reached, lambda message: message.session_id).items():
                 if await self._summaries.drop_covering(owner, session_id, min(turn.order for turn in turns)):
-                    followed.sessions.add((owner, session_id))
-        return followed
+                    affected.sessions.add((owner, session_id))
+        return affected
 
     async def _within_reach(
         self, owner: Owner, withholdings: Sequence[Withholding]

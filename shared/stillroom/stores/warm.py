@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import orjson
 from pydantic import BaseModel
 
-from stillroom.bus.versions import Versions
 from stillroom.model.owner import Owner
 from stillroom.recall.item import Item
 from stillroom.settings import Settings
@@ -73,6 +72,9 @@ class WarmState(BaseModel):
     """How many memories the owner had when it was built."""
     drift: int = 0
     """How many have changed since."""
+
+    def is_current(self, epoch: str, version: int) -> bool:
+        return self.epoch == epoch and self.version >= version
 
 
 @dataclass(frozen=True)
@@ -149,12 +151,3 @@ class WarmSets:
 
     async def drop(self, owner: Owner) -> None:
         await self._cache.call("DEL", _key(owner))
-
-
-async def invalidate_all(settings: Settings) -> None:
-    """Retire every warm set and every gateway's copy of one, as after a change of embedder."""
-    bus = RedisLink(settings.redis_url, "bus")
-    try:
-        await Versions(bus).retire_all()
-    finally:
-        await bus.close()

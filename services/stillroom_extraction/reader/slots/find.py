@@ -6,12 +6,12 @@ from stillroom.heads.labels import Labels
 from stillroom.remember.predicates import about
 from stillroom_extraction.reader.lexicon import ONE_OF_MANY, words
 from stillroom_extraction.reader.phrases import is_specific, key, keyed, loose_word
-from stillroom_extraction.reader.slots.habits import habit, practice
 from stillroom_extraction.reader.slots.identity import identity
+from stillroom_extraction.reader.slots.likes_and_uses import habit, practice
 from stillroom_extraction.reader.slots.places import place
 from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.slots.tasks import decision, deed, intention
-from stillroom_extraction.reader.slots.things import adjustment, belonging
+from stillroom_extraction.reader.slots.things_and_settings import adjustment, belonging
 from stillroom_extraction.reader.statement import Statement
 
 _ONLY_ONE = words("boss manager doctor gp dentist therapist landlord vet")

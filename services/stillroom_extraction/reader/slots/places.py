@@ -3,7 +3,7 @@
 from stillroom.heads.labels import Labels
 from stillroom_extraction.reader.lexicon import WEEKDAYS, words
 from stillroom_extraction.reader.phrases import Phrase, after, beyond, head, is_proper, key, starts
-from stillroom_extraction.reader.slots.rivals import REGIONS, tool_kind
+from stillroom_extraction.reader.slots.alternatives import REGIONS, tool_kind
 from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.statement import Statement
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from stillroom.model.memories import FactType
 from stillroom.remember.predicates import about
 from stillroom_extraction.reader.phrases import Phrase, after, beyond, key, leading, starts
-from stillroom_extraction.reader.slots.habits import in_use
-from stillroom_extraction.reader.slots.rivals import tool_kind
+from stillroom_extraction.reader.slots.alternatives import tool_kind
+from stillroom_extraction.reader.slots.likes_and_uses import in_use
 from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.statement import Statement
 

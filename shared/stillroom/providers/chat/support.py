@@ -37,7 +37,7 @@ _FRAME_WORDS = """
 _FRAME = frozenset(_FRAME_WORDS.split())
 
 
-class Evidence:
+class SourceWords:
     """The words and numbers of some texts."""
 
     def __init__(self, texts: Iterable[str]) -> None:

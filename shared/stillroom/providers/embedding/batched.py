@@ -17,7 +17,7 @@ _CALL_TOKENS = 300_000
 _SPECIAL_TOKENS = 2
 
 
-class Source(Protocol):
+class VectorSource(Protocol):
     name: str
 
     async def vectors(self, texts: list[str]) -> object:
@@ -27,7 +27,7 @@ class Source(Protocol):
 
 
 class BatchedEmbedder:
-    def __init__(self, source: Source, settings: EmbedderSettings) -> None:
+    def __init__(self, source: VectorSource, settings: EmbedderSettings) -> None:
         self._source = source
         self._settings = settings
         self._max_bytes = (settings.embedding_max_tokens or _TEXT_TOKENS) - _SPECIAL_TOKENS
@@ -35,7 +35,7 @@ class BatchedEmbedder:
         self.dimension = 0
 
     @classmethod
-    async def load(cls, source: Source, settings: EmbedderSettings) -> Self:
+    async def load(cls, source: VectorSource, settings: EmbedderSettings) -> Self:
         """One call shows that the model works, and tells its dimension."""
         embedder = cls(source, settings)
         try:

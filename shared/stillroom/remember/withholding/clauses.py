@@ -48,7 +48,7 @@ _PEOPLE = frozenset(
 )
 
 
-class Word(NamedTuple):
+class KeyWord(NamedTuple):
     start: int
     end: int
     key: int
@@ -76,10 +76,10 @@ def trimmed(text: str, span: Span) -> Span:
     return start, start + len(piece.strip())
 
 
-def key_words(text: str, within: Span | None = None) -> list[Word]:
+def key_words(text: str, within: Span | None = None) -> list[KeyWord]:
     """The words that carry meaning."""
     found = ((match.start(), match[1] or match[0]) for match in _WORD.finditer(text, *(within or (0, len(text)))))
-    return [Word(at, at + len(word), key, word) for at, word in found if (key := _key(word[:48]))]
+    return [KeyWord(at, at + len(word), key, word) for at, word in found if (key := _key(word[:48]))]
 
 
 def keys_of(text: str) -> set[int]:

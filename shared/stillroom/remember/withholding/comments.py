@@ -6,8 +6,8 @@ from stillroom.grouping import grouped
 from stillroom.remember.withholding import languages
 from stillroom.remember.withholding.clauses import denies, keys_of, people_in
 from stillroom.remember.withholding.gists import is_name
-from stillroom.remember.withholding.requests import LIKELY, SENSITIVE, SURE, Request
-from stillroom.remember.withholding.targets import Said, shared_topic
+from stillroom.remember.withholding.requests import LIKELY, SENSITIVE, SURE, ForgetRequest
+from stillroom.remember.withholding.targets import SaidClause, shared_topic
 from stillroom.remember.withholding.wording import pattern
 
 _KNOWING = pattern(r"\b(?:kn[oe]ws?|idea|clue|told|tell\w*|(?:un)?aware|f(?:ou|i)nds?\ out|secret|hid\w*|suspects?)\b")
@@ -32,12 +32,12 @@ _MENTIONS_IT = pattern(r"\b(?:it|that|this)\b")
 _OWN_NEWS = pattern(r"^\W*\w+\ (?:i|we)(?:'m|'ve|'re)?\b")
 
 
-def remarks_on(chosen: Sequence[Said], said: Sequence[Said]) -> list[Said]:
+def remarks_on(chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
     """ "My wife doesn't know", "it's about 9,000 in all" and "I'm so ashamed", in the same turn or opening the next."""
     gone, found = {one.place for one in chosen if not one.value}, []
     for session in grouped(said, lambda one: one.message.session_key).values():
         turns = {one.message.key for one in session if one.place in gone}
-        subject: Said | None = None
+        subject: SaidClause | None = None
         for one in session:
             if one.place in gone:
                 subject = one
@@ -50,7 +50,7 @@ def remarks_on(chosen: Sequence[Said], said: Sequence[Said]) -> list[Said]:
     return found
 
 
-def _is_about_who_knows(one: Said) -> bool:
+def _is_about_who_knows(one: SaidClause) -> bool:
     """Whether it says who knows or was told, and not what."""
     text = one.clause.text
     if not (verb := _KNOWING.search(text)) or one.is_question:
@@ -60,7 +60,7 @@ def _is_about_who_knows(one: Said) -> bool:
     return not what and (denies(text) or len(one.clause.keys) <= 4)
 
 
-def _goes_on(one: Said, subject: Said) -> bool:
+def _goes_on(one: SaidClause, subject: SaidClause) -> bool:
     if one.is_question or languages.SPEAKER.search(one.clause.text):
         return False
     if _DEPENDS.match(one.clause.text) and one.sentence == subject.sentence:
@@ -73,13 +73,13 @@ def _goes_on(one: Said, subject: Said) -> bool:
     return _is_a_feeling(one) or _is_a_detail(one, subject) or _is_its_sequel(one, subject)
 
 
-def _is_its_sequel(one: Said, subject: Said) -> bool:
+def _is_its_sequel(one: SaidClause, subject: SaidClause) -> bool:
     """ "I had a seizure and spent the night in hospital" is one story."""
     joined = one.sentence == subject.sentence and one.clause.text.startswith("and ") and not one.clause.of_speaker
     return joined and one.labels["vital"] < SURE and shared_topic(one.labels, subject.labels, SENSITIVE) >= LIKELY
 
 
-def _is_a_detail(one: Said, subject: Said) -> bool:
+def _is_a_detail(one: SaidClause, subject: SaidClause) -> bool:
     """ "Due in March" and "and I'm on infliximab" open no topic of their own."""
     if set(one.labels.topics) - {"schedule"} or people_in(one.clause.text) or one.labels["task"] >= SURE:
         return False
@@ -88,7 +88,7 @@ def _is_a_detail(one: Said, subject: Said) -> bool:
     return max(len(one.clause.text.split()), len(one.clause.keys)) <= 4
 
 
-def _is_a_feeling(one: Said) -> bool:
+def _is_a_feeling(one: SaidClause) -> bool:
     if people_in(one.clause.text) or _has_a_value(one) or one.labels["task"] >= SURE:
         return False
     if _MENTIONS_IT.search(one.clause.text):
@@ -96,11 +96,11 @@ def _is_a_feeling(one: Said) -> bool:
     return len(one.clause.keys) <= 2 and one.labels["idle"] >= SURE
 
 
-def _has_a_value(one: Said) -> bool:
+def _has_a_value(one: SaidClause) -> bool:
     return any(is_name(word, one.clause) or word.text[0].isdigit() for word in one.clause.words)
 
 
-def reasons_for(request: Request, turn: Sequence[Said]) -> list[Said]:
+def reasons_for(request: ForgetRequest, turn: Sequence[SaidClause]) -> list[SaidClause]:
     """The clauses that say why the user asks. News is no mere reason: "forget Leeds, because I moved to York"."""
     found = [one for one in turn if _EXPOSED.search(one.clause.text) and not one.is_question]
     if request.private:  # whatever else comes with it is the secret

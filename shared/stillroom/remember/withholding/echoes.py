@@ -14,9 +14,9 @@ from stillroom.model.withholdings import Place, Withholding
 from stillroom.recall.words import is_small_talk
 from stillroom.remember.withholding.clauses import Span, clauses, key_words, keys_of, outside, sentences
 from stillroom.remember.withholding.figures import figures_in
-from stillroom.remember.withholding.requests import SENSITIVE, SURE, Reader
-from stillroom.remember.withholding.targets import Said, read_clauses, shared_topic
-from stillroom.remember.withholding.veil import Veil, audience_of, place_in
+from stillroom.remember.withholding.requests import SENSITIVE, SURE, ClauseClassifier
+from stillroom.remember.withholding.targets import SaidClause, read_clauses, shared_topic
+from stillroom.remember.withholding.veil import Veil, place_in
 
 _MOST_TURNS, _MOST_A_REPLY, _MOST_SENTENCES = 40, 40, 300
 """How many forgotten turns are followed, and how many sentences are read of one reply and of all the later ones."""
@@ -43,10 +43,12 @@ class _Sentence:
     vector: Matrix
 
 
-async def with_echoes(forgetting: Withholding, history: Sequence[StoredMessage], reader: Reader) -> Withholding:
+async def with_echoes(
+    forgetting: Withholding, history: Sequence[StoredMessage], reader: ClauseClassifier
+) -> Withholding:
     """Adds the places in `history`, which is oldest first, that give away what the user's own places say."""
     places = grouped((place for place in forgetting.places if not place.asks), lambda place: place.message)
-    turns = [turn for turn in history if turn.memorable and audience_of(turn) in forgetting.audiences]
+    turns = [turn for turn in history if turn.memorable and turn.private_to in forgetting.audiences]
     turns = [turn for turn in turns if turn.key in places or forgetting.project in (None, turn.project)]
     if forgetting.everything:  # the reply says what it has forgotten
         answers = [reply for asked, reply in _exchanges(turns) if asked.order == forgetting.until]
@@ -109,7 +111,7 @@ def _exchanges(turns: Sequence[StoredMessage]) -> Iterator[tuple[StoredMessage, 
             yield from ((asked, turn) for asked in waiting.get(turn.session_key, ()))
 
 
-async def _read(replies: Sequence[StoredMessage], veil: Veil, reader: Reader) -> list[_Sentence]:
+async def _read(replies: Sequence[StoredMessage], veil: Veil, reader: ClauseClassifier) -> list[_Sentence]:
     found: list[tuple[Place, str, bool]] = []
     for reply in reversed(replies):
         if len(found) < _MOST_SENTENCES:
@@ -122,16 +124,21 @@ async def _read(replies: Sequence[StoredMessage], veil: Veil, reader: Reader) ->
     return [_Sentence(*one, label, vector) for one, label, vector in zip(found, labels, vectors, strict=True)]
 
 
-def _nearness(vector: Matrix, said: Sequence[Said]) -> float:
+def _nearness(vector: Matrix, said: Sequence[SaidClause]) -> float:
     return max((float(vector @ one.vector) for one in said), default=0)
 
 
-def _on_topic(labels: Labels, said: Sequence[Said], topics: Sequence[str] = TOPICS) -> bool:
+def _on_topic(labels: Labels, said: Sequence[SaidClause], topics: Sequence[str] = TOPICS) -> bool:
     return any(shared_topic(labels, one.labels, topics) >= SURE for one in said)
 
 
 async def _figures(
-    values: set[Decimal], replies: Sequence[StoredMessage], told: Sequence[Said], reader: Reader, *, alone: bool
+    values: set[Decimal],
+    replies: Sequence[StoredMessage],
+    told: Sequence[SaidClause],
+    reader: ClauseClassifier,
+    *,
+    alone: bool,
 ) -> list[Place]:
     """The clauses in which the figures come back, or the figures `alone`. A round one needs a like subject."""
     found = [
@@ -163,7 +170,7 @@ def _worked_out(
 
 
 def _answering(
-    reply: Sequence[_Sentence], gone: Sequence[Said], rest: Sequence[Said], *, wholly: bool
+    reply: Sequence[_Sentence], gone: Sequence[SaidClause], rest: Sequence[SaidClause], *, wholly: bool
 ) -> Iterator[Place]:
     """The sentences of a reply that answer the forgotten clauses, and not the rest of their turn."""
     others = [one for one in rest if one.clause.keys - _ANY_QUESTION]
@@ -192,7 +199,7 @@ def _answering(
             yield one.place
 
 
-def _cited(text: str, reader: Reader) -> set[int]:
+def _cited(text: str, reader: ClauseClassifier) -> set[int]:
     """The words by which a sentence may refer to something that the user told."""
     rare = {word.key for word in key_words(text) if not reader.heads.vocabulary.is_common(word.text)}
     return rare | keys_of(" ".join(_THEIRS.findall(text)))
@@ -200,11 +207,11 @@ def _cited(text: str, reader: Reader) -> set[int]:
 
 async def _hints(
     exchanges: Sequence[tuple[StoredMessage, StoredMessage]],
-    gone: Sequence[Said],
+    gone: Sequence[SaidClause],
     forgetting: Withholding,
     veil: Veil,
     kept: set[int],
-    reader: Reader,
+    reader: ClauseClassifier,
 ) -> list[Place]:
     """Where the assistant brings the matter up unasked: "Can I use a sauna?" "Not until after the birth.".
 

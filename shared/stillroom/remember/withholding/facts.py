@@ -10,10 +10,10 @@ from stillroom.model.fields import digest
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Gist, Place, Reason, Withholding
-from stillroom.remember.fold import fold, fold_slots
+from stillroom.remember.fold import fact_id, fold, fold_slots
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, outside
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
-from stillroom.remember.withholding.veil import Veil, audience_of, place_in, span_of, speaker_of, veiled_text
+from stillroom.remember.withholding.veil import Veil, place_in, span_of, speaker_of, veiled_text
 
 Messages = Mapping[str, StoredMessage]
 """By key."""
@@ -42,7 +42,7 @@ class FactVeil:
         said = {a.id: a for a in (*assertions, *endings) if not self._deleted or _veiled(a, self._deleted, messages)}
         slots = fold_slots([a for a in assertions if a.id in said], [a for a in endings if a.id in said])
         naming = [a for a in said.values() if a.claim.ends] if self._all else []
-        forgotten = {digest("fact", a.id) for a in naming if not _veiled(a, self._all, messages)}
+        forgotten = {fact_id(a.id) for a in naming if not _veiled(a, self._all, messages)}
         return {slot: self._parted(facts, said, messages, set(forgotten)) for slot, facts in slots.items()}
 
     def _parted(
@@ -129,9 +129,10 @@ def withholding_of(
     places: list[Place] = []
     gists: list[Gist] = []
     ids, first, last = {assertion.id for assertion in own}, own[0], max(own, key=lambda assertion: assertion.order)
+    beside = grouped((other for other in others if other.id not in ids), lambda other: other.message_key)
     for assertion in (assertion for assertion in own if assertion.message_key in messages):
         message = messages[assertion.message_key]
-        siblings = [other.claim for other in others if other.message_key == message.key and other.id not in ids]
+        siblings = [other.claim for other in beside.get(message.key, ())]
         for spans, gist in _parts(assertion.claim, siblings, message.text, vocabulary):
             places += (place_in(message, span) for span in spans)
             gists += [gist] if gist and gist not in gists else []
@@ -147,7 +148,7 @@ def withholding_of(
         gists=gists,
         kinds=["fact", "episode"] if reason == "deleted" else ["episode"],
         project=first.project,
-        audiences=[first.agent_id if first.visibility == "private" else None],
+        audiences=[first.private_to],
         speaker=speaker_of(source) if source else None,
         slot=None if reason == "deleted" else first.slot,
     )
@@ -185,6 +186,6 @@ def withholding_of_passages(message: StoredMessage, spans: Sequence[Span], vocab
         gists=[gist for gist in gists if gist and message.role == "user"],
         kinds=["episode"],
         project=message.project,
-        audiences=[audience_of(message)],
+        audiences=[message.private_to],
         speaker=speaker_of(message),
     )

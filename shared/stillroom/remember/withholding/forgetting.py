@@ -16,8 +16,8 @@ from stillroom.remember.withholding import comments, languages, targets
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
 from stillroom.remember.withholding.echoes import with_echoes
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
-from stillroom.remember.withholding.requests import SENSITIVE, SURE, Reader, Request
-from stillroom.remember.withholding.targets import Said, subject_words, subjects
+from stillroom.remember.withholding.requests import SENSITIVE, SURE, ClauseClassifier, ForgetRequest
+from stillroom.remember.withholding.targets import SaidClause, subject_words, subjects
 from stillroom.remember.withholding.veil import last_echo, place_in, span_of, speaker_of
 from stillroom.remember.withholding.wording import OF_MEMORY
 
@@ -53,7 +53,7 @@ _FORWARD = re.compile(r"\b(?:next|about to|follow\w*|below|coming|something|this
 
 @dataclass
 class _Meant:
-    said: list[Said] = field(default_factory=list)
+    said: list[SaidClause] = field(default_factory=list)
     asking: list[Span] = field(default_factory=list)
     """More of the message that belongs to the request."""
     subjects: list[str] = field(default_factory=list)
@@ -93,7 +93,10 @@ def may_echo(forgetting: Withholding, turn: StoredMessage) -> bool:
 
 
 async def forgetting_of(
-    message: StoredMessage, requests: Sequence[Request], history: Sequence[StoredMessage], reader: Reader
+    message: StoredMessage,
+    requests: Sequence[ForgetRequest],
+    history: Sequence[StoredMessage],
+    reader: ClauseClassifier,
 ) -> Withholding | None:
     """`history` holds the owner's turns before the message and a few after it, oldest first.
 
@@ -125,7 +128,7 @@ async def forgetting_of(
 
 
 async def forgetting_as_reported(
-    message: StoredMessage, reports: Sequence[AskedToForget], history: Sequence[StoredMessage], reader: Reader
+    message: StoredMessage, reports: Sequence[AskedToForget], history: Sequence[StoredMessage], reader: ClauseClassifier
 ) -> Withholding:
     """For a request that an LLM found, and whose meaning it has named."""
     quotes = [(message.session_id, turn, words, words) for report in reports for turn, words in report.passages]
@@ -150,22 +153,22 @@ def _with(message: StoredMessage, history: Sequence[StoredMessage]) -> list[Stor
     return sorted([message, *(turn for turn in history if turn.key != message.key)], key=lambda turn: turn.order)
 
 
-def _in_scope(one: Said, request: StoredMessage) -> bool:
+def _in_scope(one: SaidClause, request: StoredMessage) -> bool:
     same = request.project is None or one.message.project in (None, request.project)
     return same or one.labels.type in PERSONAL_TYPES
 
 
-def _asks(one: Said, request: StoredMessage, asking: Sequence[Span]) -> bool:
+def _asks(one: SaidClause, request: StoredMessage, asking: Sequence[Span]) -> bool:
     return one.message is request and len(outside(one.clause.span, asking)) > 1
 
 
 async def _meant(
     message: StoredMessage,
-    request: Request,
+    request: ForgetRequest,
     asking: Sequence[Span],
-    said: Sequence[Said],
+    said: Sequence[SaidClause],
     earlier: Sequence[StoredMessage],
-    reader: Reader,
+    reader: ClauseClassifier,
 ) -> _Meant | None:
     """`asking` holds the clauses of all the turn's requests."""
     text = message.text
@@ -212,7 +215,7 @@ async def _meant(
     return _Meant(last, wholly=_whole(pasted))
 
 
-def _meant_by_words(message: StoredMessage, request: Request, said: Sequence[Said]) -> _Meant:
+def _meant_by_words(message: StoredMessage, request: ForgetRequest, said: Sequence[SaidClause]) -> _Meant:
     """For a request in a language that the heads cannot read."""
     if languages.EVERYTHING.search(message.text, *request.sentence):
         return _Meant(everything=True)
@@ -226,11 +229,11 @@ def _meant_by_words(message: StoredMessage, request: Request, said: Sequence[Sai
     return _Meant([one for one in near if one.message is near[-1].message])
 
 
-def _apart(said: Sequence[Said], spans: Sequence[Span], message: StoredMessage) -> list[Said]:
+def _apart(said: Sequence[SaidClause], spans: Sequence[Span], message: StoredMessage) -> list[SaidClause]:
     return [one for one in said if not _asks(one, message, spans)]
 
 
-def _is_about_work(before: Sequence[Said], in_session: Sequence[StoredMessage]) -> bool:
+def _is_about_work(before: Sequence[SaidClause], in_session: Sequence[StoredMessage]) -> bool:
     """Whether the last exchange was about a task or a list, where "delete that" is an edit."""
     last = [one for one in before if in_session and one.message is before[-1].message]
     result = any(turn.role == "assistant" and (len(turn.text) > 400 or "\n" in turn.text) for turn in in_session[-1:])
@@ -239,7 +242,7 @@ def _is_about_work(before: Sequence[Said], in_session: Sequence[StoredMessage]) 
     return result or task or not personal
 
 
-def _pointers(text: str, request: Request) -> list[Span]:
+def _pointers(text: str, request: ForgetRequest) -> list[Span]:
     """The clauses beside a bare "erase it" that may say what "it" is."""
     if beside := [span for span in clauses(text, request.sentence) if span[0] < request.asking[0][0]]:
         return beside
@@ -250,7 +253,7 @@ def _pointers(text: str, request: Request) -> list[Span]:
     return [span for span in near if OF_MEMORY.search(text[span[0] : span[1]])]
 
 
-def _covered(message: StoredMessage, request: Request, asked: str, said: Sequence[Said]) -> _Meant | None:
+def _covered(message: StoredMessage, request: ForgetRequest, asked: str, said: Sequence[SaidClause]) -> _Meant | None:
     """What "off the record" comes with, or else what follows it. None if it looks back."""
     here = [one for one in said if one.message is message]
     beside = [one for one in here if one.sentence == request.sentence and one.labels["private"] < 0.3]
@@ -272,7 +275,7 @@ def _covered(message: StoredMessage, request: Request, asked: str, said: Sequenc
     return _Meant(ahead, [request.sentence], wholly=_whole([one.message for one in ahead[:1]]), looks_ahead=True)
 
 
-def _has_just_confided(message: StoredMessage, said: Sequence[Said]) -> bool:
+def _has_just_confided(message: StoredMessage, said: Sequence[SaidClause]) -> bool:
     """Whether a lone "keep this between us" follows something that one might want kept so."""
     near = [one for one in said if one.message.session_key == message.session_key and one.message.order < message.order]
     return any(
@@ -287,7 +290,9 @@ def _whole(turns: Sequence[StoredMessage]) -> list[Place]:
     return [place_in(turn, (0, len(turn.text))) for turn in turns]
 
 
-def _last_said(message: StoredMessage, asked: str, before: Sequence[Said], beside: Sequence[Said]) -> list[Said]:
+def _last_said(
+    message: StoredMessage, asked: str, before: Sequence[SaidClause], beside: Sequence[SaidClause]
+) -> list[SaidClause]:
     """What a bare "that" means: the nearest thing that the user told, in this turn or the last few."""
     if told := [one for one in beside if one.labels.worth >= SURE]:
         return told
@@ -305,7 +310,7 @@ def _last_said(message: StoredMessage, asked: str, before: Sequence[Said], besid
     return next((turn for turn in turns if turn[0].message is not message), [])
 
 
-def _gist(one: Said, reader: Reader) -> Gist | None:
+def _gist(one: SaidClause, reader: ClauseClassifier) -> Gist | None:
     if not one.value:
         return None if is_fragment(one.clause) else gist_of(one.clause, reader.heads.vocabulary)
     value = {key for start, end in one.value for key in keys_of(one.message.text[start:end])}
@@ -319,9 +324,9 @@ def _withholding(
     message: StoredMessage,
     asking: Sequence[Span],
     meant: Sequence[_Meant],
-    chosen: Sequence[Said],
-    said: Sequence[Said],
-    reader: Reader,
+    chosen: Sequence[SaidClause],
+    said: Sequence[SaidClause],
+    reader: ClauseClassifier,
 ) -> Withholding:
     taken = {one.place: one for one in chosen}
     until = max(turn.order for turn in (message, *(one.message for one in chosen)))

@@ -8,7 +8,7 @@ from typing import Self
 
 from stillroom.heads.words import Vocabulary
 from stillroom.model.withholdings import Gist
-from stillroom.remember.withholding.clauses import Span, Word, denies, key_words, people_in
+from stillroom.remember.withholding.clauses import KeyWord, Span, denies, key_words, people_in
 
 _SHARE_IN_A_REPEAT = 0.6
 _SPEAKER = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
@@ -21,7 +21,7 @@ _SOMEONE_ELSE = re.compile(r"\W*(?:(?:and|but|so) )?(?:he|she|hes|shes|his|her|t
 class Clause:
     span: Span
     text: str
-    words: Sequence[Word]
+    words: Sequence[KeyWord]
     keys: frozenset[int]
 
     @classmethod
@@ -58,11 +58,11 @@ def gist_of(
     )
 
 
-def _may_tell(word: Word) -> bool:
+def _may_tell(word: KeyWord) -> bool:
     return len(word.text) > (1 if word.text[0].isdigit() else 2)
 
 
-def is_name(word: Word, clause: Clause) -> bool:
+def is_name(word: KeyWord, clause: Clause) -> bool:
     return word.text[0].isupper() and word.start > clause.span[0]
 
 

@@ -37,7 +37,7 @@ _COLON = re.compile(r"([^\n.!?:]{1,200}):(?:[ \t]*(\n)|\s)")
 _SPEAKER_LABEL = re.compile(r"^\W{0,2}[A-Z][\w ]{0,20}:[ \t]", re.MULTILINE)
 
 
-class Reader(Protocol):
+class ClauseClassifier(Protocol):
     """The classifier, which lives among the providers because it runs a model."""
 
     heads: Heads
@@ -46,7 +46,7 @@ class Reader(Protocol):
 
 
 @dataclass(frozen=True)
-class Request:
+class ForgetRequest:
     sentence: Span
     asking: list[Span]
     """The clauses that ask."""
@@ -58,7 +58,7 @@ class Request:
     """For one in a language that the heads cannot read, the words that name its subject, if any."""
 
 
-async def requests_in(text: str, reader: Reader) -> list[Request]:
+async def requests_in(text: str, reader: ClauseClassifier) -> list[ForgetRequest]:
     """Most turns have none of the words that a request needs, and cost no embedding."""
     text = text[:_CHARACTERS_READ]
     foreign = reader.heads.multilingual and reader.heads.vocabulary.is_foreign(text)
@@ -75,7 +75,7 @@ async def requests_in(text: str, reader: Reader) -> list[Request]:
     return [request for request in found if request]
 
 
-async def _foreign_requests(text: str, reader: Reader) -> list[Request]:
+async def _foreign_requests(text: str, reader: ClauseClassifier) -> list[ForgetRequest]:
     own = await _own_words(text, reader)
     if lead := re.search("[:：]", own):  # the heads cannot tell whether it hands over a text to translate
         own = own[: lead.start()]
@@ -84,11 +84,11 @@ async def _foreign_requests(text: str, reader: Reader) -> list[Request]:
         if span[1] - span[0] <= _LONGEST_REQUEST and (subject := languages.subject_of(own[slice(*span)])) is not None:
             private = not subject and languages.is_private(own[slice(*span)])
             asking = [part for part in clauses(own, span) if private and languages.is_private(own[slice(*part)])]
-            found.append(Request(span, asking or [span], private, doubtful=False, foreign_subject=subject))
+            found.append(ForgetRequest(span, asking or [span], private, doubtful=False, foreign_subject=subject))
     return found[:_MOST_SENTENCES]
 
 
-async def _own_words(text: str, reader: Reader) -> str:
+async def _own_words(text: str, reader: ClauseClassifier) -> str:
     """The text with code, quotations and whatever is pasted turned to spaces, so that places stay the same."""
     for start, end in unspoken_spans(text, "user"):
         text = text[:start] + " " * (end - start) + text[end:]
@@ -108,7 +108,7 @@ def _chance(labels: Labels) -> float:
     return labels["forget"] + labels["private"]
 
 
-async def _request(text: str, sentence: Span, reader: Reader, foreign: bool) -> Request | None:
+async def _request(text: str, sentence: Span, reader: ClauseClassifier, foreign: bool) -> ForgetRequest | None:
     spans = clauses(text, sentence)
     parts, whole = [text[start:end] for start, end in spans], text[sentence[0] : sentence[1]]
     overall, *labels = (await reader.read([whole, *parts]))[0]
@@ -136,7 +136,7 @@ async def _request(text: str, sentence: Span, reader: Reader, foreign: bool) -> 
     doubtful = not plain and not wording.FORGET.search(whole)
     if doubtful and re.match(r"yes|yeah|sure|ok", whole, re.IGNORECASE):  # it answers the assistant's offer of an edit
         return None
-    return Request(sentence, [spans[at] for at in asking], private, doubtful)
+    return ForgetRequest(sentence, [spans[at] for at in asking], private, doubtful)
 
 
 def _least_chance(clause: str, labels: Labels, as_a_rule: float) -> float:

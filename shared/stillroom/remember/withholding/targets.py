@@ -13,7 +13,7 @@ from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import Span, clauses, denies, key_words, keys_of, people_in, sentences
 from stillroom.remember.withholding.gists import Clause, is_name, same_person
-from stillroom.remember.withholding.requests import SENSITIVE, Reader
+from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
 
 _CLAUSES_A_TURN, _TURNS_JUST_TOLD = 60, 2
 _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
@@ -97,7 +97,7 @@ _QUESTION = re.compile(r"\W*(?:\w+ )?(?:what|whats|how|why|which|should|can|coul
 
 
 @dataclass(frozen=True)
-class Said:
+class SaidClause:
     """One clause of a user's turn, as the heads read it."""
 
     message: StoredMessage
@@ -118,7 +118,7 @@ class Said:
         return not tells and bool(self.clause.text.endswith("?") or _QUESTION.match(self.clause.text))
 
 
-async def read_clauses(turns: Sequence[StoredMessage], reader: Reader, wanted: set[int]) -> list[Said]:
+async def read_clauses(turns: Sequence[StoredMessage], reader: ClauseClassifier, wanted: set[int]) -> list[SaidClause]:
     """The newest clauses, and older ones that hold a wanted word. Oldest first."""
     found: list[tuple[StoredMessage, Span, Clause]] = []
     for turn in reversed(turns):
@@ -134,7 +134,7 @@ async def read_clauses(turns: Sequence[StoredMessage], reader: Reader, wanted: s
     if not found:
         return []
     labels, vectors = await reader.read([clause.text for _, _, clause in found])
-    said = [Said(*one, label, vector) for one, label, vector in zip(found, labels, vectors, strict=True)]
+    said = [SaidClause(*one, label, vector) for one, label, vector in zip(found, labels, vectors, strict=True)]
     return sorted(said, key=lambda one: one.place)
 
 
@@ -156,7 +156,7 @@ def subjects(text: str) -> Iterator[str]:
     return (part for part in re.split(r"\b(?:and|or)\b|[,.;]\s", text) if subject_words(part))
 
 
-async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said]:
+async def named(subject: str, said: Sequence[SaidClause], reader: ClauseClassifier) -> list[SaidClause]:
     """The clause that fits the subject best, and every other that holds all its words."""
     words = subject_words(subject)
     keys, asked = keys_of(" ".join(words)), Clause.at(subject, (0, len(subject)))
@@ -176,8 +176,8 @@ async def named(subject: str, said: Sequence[Said], reader: Reader) -> list[Said
 
 
 async def _told_as(
-    wordings: Sequence[str], plainly: re.Pattern[str], said: Sequence[Said], reader: Reader
-) -> list[Said]:
+    wordings: Sequence[str], plainly: re.Pattern[str], said: Sequence[SaidClause], reader: ClauseClassifier
+) -> list[SaidClause]:
     labels, vectors = await reader.read(wordings)
     return [
         one
@@ -189,7 +189,7 @@ async def _told_as(
     ]
 
 
-def _by_name(people: set[int], chosen: Sequence[Said], said: Sequence[Said]) -> list[Said]:
+def _by_name(people: set[int], chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
     """After "my ex Darius", what is said of Darius is said of the ex."""
     names = {
         word.key
@@ -200,7 +200,9 @@ def _by_name(people: set[int], chosen: Sequence[Said], said: Sequence[Said]) -> 
     return [one for one in said if names & one.clause.keys]
 
 
-async def _best_fits(subject: str, wordings: Sequence[str], said: Sequence[Said], reader: Reader) -> list[Said]:
+async def _best_fits(
+    subject: str, wordings: Sequence[str], said: Sequence[SaidClause], reader: ClauseClassifier
+) -> list[SaidClause]:
     phrase = " ".join(subject_words(subject))
     keys = keys_of(phrase)
     of_its_kind = _of_category(subject, keys - _VAGUE, said)
@@ -214,7 +216,7 @@ async def _best_fits(subject: str, wordings: Sequence[str], said: Sequence[Said]
     topics = np.maximum(labels[0].chances, labels[1].chances)[TOPIC_PLACES]
     pattern = next((value for name, value in _VALUES if _is_named(name, subject)), None)
 
-    def fit(one: Said) -> float:
+    def fit(one: SaidClause) -> float:
         on_topic = float(np.minimum(topics, one.labels.chances[TOPIC_PLACES]).max())
         has_value = bool(pattern and _values(pattern, one))
         score = float((vectors @ one.vector).max()) + 0.4 * len(keys & one.clause.keys) / len(keys)
@@ -229,7 +231,7 @@ async def _best_fits(subject: str, wordings: Sequence[str], said: Sequence[Said]
     return chosen
 
 
-def _last_on_its_topic(subject: Labels, said: Sequence[Said]) -> list[Said]:
+def _last_on_its_topic(subject: Labels, said: Sequence[SaidClause]) -> list[SaidClause]:
     """ "The medical reason" resembles nothing, and means what the user has just told on that delicate topic."""
     turns = list(dict.fromkeys(one.message.key for one in said))[-_TURNS_JUST_TOLD:]
     told = [
@@ -241,7 +243,7 @@ def _last_on_its_topic(subject: Labels, said: Sequence[Said]) -> list[Said]:
     return [one for one in told if one.message is told[-1].message]
 
 
-def _of_category(subject: str, keys: set[int], said: Sequence[Said]) -> list[Said]:
+def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> list[SaidClause]:
     """ "My health stuff" is all that the user told of their own health, and "the money thing" the latest such turn."""
     if not keys or not keys <= _CATEGORIES.keys():
         return []
@@ -262,7 +264,7 @@ def _of_category(subject: str, keys: set[int], said: Sequence[Said]) -> list[Sai
     return [one for one in told if one.message is told[-1].message]
 
 
-def _names_a_medicine(one: Said, reader: Reader) -> bool:
+def _names_a_medicine(one: SaidClause, reader: ClauseClassifier) -> bool:
     """The embedder knows few drugs by name, so a rare word that someone takes or is on must do."""
     common = all(map(reader.heads.vocabulary.is_common, _TAKEN.findall(one.clause.text.casefold())))
     return max(one.labels["health"], one.labels["mind"]) >= _ON_TOPIC and bool(
@@ -279,12 +281,12 @@ def _is_named(value: re.Pattern[str], subject: str) -> bool:
     return False
 
 
-def _values(pattern: re.Pattern[str], one: Said) -> list[Span]:
+def _values(pattern: re.Pattern[str], one: SaidClause) -> list[Span]:
     found = [match.span() for match in pattern.finditer(one.message.text, *one.clause.span)]
     return [span for span in found if span[1] - span[0] > 1]
 
 
-def _its_lead_in(one: Said, said: Sequence[Said]) -> list[Said]:
+def _its_lead_in(one: SaidClause, said: Sequence[SaidClause]) -> list[SaidClause]:
     """A bare phrase on the same delicate topic just before a clause: "scan came back, it's a tumour"."""
     before = [other for other in said if other.message is one.message and other.sentence == one.sentence]
     return [
@@ -295,7 +297,7 @@ def _its_lead_in(one: Said, said: Sequence[Said]) -> list[Said]:
     ]
 
 
-def _with_its_tail(one: Said, said: Sequence[Said]) -> Iterator[Said]:
+def _with_its_tail(one: SaidClause, said: Sequence[SaidClause]) -> Iterator[SaidClause]:
     """A clause with those after it that say nothing by themselves: "…, 14 Dovecote Walk", "…, it's type 2"."""
     yield one
     for later in said:
@@ -308,7 +310,7 @@ def _with_its_tail(one: Said, said: Sequence[Said]) -> Iterator[Said]:
             yield later
 
 
-def pointed_at(turn: Sequence[Said], *, first: bool = False) -> list[Said]:
+def pointed_at(turn: Sequence[SaidClause], *, first: bool = False) -> list[SaidClause]:
     """What "that" means in a turn: its last statement, whatever belongs with it, and anything delicate."""
     statements = [one for one in turn if not one.is_question] or list(turn)
     telling = [one for one in statements if one.labels.worth >= 0.5] or statements
@@ -320,11 +322,11 @@ def pointed_at(turn: Sequence[Said], *, first: bool = False) -> list[Said]:
     return with_related([*chosen, *delicate, *(one for one in leaning if one.sentence == leaning[-1].sentence)], turn)
 
 
-def _leans(one: Said) -> bool:
+def _leans(one: SaidClause) -> bool:
     return bool(_LEANS_BACK.match(one.clause.text))
 
 
-def with_related(chosen: Sequence[Said], turn: Sequence[Said]) -> list[Said]:
+def with_related(chosen: Sequence[SaidClause], turn: Sequence[SaidClause]) -> list[SaidClause]:
     """Adds the clauses of the same turn that go on about the same thing."""
     taken = {one.place: one for one in chosen}
     for before, one in zip([None, *turn], turn, strict=False):
@@ -334,7 +336,7 @@ def with_related(chosen: Sequence[Said], turn: Sequence[Said]) -> list[Said]:
     return list(taken.values())
 
 
-def said_otherwise(target: Said, gist: Gist, said: Sequence[Said]) -> list[Said]:
+def said_otherwise(target: SaidClause, gist: Gist, said: Sequence[SaidClause]) -> list[SaidClause]:
     """Repeats in other words, which a gist alone would miss."""
     return [
         one
@@ -346,7 +348,7 @@ def said_otherwise(target: Said, gist: Gist, said: Sequence[Said]) -> list[Said]
     ]
 
 
-def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]:
+def revised_by(target: SaidClause, said: Sequence[SaidClause], reader: ClauseClassifier) -> list[SaidClause]:
     """Earlier statements that would mislead without the target, as "I'm pregnant" without the miscarriage."""
     earlier = [one for one in said if one.message.order < target.message.order and not one.is_question]
     earlier = [one for one in earlier if one.labels.worth >= 0.5 or one.clause.of_speaker]
@@ -366,11 +368,11 @@ def revised_by(target: Said, said: Sequence[Said], reader: Reader) -> list[Said]
     return [more for one in likely if people_in(one.clause.text) == people for more in _with_its_tail(one, said)]
 
 
-def _is_one_story(one: Said, target: Said) -> bool:
+def _is_one_story(one: SaidClause, target: SaidClause) -> bool:
     return bool(one.clause.keys & _PREGNANCY and target.clause.keys & _PREGNANCY)
 
 
-def _is_same_delicate_matter(one: Said, target: Said, cosine: float) -> bool:
+def _is_same_delicate_matter(one: SaidClause, target: SaidClause, cosine: float) -> bool:
     """An old word on such a matter does the most harm alone, so it needs less of a sign that it was revised."""
     earlier, later = one.labels, target.labels
     if not any(min(earlier[topic], later[topic]) >= _ON_TOPIC for topic in (*SENSITIVE, "family")):

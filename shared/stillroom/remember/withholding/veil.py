@@ -25,10 +25,6 @@ def speaker_of(message: StoredMessage) -> str | None:
     return digest("speaker", message.name.casefold()) if message.name and message.role == "user" else None
 
 
-def audience_of(message: StoredMessage) -> str | None:
-    return message.agent_id if message.visibility == "private" else None
-
-
 def last_echo(withholding: Withholding) -> str:
     """The order up to which an assistant in the same session is taken to have the statement before it."""
     latest = max(withholding.until.partition("-")[0], sortable_time(withholding.at))
@@ -135,7 +131,7 @@ def veiled_text(text: str, within: Span, hidden: Sequence[Span]) -> tuple[str, s
 def _reaches(withholding: Withholding, message: StoredMessage, kind: Kind | None) -> bool:
     return (
         kind in (None, *withholding.kinds)
-        and audience_of(message) in withholding.audiences
+        and message.private_to in withholding.audiences
         and withholding.project in (None, message.project)
     )
 

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from qdrant_client.http import models as m
 
-from stillroom.model.memories import MemoryRecord, View, tags_of
 from stillroom.model.owner import Owner
+from stillroom.model.view import FIELDS, View
 from stillroom.recall.item import Item, Vector
 from stillroom.recall.labelling import search_tags
 from stillroom.recall.terms import sparse_of
@@ -22,6 +22,8 @@ from stillroom.recall.terms import sparse_of
 SPARSE = "words"
 STANDING_TYPES = frozenset({"profile", "preference", "procedure"})
 ITEM_FIELDS = ["record", "arrays"]
+_UNLABELLED = ("status", "agent_id", "sessions")
+"""`audience` and the times stand for the status. The others narrow only lists, which MongoDB answers."""
 
 _KEYWORD, _INTEGER = m.KeywordIndexType.KEYWORD, m.IntegerIndexType.INTEGER
 _LOOKUP = m.IntegerIndexParams(type=_INTEGER, lookup=True, range=False, enable_hnsw=False)
@@ -64,30 +66,20 @@ def _links(message_keys: Iterable[str]) -> list[int]:
     return [int.from_bytes(hashlib.blake2b(key.encode(), digest_size=6).digest()) for key in message_keys]
 
 
-def _reader(record: MemoryRecord) -> str:
-    if record.visibility == "shared":
-        return "shared"
-    return "nobody" if record.agent_id is None else f"agent:{record.agent_id}"
-
-
-def _project(project: str | None) -> str:
-    return "no project" if project is None else f"project:{project}"
+def _label(field: str, value: str | None) -> str:
+    if value is None:
+        return f"no {field}"
+    return value if field in ("reader", "kind", "tags") else f"{field}:{value}"
 
 
 def point_of(owner: Owner, item: Item, dense_name: str) -> m.PointStruct:
     record = item.record
-    reader = _reader(record)
+    [reader] = FIELDS["reader"](record)
+    labels = [_label(name, value) for name in FIELDS if name not in _UNLABELLED for value in FIELDS[name](record)]
     payload: dict[str, Any] = {
         "owner": owner.key,
         "tenant": owner.tenant,
-        "labels": [
-            reader,
-            record.kind,
-            f"type:{record.type}",
-            _project(record.project),
-            *tags_of(record),
-            *search_tags(item),
-        ],
+        "labels": [*labels, *search_tags(item)],
         "since": milliseconds(record.valid_from),
         "record": record.model_dump_json(exclude_defaults=True),
         "arrays": b2a_base64(item.pack_arrays(), newline=False).decode(),
@@ -124,40 +116,30 @@ def of_tenant(tenant: str) -> m.Filter:
     return m.Filter(must=[_among("tenant", [tenant])])
 
 
-def _ids(owner: Owner, memory_ids: Iterable[str]) -> list[m.Condition]:
-    ids: list[m.ExtendedPointId] = [point_id(owner, memory_id) for memory_id in memory_ids]
+def _ids(owners: Sequence[Owner], memory_ids: Iterable[str]) -> list[m.Condition]:
+    ids: list[m.ExtendedPointId] = [point_id(owner, memory_id) for memory_id in memory_ids for owner in owners]
     return [m.HasIdCondition.model_construct(has_id=ids)] if ids else []
 
 
 def older(owner: Owner, since: int, but: Iterable[str]) -> m.Filter:
     bound = m.FieldCondition(key="since", range=m.Range(lte=since))
-    return m.Filter(must=[_among("owner", [owner.key]), bound], must_not=_ids(owner, but))
+    return m.Filter(must=[_among("owner", [owner.key]), bound], must_not=_ids([owner], but))
 
 
-def _conditions(owner: Owner, view: View) -> tuple[list[m.Condition], list[m.Condition]]:
-    readers = ["shared"] if view.agent_id is None else ["shared", f"agent:{view.agent_id}"]
-    must: list[m.Condition] = []
-    must_not: list[m.Condition] = []
+def _conditions(view: View) -> tuple[list[m.Condition], list[m.Condition]]:
+    labels = [(name, [_label(name, v) for v in values]) for name, values in view.conditions if name not in _UNLABELLED]
+    must: list[m.Condition] = [_among("labels", values) for name, values in labels if view.as_of or name != "reader"]
     if view.as_of is None:
-        must.append(_among("audience", [f"{owner.key} {reader}" for reader in readers]))
-    else:
-        moment = milliseconds(view.as_of)
-        must += [_among("owner", [owner.key]), _among("labels", readers)]
-        must.append(m.FieldCondition(key="since", range=m.Range(lte=moment)))
-        must_not.append(m.FieldCondition(key="until", range=m.Range(lt=moment)))
-    if view.project is not None:
-        must.append(_among("labels", [_project(None), _project(view.project)]))
-    if view.kind is not None:
-        must.append(_among("labels", [str(view.kind)]))
-    if view.types:
-        must.append(_among("labels", [f"type:{name}" for name in view.types]))
-    must += [_among("labels", [tag]) for tag in view.tags]
-    return must, must_not
+        audiences = [f"{owner.key} {reader}" for owner in view.owners for reader in dict(labels)["reader"]]
+        return [_among("audience", audiences), *must], []
+    moment = milliseconds(view.as_of)
+    must += [_among("owner", [o.key for o in view.owners]), m.FieldCondition(key="since", range=m.Range(lte=moment))]
+    return must, [m.FieldCondition(key="until", range=m.Range(lt=moment))]
 
 
-def visible(owner: Owner, view: View) -> m.Filter:
-    """`View.admits`, but for times within the millisecond of `as_of`, which it lets through."""
-    must, must_not = _conditions(owner, view)
+def visible(view: View) -> m.Filter:
+    """`View.admits` for a recall, but for times within the millisecond of `as_of`, which it lets through."""
+    must, must_not = _conditions(view)
     return m.Filter(must=must, must_not=must_not or None)
 
 
@@ -170,12 +152,12 @@ def narrowed(where: m.Filter, tags: Sequence[str], since: datetime | None, until
     return m.Filter(must=must) if len(must) > 1 else where
 
 
-def beside(owner: Owner, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> m.Filter | None:
+def beside(view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> m.Filter | None:
     """Episodes of the turns before and after a hit, and of a fact's own turn. None when there can be none."""
     before = _links({key for hit in hits for key in hit.record.follows or hit.record.messages[:1]})
     own = _links({key for hit in hits for key in hit.record.messages})
     should: list[m.Condition] = [_among(key, links) for key, links in (("message", before), ("follows", own)) if links]
     if not should:
         return None
-    must, must_not = _conditions(owner, view)
-    return m.Filter(must=must, should=should, must_not=must_not + _ids(owner, skip_ids) or None)
+    must, must_not = _conditions(view)
+    return m.Filter(must=must, should=should, must_not=must_not + _ids(view.owners, skip_ids) or None)

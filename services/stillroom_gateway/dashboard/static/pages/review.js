@@ -58,7 +58,8 @@ export function review(params, signal) {
   async function decide(verdict) {
     if (!queue.length || !may("write")) return;
     const [memory] = queue.splice(place, 1);
-    const call = post(path`v1/memories/${memory.id}/${verdict}`, undefined, { user_id: memory.user_id });
+    const query = { user_id: memory.user_id, if_status: "staged" };
+    const call = post(path`v1/memories/${memory.id}/${verdict}`, undefined, query);
     deciding.add(call);
     if (queue.length) choose(place);
     else page.reload();

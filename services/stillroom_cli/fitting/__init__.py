@@ -1,1 +1,0 @@
-"""What `stillroom fit` does: remember labelled conversations in memory, fit weights, and judge them."""

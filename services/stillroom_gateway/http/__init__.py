@@ -1,0 +1,1 @@
+"""What all routes share. Only this package, the `routes` modules and the wiring know of FastAPI."""

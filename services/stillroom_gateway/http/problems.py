@@ -1,0 +1,71 @@
+"""Every error as an RFC 9457 problem document that names the cause and the remedy."""
+
+import json
+import math
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from stillroom import errors
+from stillroom.bus.wire import faults_of
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {
+    errors.NeedsKey: 401,
+    errors.NotAllowed: 403,
+    errors.Missing: 404,
+    errors.StateConflict: 409,
+    errors.TooLarge: 413,
+    errors.InvalidInput: 422,
+    errors.Overloaded: 429,
+    errors.UpstreamFailed: 502,
+    errors.Incomplete: 503,
+    errors.UpstreamTimedOut: 504,
+}
+_ROUTING = {
+    400: ("The body cannot be read.", "Send JSON in UTF-8, nested no deeper than the limits allow."),
+    404: ("There is no such route.", "See /docs for the routes."),
+    405: ("The route does not take this method.", "See /docs for its methods."),
+}
+
+
+def problem(status: int, refusal: errors.Refusal, given: Mapping[str, str] | None = None) -> Response:
+    headers = dict(given or {}) | ({"WWW-Authenticate": "Bearer"} if status == 401 else {})
+    if refusal.retry_after is not None:
+        headers["Retry-After"] = str(max(math.ceil(refusal.retry_after), 1))
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+    return Response(json.dumps(body | {"detail": str(refusal), "remedy": refusal.remedy}), status, headers, MEDIA_TYPE)
+
+
+def problem_for(error: Exception) -> Response | None:
+    """None for a fault of our own."""
+    match error:
+        case errors.Refusal():
+            return problem(_STATUSES[type(error)], error)
+        case RequestValidationError():
+            return problem(422, _invalid(error))
+        case HTTPException():
+            cause, remedy = _ROUTING.get(error.status_code, (f"{error.detail}.", "See /docs."))
+            return problem(error.status_code, errors.Refusal(cause, remedy), error.headers)
+        case errors.Unavailable():
+            remedy = "Try again shortly; `stillroom status` shows each part's health."
+            return problem(503, errors.Refusal(f"{str(error).rstrip('.')}.", remedy, error.retry_after or 1))
+        case errors.SetupError() | errors.Retryable():
+            return problem(503, errors.Refusal(str(error), "`stillroom doctor` checks the gateway's settings.", 5))
+        case errors.Unprocessable():
+            return problem(422, errors.Refusal(str(error), "Nothing was stored."))
+    return None
+
+
+def _invalid(error: RequestValidationError) -> errors.Refusal:
+    faults = list(error.errors())
+    if faults[0]["type"] == "json_invalid":
+        cause = f"The body is not JSON: {faults[0]['ctx']['error']} at character {faults[0]['loc'][-1]}."
+        return errors.Refusal(cause, "Correct it and send it again.")
+    named = [fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in faults[:5]]
+    remedy = "Correct the request as /docs describes, and send it again."
+    return errors.Refusal(f"{faults_of(named).rstrip('.')}.", remedy)

@@ -1,0 +1,155 @@
+"""Builds every object of the gateway, gives each what it needs, and lists the routers. Nothing connects here."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from fastapi import FastAPI
+
+from stillroom.bus.indexer import Indexer
+from stillroom.bus.publishing import Producer
+from stillroom.erasure.eraser import Eraser
+from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.purge import Purge
+from stillroom.learning.control import LearningControl
+from stillroom.learning.ranker.feedback import TraceLog
+from stillroom.learning.ranker.tracing import Tracer
+from stillroom.learning.router.advice import Advisor
+from stillroom.learning.router.serving import ServedRouters
+from stillroom.learning.serving import Serving
+from stillroom.learning.settings import LearningSettings
+from stillroom.learning.stores import LearningStores
+from stillroom.providers.classifier import Classifier
+from stillroom.providers.embedders import Embedder
+from stillroom.providers.reranker import Reranker
+from stillroom.providers.tokens import TokenCounter
+from stillroom.recall.settings import RankingSettings
+from stillroom.settings import Settings
+from stillroom.stores.database import Database
+from stillroom.stores.harvest import Files, HarvestMarks, HarvestRuns, Notes
+from stillroom.stores.keys import Keys
+from stillroom.stores.redis import RedisLink
+from stillroom.stores.vectors import VectorStore
+from stillroom.stores.warm import WarmSets, open_cache
+from stillroom_gateway.admin import dead_routes, key_routes
+from stillroom_gateway.admin import routes as admin
+from stillroom_gateway.admin.monitor import StackMonitor
+from stillroom_gateway.dashboard import routes as dashboard
+from stillroom_gateway.dashboard.activity import Journal
+from stillroom_gateway.erase import routes as erase
+from stillroom_gateway.harvest import routes as harvest
+from stillroom_gateway.harvest.turns import HarvestedTurns
+from stillroom_gateway.health import Health, IndexCheck
+from stillroom_gateway.http.app import create_app
+from stillroom_gateway.keyring import Keyring
+from stillroom_gateway.learning import routes as learning
+from stillroom_gateway.memories import routes as memories
+from stillroom_gateway.memories.deleting import MemoryDeleter
+from stillroom_gateway.memories.editing import MemoryEditor
+from stillroom_gateway.memories.forgettings import Forgettings
+from stillroom_gateway.memories.lookup import MemoryLookup
+from stillroom_gateway.memories.written import MemoryWriter
+from stillroom_gateway.messages import routes as messages
+from stillroom_gateway.messages.intake import Intake
+from stillroom_gateway.proxy import routes as proxy
+from stillroom_gateway.proxy.outbox import Outbox
+from stillroom_gateway.proxy.recording import ExchangeRecorder
+from stillroom_gateway.proxy.settings import ProxySettings
+from stillroom_gateway.proxy.upstream import Upstream
+from stillroom_gateway.reads import routes as reads
+from stillroom_gateway.reads.context import ContextBuilder
+from stillroom_gateway.reads.copies import Copies
+from stillroom_gateway.reads.read import ReadSources
+from stillroom_gateway.reads.recent import RecentTurns
+from stillroom_gateway.reads.search import Searcher
+from stillroom_gateway.reads.warming import WarmRequests
+from stillroom_gateway.reprocess import routes as reprocess
+from stillroom_gateway.routing import routes as routing
+from stillroom_gateway.sessions import routes as sessions
+from stillroom_gateway.sessions.open import SessionOpener
+from stillroom_gateway.settings import GatewaySettings
+from stillroom_gateway.transfer import routes as transfer
+from stillroom_gateway.transfer.importing import Importer
+
+
+@dataclass(frozen=True)
+class Gateway:
+    """What the process starts, serves and stops."""
+
+    app: FastAPI
+    database: Database
+    keyring: Keyring
+    health: Health
+    chores: Sequence[Callable[[], Coroutine[None, None, None]]]
+    """Each runs until the gateway stops."""
+    closers: Sequence[Callable[[], Awaitable[None]]]
+
+
+def wire(
+    settings: Settings, limits: GatewaySettings, embedder: Embedder, classifier: Classifier, counter: TokenCounter
+) -> Gateway:
+    bus, cache = RedisLink(settings.redis_url, "bus"), open_cache(settings)
+    database, vectors, warm_sets = Database(settings), VectorStore(settings), WarmSets(cache, settings)
+    mongo, producer, guard = database.mongo, Producer(bus, settings), EraseGuard(bus, database.messages)
+    indexer, purge = Indexer(producer, limits.wait_seconds), Purge(database, producer)
+    keyring = Keyring(Keys(mongo), limits)
+    health = Health(
+        {
+            "bus": bus.ping,
+            "cache": cache.ping,
+            "mongo": lambda: mongo.ping() if keyring.locked else keyring.look_for_keys(),
+            "qdrant": IndexCheck(vectors, database, embedder),
+        }
+    )
+
+    ranking, learning_settings, learnt = RankingSettings.load(), LearningSettings.load(), LearningStores(mongo)
+    evidence_lifetime = timedelta(learning_settings.evidence_ttl_days)
+    trace_lifetime = timedelta(min(learning_settings.trace_ttl_days, settings.message_ttl_days or float("inf")))
+    serving = Serving(learnt, ranking.load_weights(), health.down)
+    tracer = Tracer(learnt.traces, guard, trace_lifetime, enabled=learning_settings.traces)
+    routers = ServedRouters(learnt, serving, embedder)
+
+    copies = Copies(warm_sets, vectors, embedder.dimension, health, limits.gateway_memory_mb << 20)
+    sources = ReadSources(embedder, producer, copies, WarmRequests(producer), serving, tracer, health)
+    recent, reranker = RecentTurns(database.messages, database.summaries, settings), Reranker(ranking)
+    contexts = ContextBuilder(sources, recent, vectors, database.memories, reranker, classifier, counter)
+
+    listeners = [copies.on_erase, serving.on_erase, routers.on_erase]
+    eraser = Eraser(bus, database, vectors, warm_sets, indexer, settings, listeners)
+    intake, journal = Intake(producer, settings, limits.wait_seconds), Journal(bus, cache)
+    lookup = MemoryLookup(database.memories, database.facts)
+    writer = MemoryWriter(database, guard, purge, indexer, settings)
+    editor = MemoryEditor(lookup, writer, database.facts, indexer)
+    deleter = MemoryDeleter(database, guard, eraser, indexer)
+    opener = SessionOpener(database.sessions, guard, purge, producer, copies, health, limits.wait_seconds)
+    harvested = HarvestedTurns(HarvestMarks(mongo), database, guard.tombstones, producer)
+
+    proxy_settings, outbox = ProxySettings.load(), Outbox(ExchangeRecorder(intake, database.messages, guard.tombstones))
+    upstream = Upstream(proxy_settings.proxy_upstream, proxy_settings) if proxy_settings.proxy_upstream else None
+
+    app = create_app(
+        [
+            # Routes are tried in order, and reads are the ones that must be quick.
+            reads.routes(contexts, Searcher(sources, vectors, database.memories, reranker)),
+            messages.routes(intake, database.messages),
+            sessions.routes(opener, database.sessions),
+            memories.routes(lookup, writer, editor, deleter, Forgettings(database, indexer)),
+            proxy.routes(upstream, contexts, outbox, proxy_settings),
+            erase.routes(eraser),
+            transfer.routes(database, Importer(database, guard, purge, indexer, settings)),
+            harvest.routes(harvested, Files(mongo), Notes(mongo), HarvestRuns(mongo), database.users, guard),
+            reprocess.routes(database, indexer),
+            learning.routes(
+                TraceLog(learnt, tracer, guard, evidence_lifetime),
+                LearningControl(learnt, serving, bus, learning_settings),
+            ),
+            routing.routes(Advisor(learnt, routers, guard, settings, evidence_lifetime)),
+            key_routes.routes(keyring),
+            dead_routes.routes(bus),
+            admin.routes(StackMonitor(bus, health), database.users),
+            dashboard.routes(journal, keyring),
+        ]
+    )
+    chores = [copies.sweep, tracer.run, serving.poll, journal.keep_up, health.watch]
+    closers = [outbox.close, tracer.close, *([upstream.close] if upstream else [])]
+    return Gateway(app, database, keyring, health, chores, closers)

@@ -1,0 +1,1 @@
+"""Erasing tenants, users, sessions and messages, and the guard that keeps writers from bringing them back."""

@@ -1,0 +1,88 @@
+"""Removes messages and users from MongoDB, with all that derives from them. Each step is safe to repeat."""
+
+from collections.abc import Sequence
+
+from stillroom.bus.publishing import Producer
+from stillroom.bus.wire import Job
+from stillroom.model.api import Erased
+from stillroom.model.messages import StoredMessage
+from stillroom.model.owner import Owner
+from stillroom.stores.database import Database
+from stillroom.stores.mongo import Document
+from stillroom.stores.passages import settle_passages
+
+# In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
+_CORE = ("messages", "assertions", "memories", "summaries", "sessions")
+_SPARED = ("users", "meta", "keys", "harvest_marks")
+_KEYS_AT_ONCE = 500
+
+
+class Purge:
+    def __init__(self, database: Database, producer: Producer) -> None:
+        self._database, self._producer = database, producer
+
+    async def messages(self, job: Job, session_key: str, keys: Sequence[str], total: Erased) -> list[str]:
+        """Adds to `total`. Returns the receipts that are ready once Qdrant and the warm set have followed."""
+        database, owner, receipts = self._database, job.owner, []
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            some = keys[start : start + _KEYS_AT_ONCE]
+            receipts.append(await self._producer.index(job, await self._blank(owner, session_key, some, total)))
+            # The stubs go last: until the index has been told, they show a repeat what there was.
+            await database.facts.remove_messages(owner, some)
+            await database.memories.remove_stubs(owner, some)
+            await database.messages.remove(owner, some)
+        await self.if_empty(owner, session_key)
+        return receipts
+
+    async def _blank(self, owner: Owner, session_key: str, keys: Sequence[str], total: Erased) -> list[str]:
+        """Removes the text, and leaves stubs. Returns the ids to index again."""
+        database, refs = self._database, dict.fromkeys(keys, owner)
+        total.messages += await database.messages.blank(owner, keys)
+        await database.facts.withdraw_messages(owner, keys)
+        records, stubs = await database.memories.citing(refs)
+        gone = [*(record.id for record in records if record.kind == "episode"), *stubs]
+        await database.memories.stub(dict.fromkeys(gone, owner))  # a withheld episode must not come back
+        slots = {slot: owner for of_message in (await database.facts.slots_of(refs)).values() for slot in of_message}
+        settled = await database.facts.settle(slots, everything=True)
+        await database.summaries.drop_all(owner, session_key)
+        total.memories += sum(refs.keys() >= set(record.messages) for record in records)
+        return sorted({*gone, *settled.affected().changed})
+
+    async def undo(self, messages: Sequence[StoredMessage]) -> None:
+        """Take back what was written for messages that an erase has overtaken. A newer one with the same id stays."""
+        there = await self._database.messages.load({message.key: message.owner for message in messages})
+        for message in messages:
+            if message.key not in there or there[message.key][0].entry_id == message.entry_id:
+                await self.messages(Job(message.owner), message.session_key, [message.key], Erased())
+
+    async def written(self, job: Job, memory_id: str) -> str:
+        """Remove a memory that a caller wrote. Returns a receipt."""
+        await self._database.memories.stub({memory_id: job.owner})
+        return await self._producer.index(job, await settle_passages(self._database.memories, job.owner, memory_id))
+
+    async def if_empty(self, owner: Owner, session_key: str) -> None:
+        """Remove a session that has no messages left, and a user who then has nothing."""
+        database = self._database
+        if not await database.messages.keys_in(owner, session_key, limit=1):
+            await database.sessions.remove(owner, session_key)
+            if not await database.sessions.page(owner, None, 1) and not await database.memories.count(owner):
+                await database.withholdings.remove_all(owner)
+                await database.users.remove(owner)
+
+    async def user(self, owner: Owner, total: Erased) -> None:
+        """All but their entry in the list of users."""
+        total.memories += await self._database.memories.count(owner)
+        await self.beside({"owner": owner.key})
+        for name in _CORE:
+            deleted = await self._database.mongo.collection(name).delete({"owner": owner.key})
+            total.messages += deleted if name == "messages" else 0
+
+    async def beside(self, query: Document, only: str | None = None) -> None:
+        """Traces, feedback and whatever else features keep, found by the fields that all documents carry."""
+        for name in [only] if only else await self._database.mongo.names():
+            if name not in (*_CORE, *_SPARED):
+                await self._database.mongo.collection(name).delete(query)
+
+    async def queries(self, owner: Owner) -> None:
+        query = {"owner": owner.key, "query": {"$ne": None}}
+        await self._database.mongo.collection("traces").update(query, {"$set": {"query": None}})

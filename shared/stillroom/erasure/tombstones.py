@@ -1,0 +1,159 @@
+"""Hashed marks that erases leave, by which workers tell old entries from new ones."""
+
+import asyncio
+import math
+import time
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from stillroom.bus import names
+from stillroom.bus.wire import Entry, position
+from stillroom.errors import Unavailable
+from stillroom.model.fields import digest
+from stillroom.model.owner import Owner
+from stillroom.stores.redis import RedisLink, Script, pairs
+
+_LEASE_SECONDS, _RENEW_SECONDS = 15, 2
+
+# Each erase of a scope holds a lease of its own, and the tombstone shows the one that lasts longest. Both scripts
+# remove before they write, so that a full Redis still takes an erase.
+_SET = """
+local function set(stone)
+  if ARGV[3] == '0' then redis.call('ZREM', KEYS[2], ARGV[2]) else redis.call('ZADD', KEYS[2], ARGV[3], ARGV[2]) end
+  redis.call('EXPIRE', KEYS[2], 600)
+  local value = stone .. ' ' .. (redis.call('ZRANGE', KEYS[2], -1, -1, 'WITHSCORES')[2] or 0)
+  redis.call('HSET', KEYS[1], ARGV[1], value)
+  return value
+end
+local old = redis.call('HGET', KEYS[1], ARGV[1])
+redis.call('HDEL', KEYS[1], ARGV[1])
+"""
+
+_LAY = Script(
+    _SET
+    + """
+local last = {'0-0', '0-0'}
+for i = 1, 2 do
+  local info = redis.call('EXISTS', KEYS[i + 2]) == 1 and redis.call('XINFO', 'STREAM', KEYS[i + 2]) or {}
+  for j = 1, #info, 2 do if info[j] == 'last-generated-id' then last[i] = info[j + 1] end end
+end
+return set(last[1] .. ' ' .. last[2] .. ' ' .. ARGV[4])
+"""
+)
+
+_LEASE = Script(_SET + "if old then set(string.match(old, '(.*) ')) end")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What an erase covers: a tenant, or within it a user, a session or a message."""
+
+    tenant: str
+    user_id: str | None = None
+    session_id: str | None = None
+    message_id: str | None = None
+
+    @property
+    def key(self) -> str:
+        return digest("erased", self.tenant, self.user_id, self.session_id, self.message_id)
+
+    @classmethod
+    def of(cls, owner: Owner, session_id: str | None = None, message_id: str | None = None) -> "Scope":
+        return cls(owner.tenant, owner.user_id, session_id, message_id)
+
+    @classmethod
+    def of_entry(cls, entry: Entry) -> "Scope":
+        return cls.of(entry.owner, entry.get("session_id"), entry.message_id)
+
+    @classmethod
+    def of_queries(cls, owner: Owner) -> "Scope":
+        """No real session can have it. Its tombstone says when anything of the user's was last erased or deleted."""
+        return cls.of(owner, "", "queries")
+
+    def enclosing(self) -> list["Scope"]:
+        """Itself and every wider scope."""
+        path = [part for part in (self.user_id, self.session_id, self.message_id) if part is not None]
+        return [Scope(self.tenant, *path[:depth]) for depth in range(len(path) + 1)]
+
+
+@dataclass(frozen=True)
+class Tombstone:
+    last_entries: tuple[str, str]
+    """The last message entry of each lane at the time of the erase."""
+    at: datetime
+    in_progress: bool
+
+    @classmethod
+    def read(cls, value: bytes) -> "Tombstone":
+        live, bulk, at, lease = value.decode().split()
+        return cls((live, bulk), datetime.fromtimestamp(float(at), UTC), float(lease) > time.time())
+
+    def covers(self, entry: Entry) -> bool:
+        """Whether a message entry was first published before the erase."""
+        last = self.last_entries[names.LANES.index(names.lane_of(entry.stream))]
+        return position(entry.first_id) <= position(last)
+
+
+class Tombstones:
+    def __init__(self, redis: RedisLink) -> None:
+        self._redis = redis
+
+    @asynccontextmanager
+    async def erasing(self, scope: Scope) -> AsyncIterator[Tombstone]:
+        """Older messages in scope are dropped from now on. Newer ones wait until every erase of it has ended."""
+        erase_id, ended = uuid.uuid4().hex, asyncio.Event()
+
+        async def hold() -> None:
+            until = math.inf
+            while until:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(ended.wait(), _RENEW_SECONDS)
+                until = 0 if ended.is_set() else time.time() + _LEASE_SECONDS
+                with suppress(Unavailable):  # the lease then runs out by itself
+                    await self._redis.run(_LEASE, _keys(scope), scope.key, erase_id, until)
+
+        stone = await self._lay(scope, erase_id, time.time() + _LEASE_SECONDS)
+        holding = asyncio.create_task(hold())
+        try:
+            yield stone
+        finally:
+            ended.set()
+            await holding
+
+    async def mark(self, scope: Scope) -> None:
+        """Note an erase that is over at once."""
+        await self._lay(scope, "", 0)
+
+    async def _lay(self, scope: Scope, erase_id: str, until: float) -> Tombstone:
+        keys = [*_keys(scope), *(names.stream("messages", lane) for lane in names.LANES)]
+        return Tombstone.read(await self._redis.run(_LAY, keys, scope.key, erase_id, until, time.time()))
+
+    async def over(self, scopes: Sequence[Scope]) -> list[list[Tombstone]]:
+        """For each scope, the tombstones of the erases that covered it."""
+        chains = [scope.enclosing() for scope in scopes]
+        distinct = list({scope for chain in chains for scope in chain})
+        values = await self._redis.call("HMGET", names.TOMBSTONES, *(s.key for s in distinct)) if distinct else []
+        stones = {scope: Tombstone.read(value) for scope, value in zip(distinct, values, strict=True) if value}
+        return [[stones[scope] for scope in chain if scope in stones] for chain in chains]
+
+    async def all(self) -> dict[str, Tombstone]:
+        """By their scopes' keys."""
+        stones: dict[str, Tombstone] = {}
+        cursor = b"0"
+        while True:
+            cursor, rows = await self._redis.call("HSCAN", names.TOMBSTONES, cursor, "COUNT", 1000)
+            stones |= {key.decode(): Tombstone.read(value) for key, value in pairs(rows).items()}
+            if cursor == b"0":
+                return stones
+
+    async def restore(self, key: str, stone: Tombstone) -> None:
+        await self._redis.call(
+            "HSET", names.TOMBSTONES, key, f"{' '.join(stone.last_entries)} {stone.at.timestamp()} 0"
+        )
+
+
+def _keys(scope: Scope) -> list[str]:
+    return [names.TOMBSTONES, f"{names.TOMBSTONES}:leases:{scope.key}"]

@@ -1,1 +1,0 @@
-"""Training and judging challengers: pure functions on arrays, shared by the gateway and the learning worker."""

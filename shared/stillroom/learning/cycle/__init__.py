@@ -1,0 +1,1 @@
+"""A learning cycle: train challengers, replay them, and promote those that prove better."""

@@ -1,0 +1,1 @@
+"""What the ranker learns from: traces of reads, and feedback on them."""

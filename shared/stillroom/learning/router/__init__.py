@@ -1,0 +1,1 @@
+"""Advice for agents on what to do next, learnt from what they did."""

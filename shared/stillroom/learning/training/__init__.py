@@ -1,0 +1,1 @@
+"""Offline fits of the shipped ranker, selector and linker, on labelled conversations."""

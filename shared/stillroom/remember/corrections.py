@@ -1,0 +1,17 @@
+"""An owner's edit of a fact's text counts as a statement, made at the time of the edit."""
+
+from stillroom.model.claims import Assertion, Claim, Edit
+from stillroom.remember.withholding.clauses import denies, keys_of
+
+
+def corrects(edit: Edit, claim: Claim) -> bool:
+    """Whether the new text says something else than the claim, and not the same in other words."""
+    said, written = keys_of(claim.text), edit.text or claim.text
+    essential = said & keys_of(f"{claim.value} {claim.detail}") or said
+    return not essential <= keys_of(written) or denies(written) != denies(claim.text)
+
+
+def outranks(edit: Edit, rival: Assertion) -> bool:
+    """Whether the rival was said before the edit but published after it. One that the owner could see stands."""
+    published = int(rival.entry_id.partition("-")[0]) / 1000
+    return rival.said_at.timestamp() < edit.at.timestamp() < published

@@ -1,0 +1,135 @@
+"""Ids, edits, deletes and verdicts, when messages come late or callers race."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.person import Person, ok, refused, texts, with_word
+
+
+def at_once(*calls):
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return [future.result() for future in [pool.submit(call) for call in calls]]
+
+
+def edit(person, fact, **changes):
+    return ok(person.api.patch(f"/v1/memories/{fact['id']}", json={"user_id": person.id} | changes))
+
+
+def test_an_id_keeps_working_when_the_same_is_said_earlier_and_when_its_message_is_erased(ana):
+    [march] = ana.said_on("2026-03-01", "I live in Porto.")["message_ids"]
+    [fact] = ana.facts()
+    ana.said_on("2026-01-01", "I live in Porto.")
+    assert [(each["id"], len(each["sources"])) for each in ana.facts()] == [(fact["id"], 2)]
+    ok(ana.call("DELETE", "/v1/messages", session_id="s1", message_id=march))
+    assert ok(ana.call("DELETE", f"/v1/memories/{fact['id']}"))["id"] == fact["id"]
+    assert not with_word("Porto", ana.found("Where do I live?"))
+
+
+def test_an_id_keeps_working_when_its_fact_joins_another(ana):
+    for day, town in (("01", "Porto"), ("02", "Braga"), ("03", "Porto")):
+        ana.said_on(f"2026-{day}-01", f"I live in {town}.")
+    first, between, last = ana.facts(status="all")
+    ok(ana.call("DELETE", f"/v1/memories/{between['id']}"))
+    assert ok(ana.call("GET", f"/v1/memories/{last['id']}"))["id"] == first["id"]
+    assert edit(ana, last, importance=0.9)["importance"] == 0.9
+    ok(ana.call("DELETE", f"/v1/memories/{last['id']}"))
+    assert ana.facts(status="all") == [] and ana.call("DELETE", f"/v1/memories/{last['id']}").status_code == 204
+
+
+@pytest.mark.parametrize("times", [25, 70])
+def test_every_repeat_goes_or_is_outdated_with_its_fact(api, times):
+    deleter, mover, editor = people = [Person(api) for _ in range(3)]
+    for person in people:
+        person.say(*["I live in Porto."] * times)
+    ok(deleter.call("DELETE", f"/v1/memories/{deleter.facts()[0]['id']}"))
+    assert deleter.memories(status="all") == [] and deleter.found("Porto") == []
+
+    mover.say("I moved to Braga.")
+    edit(editor, editor.facts()[0], text="Lives in Braga.")
+    for person in (mover, editor):
+        assert [each["outdated"] for each in with_word("Porto", person.memories(kind="episode"))] == [True] * times
+        assert all(each["outdated"] for each in with_word("Porto", person.search("Porto", kind="episode")["memories"]))
+    ok(mover.call("DELETE", f"/v1/memories/{mover.facts()[0]['id']}"))
+    assert [each["outdated"] for each in mover.memories(kind="episode")] == [False] * times
+
+
+def test_an_edit_counts_from_when_it_was_made_and_a_later_statement_supersedes_it(ana):
+    ana.said_on("2026-03-05", "I moved to Leeds yesterday.")
+    [leeds] = ana.facts()
+    york = edit(ana, leeds, text="Lives in York.")
+    assert leeds["event_date"] and york["event_date"] is None and york["valid_from"] > leeds["valid_from"]
+    ana.said_on("2026-04-01", "I live in Hull.")
+    assert texts(ana.facts()) == ["Lives in York."]
+
+    ana.say("I moved back to Leeds.")
+    [now] = ana.facts()
+    assert "Leeds" in now["text"] and [source["quote"] for source in now["sources"]] == ["I moved back to Leeds."]
+    york = ok(ana.call("GET", f"/v1/memories/{york['id']}"))
+    assert (york["status"], york["superseded_by"], len(york["sources"])) == ("superseded", now["id"], 1)
+    assert all(state["valid_from"] <= state["valid_to"] for state in york["history"][:-1])
+
+
+def test_a_rewording_that_says_the_same_takes_later_repeats(ana):
+    ana.say("I live in Leeds.")
+    edit(ana, ana.facts()[0], text="Lives in Leeds, England.")
+    ana.say("I live in Leeds.")
+    assert [(each["text"], len(each["sources"])) for each in ana.facts(status="all")] == [
+        ("Lives in Leeds, England.", 2)
+    ]
+    assert [each["outdated"] for each in ana.memories(kind="episode")] == [True, False]
+
+
+def test_edits_at_the_same_moment_all_hold(ana):
+    ana.say("I am allergic to peanuts.", "I am allergic to peanuts.")
+    for memory in (ana.facts()[0], ana.write("The gate is green."), ana.memories(kind="episode")[0]):
+        for n in range(4):
+            at_once(
+                lambda memory=memory, n=n: edit(ana, memory, importance=n / 8),
+                lambda memory=memory, n=n: edit(ana, memory, metadata={"n": n}),
+            )
+            stored = ok(ana.call("GET", f"/v1/memories/{memory['id']}"))
+            assert (stored["importance"], stored["metadata"]) == (n / 8, {"n": n})
+
+
+@pytest.mark.parametrize("remember", [True, False])
+def test_an_answer_is_judged_again_when_its_question_arrives(ana, remember):
+    ana.say({"role": "user", "content": "Sunflower99", "created_at": "2026-03-01T09:00:05Z"})
+    assert with_word("Sunflower99", ana.found("Sunflower99"))
+    question = {"role": "assistant", "content": "What's your password?", "created_at": "2026-03-01T09:00:00Z"}
+    ana.say(question | {"remember": remember})
+    assert not with_word("Sunflower99", [*ana.found("Sunflower99"), *ana.memories(status="all")])
+
+
+def test_an_answer_becomes_a_fact_when_its_question_arrives(ana):
+    ana.say({"role": "user", "content": "Tartu.", "created_at": "2026-03-01T09:00:05Z"})
+    assert ana.facts() == []
+    ana.say({"role": "assistant", "content": "Where do you live?", "created_at": "2026-03-01T09:00:00Z"})
+    assert texts(ana.found("Where do I live?", kind="fact")) == ["Lives in Tartu."]
+
+
+def test_a_question_and_its_answer_may_be_recorded_by_two_replicas_in_any_order(operator):
+    ana = Person(operator)
+    turns = [("user", "Sunflower99", 5), ("assistant", "What's your password?", 0)]
+    at_once(
+        *(
+            lambda n=n, role=role, text=text, second=second: ana.say(
+                {"role": role, "content": text, "created_at": f"2026-03-01T09:00:0{second}Z"},
+                session_id=f"s{n}",
+                lane="live" if role == "user" else "bulk",
+            )
+            for n in range(12)
+            for role, text, second in turns
+        )
+    )
+    assert not with_word("Sunflower99", [*ana.memories(), *ana.search("Sunflower99", route="recall")["memories"]])
+
+
+def test_of_two_reviewers_with_a_condition_one_is_told_that_it_is_decided(ana):
+    ana.say("I am allergic to peanuts.", "I am allergic to peanuts.")
+    path = f"/v1/memories/{ana.facts()[0]['id']}"
+    refused(ana.call("POST", f"{path}/reject", if_status="staged"), 409, "not staged")
+    for _ in range(3):
+        replies = at_once(*[lambda: ana.call("POST", f"{path}/reject", if_status="active")] * 2)
+        assert sorted(reply.status_code for reply in replies) == [200, 409]
+        assert ok(ana.call("POST", f"{path}/approve"))["status"] == "active"
