@@ -30,7 +30,12 @@ def _default_cache() -> Path:
 
 class EnvSettings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_prefix="STILLROOM_", env_file=".env", extra="ignore", env_ignore_empty=True, use_attribute_docstrings=True
+        env_prefix="STILLROOM_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        extra="ignore",
+        env_ignore_empty=True,
+        use_attribute_docstrings=True,
     )
 
     @classmethod
@@ -38,6 +43,8 @@ class EnvSettings(BaseSettings):
         """Read the environment. A bad value is named but not echoed, since it may hold a password."""
         try:
             return cls()
+        except UnicodeDecodeError:
+            raise SetupError(f"{Path('.env').absolute()} is not UTF-8 text. Save it as UTF-8.") from None
         except ValidationError as error:
             faults = [
                 "".join(f"STILLROOM_{str(name).upper()}: " for name in fault["loc"][:1]) + fault["msg"]
