@@ -14,7 +14,7 @@ from stillroom.errors import Retryable, SetupError, Unavailable, Unprocessable
 from stillroom.providers.embedder_settings import EmbedderSettings
 from stillroom.providers.embedders import load_embedder
 from stillroom.providers.embedding.files import model_folder
-from stillroom.providers.embedding.remote import TOKENS
+from stillroom.providers.embedding.remote import TOKENS, OpenAISource
 from tests.support.vectors import embed_48, vector_of
 
 SECRET = "my-private-words"
@@ -160,6 +160,26 @@ async def test_the_openai_key_is_not_sent_to_another_server(load, server, monkey
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
     await load(**server.settings)
     assert "sk-" not in server.requests[0]["key"]
+
+
+@pytest.mark.parametrize("key", ["sk-for-this-server", ""])
+async def test_the_environments_address_is_used_with_the_environments_key(server, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_BASE_URL", server.settings["embedding_url"])
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    source = OpenAISource(EmbedderSettings(embedder="openai"))
+    assert source._client.base_url.host == "127.0.0.1"  # before any call, so that a failure sends nothing to OpenAI
+    await source.vectors(["canoe"])
+    await source.close()
+    assert [sent["key"] for sent in server.requests] == [f"Bearer {key or 'none'}"]
+
+
+async def test_another_servers_key_is_not_taken_for_openai(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-1")
+    at_openai = EmbedderSettings(embedder="openai", embedding_url="https://api.openai.com/v1")
+    await OpenAISource(at_openai).close()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.settings["embedding_url"])
+    with pytest.raises(SetupError, match="STILLROOM_EMBEDDING_API_KEY"):
+        OpenAISource(at_openai)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ class EmbedderSettings(EnvSettings):
     embedding_text_prefix: str = ""
     """Put before each memory, for models that expect it, such as `passage: `."""
     embedding_url: str | None = Field(None, pattern=r"^https?://", repr=False)
-    """The base URL for `openai`, such as `http://127.0.0.1:11434/v1`. Unset: OpenAI itself."""
+    """The base URL for `openai`, such as `http://127.0.0.1:11434/v1`. Unset: `OPENAI_BASE_URL`, or OpenAI itself."""
     embedding_api_key: str | None = Field(None, repr=False)
     """The key for `openai`. Unset: `OPENAI_API_KEY`, which is not sent to a `STILLROOM_EMBEDDING_URL`."""
     embedding_dimensions: int | None = Field(None, ge=1)

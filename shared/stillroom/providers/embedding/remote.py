@@ -22,21 +22,27 @@ _REMEDIES = {
 _LIMITS = "STILLROOM_EMBEDDING_MAX_TOKENS, STILLROOM_EMBEDDING_BATCH and STILLROOM_EMBEDDING_DIMENSIONS"
 
 
+def _is_openai(url: str) -> bool:
+    return urlsplit(url).hostname == urlsplit(_OPENAI).hostname
+
+
 class OpenAISource:
     def __init__(self, settings: EmbedderSettings) -> None:
-        url = settings.embedding_url or _OPENAI
-        is_openai = urlsplit(url).hostname == urlsplit(_OPENAI).hostname
-        key = settings.embedding_api_key or (os.environ.get("OPENAI_API_KEY") if is_openai else "none")
-        if not key:
+        ambient_url = os.environ.get("OPENAI_BASE_URL") or _OPENAI
+        url = settings.embedding_url or ambient_url
+        # The key in the environment belongs to the address in the environment, not to one set only for Stillroom.
+        is_ambient = not settings.embedding_url or (_is_openai(url) and _is_openai(ambient_url))
+        key = settings.embedding_api_key or (os.environ.get("OPENAI_API_KEY") if is_ambient else None)
+        if not key and _is_openai(url):
             raise SetupError(
-                "STILLROOM_EMBEDDER=openai has no key. Set STILLROOM_EMBEDDING_API_KEY or OPENAI_API_KEY, "
-                "or name another server in STILLROOM_EMBEDDING_URL."
+                "STILLROOM_EMBEDDER=openai has no key for OpenAI. Set STILLROOM_EMBEDDING_API_KEY, or OPENAI_API_KEY "
+                "with no OPENAI_BASE_URL, or name another server in STILLROOM_EMBEDDING_URL."
             )
         self._model = settings.embedding_model or _DEFAULT_MODEL
         self._dimensions = settings.embedding_dimensions
         # The bus does the waiting and retrying, and a reader would rather go without.
         self._client = openai.AsyncOpenAI(
-            base_url=url, api_key=key, max_retries=0, timeout=settings.embedding_timeout_seconds
+            base_url=url, api_key=key or "none", max_retries=0, timeout=settings.embedding_timeout_seconds
         )
         self.name = f"openai:{self._model}"
 
