@@ -105,6 +105,25 @@ async def test_each_status_gives_its_kind_of_error_without_the_prompt_or_the_key
     assert len(llm.requests) == 16
 
 
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (400, "Your credit balance is too low to access the Anthropic API."),
+        (400, "You have reached your specified API usage limits."),
+        (400, "You have reached your specified workspace API usage limits."),
+        (402, "Payment required."),
+    ],
+)
+async def test_spent_credit_is_waited_for(llm, connect, status, words):
+    chat = connect("anthropic:scripted")
+    for call in (chat.complete, lambda prompt: streamed(chat, prompt)):
+        llm.script(Reply(words, status=status))
+        with pytest.raises(Unavailable, match="add credit"):
+            await call(SHAPED)
+    llm.script("{}")
+    assert (await chat.complete(SHAPED)).text == "{}"
+
+
 async def test_a_prompt_over_the_context_length_is_told_from_other_refusals(llm, chat):
     llm.script(Reply("This model's maximum context length is 8192 tokens.", status=400))
     with pytest.raises(TooLong):
@@ -171,11 +190,24 @@ async def test_structured_output_is_given_up_where_the_server_refuses_it(llm, ch
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
 async def test_the_environments_key_does_not_go_to_another_address(llm, connect, provider, monkeypatch):
     monkeypatch.setenv(f"{provider.upper()}_API_KEY", "ambient-key")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "ambient-key")
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "ambient-key")
     await connect(provider, **{f"llm_{provider}_api_key": None}).complete(PROMPT)
     await connect(provider).complete(PROMPT)
 
     assert "ambient-key" not in str(llm.requests[0].headers)
     assert KEY in str(llm.requests[1].headers)
+
+
+@pytest.mark.parametrize(("provider", "path"), [("openai", "/v1"), ("anthropic", "")])
+async def test_the_environments_address_is_used_with_the_environments_key(llm, provider, path, monkeypatch):
+    monkeypatch.setenv(f"{provider.upper()}_BASE_URL", llm.url + path)
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", "ambient-key")
+    chat = load_chat(provider)
+    assert chat._chats[0]._client.base_url.host == "127.0.0.1"  # before any call, so that a failure sends nothing out
+    await chat.complete(PROMPT)
+    await chat.aclose()
+    assert "ambient-key" in str(llm.requests[0].headers)
 
 
 async def test_fallbacks_are_tried_in_order_and_an_outage_outranks_a_refusal(llm, connect):

@@ -14,6 +14,8 @@ _CODE = re.compile(r"[a-z_]{3,40}")
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|prompt is too long|too many tokens|input is too long", re.IGNORECASE
 )
+_NO_CREDIT = re.compile(r"credit balance is too low|reached your specified (workspace )?API usage limits")
+"""Anthropic answers these with a 400 that only its wording tells from a bad request."""
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -40,8 +42,9 @@ def refused(name: str, status: int, headers: Mapping[str, str], body: object) ->
     setting = f"STILLROOM_LLM_{provider.upper()}"
     code = _code_of(body)
     answered = f"answered {status}" + (f" ({code})" if code else "")
-    if status in (408, 409, 429) or status >= 500:
-        remedy = "; add credit to the account" if code == "insufficient_quota" else ""
+    is_spent = status == 402 or code == "insufficient_quota" or _NO_CREDIT.search(str(body))
+    if is_spent or status in (408, 409, 429) or status >= 500:
+        remedy = "; add credit to the account, or raise its spending limit" if is_spent else ""
         return Unavailable(f"the LLM {name}", f"it {answered}{remedy}", retry_after(headers))
     if status == 413 or _TOO_LONG.search(str(body)):
         return TooLong(
@@ -53,8 +56,6 @@ def refused(name: str, status: int, headers: Mapping[str, str], body: object) ->
     if status in (401, 403):
         remedy = f"Check {setting}_URL" if provider == "ollama" else f"Set a valid key in {setting}_API_KEY"
         cause = "access was refused"
-    elif status == 402:
-        cause, remedy = "payment is needed", "Add credit to the account"
     elif status == 404:
         cause = "it has no such model or route"
         remedy = f"Run `ollama pull {model}` or check" if provider == "ollama" else "Check"
