@@ -1,7 +1,8 @@
 """A memory as a Qdrant point, and the filters over such points.
 
-Each further condition costs more than the distances do when a user has many memories. So the commonest view, what
-one reader may see now, is a single keyword, `audience`. Rarer conditions share one index, `labels`.
+Every search names its `owner`, the tenant index by which Qdrant keeps a user's points together. Each further condition
+costs more than the distances do when a user has many memories. So the commonest view, what one reader may see now, adds
+a single keyword, `audience`. Rarer conditions share one index, `labels`.
 """
 
 import hashlib
@@ -129,11 +130,12 @@ def older(owner: Owner, since: int, but: Iterable[str]) -> m.Filter:
 def _conditions(view: View) -> tuple[list[m.Condition], list[m.Condition]]:
     labels = [(name, [_label(name, v) for v in values]) for name, values in view.conditions if name not in _UNLABELLED]
     must: list[m.Condition] = [_among("labels", values) for name, values in labels if view.as_of or name != "reader"]
+    must.append(_among("owner", [owner.key for owner in view.owners]))
     if view.as_of is None:
         audiences = [f"{owner.key} {reader}" for owner in view.owners for reader in dict(labels)["reader"]]
         return [_among("audience", audiences), *must], []
     moment = milliseconds(view.as_of)
-    must += [_among("owner", [o.key for o in view.owners]), m.FieldCondition(key="since", range=m.Range(lte=moment))]
+    must.append(m.FieldCondition(key="since", range=m.Range(lte=moment)))
     return must, [m.FieldCondition(key="until", range=m.Range(lt=moment))]
 
 
