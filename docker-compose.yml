@@ -11,6 +11,8 @@ x-environment: &environment
   STILLROOM_CACHE_URL: redis://cache:6379
   STILLROOM_MONGO_URL: mongodb://mongo:27017
   STILLROOM_QDRANT_URL: http://qdrant:6333
+  # In a container, 127.0.0.1 is the container itself.
+  STILLROOM_LLM_OLLAMA_URL: ${STILLROOM_LLM_OLLAMA_URL:-http://host.docker.internal:11434}
   STILLROOM_CACHE_DIR: /home/stillroom/cache
   STILLROOM_HOST: 0.0.0.0
   STILLROOM_PORT: "8420"
@@ -22,6 +24,7 @@ x-service: &service
   env_file:
     - {path: .env, required: false}
   environment: *environment
+  extra_hosts: ["host.docker.internal:host-gateway"]
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
@@ -117,6 +120,9 @@ services:
     <<: *store
     image: mongo:8.0.20
     command: mongod --quiet --wiredTigerCacheSizeGB 1 --slowms 2147483647 --slowOpSampleRate 0
+    environment:
+      # Without this, MongoDB 8 crashes every half minute on Linux 6.19 (SERVER-121912). A newer tag is no cure.
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
     volumes: ["mongo:/data/db"]
     stop_grace_period: 30s
     healthcheck:

@@ -89,7 +89,7 @@ def lay_out(folder: DataFolder, port: int, scale: dict[str, int], settings: Sett
     for name in [name for name in STORES if name not in urls]:
         store = STORES[name](folder.subfolder(name), port_of(name), local)
         urls[name] = store.url
-        stores.append(Part(name, name, store.command, env, store.url, store.is_ready, logs / f"{name}.log"))
+        stores.append(Part(name, name, store.command, env | store.env, store.url, store.is_ready, logs / f"{name}.log"))
 
     def service(role: str, name: str, host: str, port: int, nice: int) -> Part:
         variables = {f"STILLROOM_{store.upper()}_URL": url for store, url in urls.items()}

@@ -1,8 +1,9 @@
 """How each store is run on one machine."""
 
+import os
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from stillroom import assets
@@ -17,6 +18,8 @@ class Store:
     command: list[str]
     url: str
     is_ready: Callable[[], bool]
+    env: dict[str, str] = field(default_factory=dict)
+    """Variables that it needs, over those that it inherits."""
 
 
 def redis_program(settings: LocalSettings) -> str:
@@ -58,7 +61,9 @@ def mongo(folder: Path, port: int, settings: LocalSettings) -> Store:
     command += ["--setParameter", "diagnosticDataCollectionEnabled=false"]
     # Old versions of documents serve reads at a past time, which nothing here asks for.
     command += ["--setParameter", "minSnapshotHistoryWindowInSeconds=0"]
-    return Store(command, f"mongodb://{LOOPBACK}:{port}", lambda: accepts(port))
+    # MongoDB 8's allocator crashes on Linux 6.19 (SERVER-121912) unless glibc takes rseq first. The last value counts.
+    tunables = f"{os.environ.get('GLIBC_TUNABLES', '')}:glibc.pthread.rseq=1".lstrip(":")
+    return Store(command, f"mongodb://{LOOPBACK}:{port}", lambda: accepts(port), {"GLIBC_TUNABLES": tunables})
 
 
 def qdrant(folder: Path, port: int, _settings: LocalSettings) -> Store:

@@ -68,7 +68,8 @@ def _started(folder: DataFolder, names: list[str]) -> Iterator[dict[str, str]]:
                 ports.append(free_port(avoid=ports))
                 store = STORES[name](folder.subfolder(name), ports[-1], local)
                 log = folder.subfolder("logs") / f"{name}.log"
-                parts.append(Part(name, name, store.command, FRUGAL | os.environ, store.url, store.is_ready, log))
+                env = FRUGAL | os.environ | store.env
+                parts.append(Part(name, name, store.command, env, store.url, store.is_ready, log))
                 parts[-1].start(warden)
             folder.note_processes(part.process.pid for part in parts if part.process)
             for part in parts:

@@ -30,7 +30,10 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def services(tmp_path_factory):
     """The compose file as Compose itself reads it, away from any `.env`."""
-    folder = tmp_path_factory.mktemp("compose")
+    return read_compose(tmp_path_factory.mktemp("compose"))
+
+
+def read_compose(folder):
     shutil.copy(ROOT / "docker-compose.yml", folder)
     command = [assets.conda_program("docker-compose", "docker-compose"), "config", "--format", "json"]
     return json.loads(subprocess.check_output(command, cwd=folder))["services"]
@@ -57,6 +60,17 @@ def test_ports_are_published_on_loopback_only_and_workers_can_be_scaled(services
     }
     assert published == {name: ["127.0.0.1"] for name in ("gateway", "redis", "prometheus")}
     assert not any("container_name" in services[name] for name in WORKERS)
+
+
+@pytest.mark.parametrize("name", SERVICES)
+def test_ollama_is_looked_for_on_the_host(services, name):
+    host = httpx.URL(services[name]["environment"]["STILLROOM_LLM_OLLAMA_URL"]).host
+    assert services[name]["extra_hosts"] == [f"{host}=host-gateway"]
+
+
+def test_a_dotenv_can_name_another_ollama(tmp_path):
+    (tmp_path / ".env").write_text("STILLROOM_LLM_OLLAMA_URL=http://ollama:11434\n")
+    assert read_compose(tmp_path)["extraction"]["environment"]["STILLROOM_LLM_OLLAMA_URL"] == "http://ollama:11434"
 
 
 @pytest.mark.parametrize("name", SERVICES)
@@ -130,6 +144,10 @@ def test_the_real_servers_accept_their_options(services, name, tmp_path):
         command, lambda: (accepts if name == "mongo" else answers_ping)(port), tmp_path / "log"
     ) as server:
         assert server.poll() is None
+
+
+def test_mongo_leaves_rseq_to_glibc_in_compose(services):
+    assert services["mongo"]["environment"]["GLIBC_TUNABLES"] == "glibc.pthread.rseq=1"
 
 
 def test_the_image_copies_files_that_exist_and_does_not_run_as_root():

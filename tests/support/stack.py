@@ -64,7 +64,7 @@ def start_store(name):
         folder = Path(scratch) / name
         folder.mkdir()
         store = STORES[name](folder, free_port(), LocalSettings.load())
-        with start_process(store.command, store.is_ready, Path(scratch) / "log"):
+        with start_process(store.command, store.is_ready, Path(scratch) / "log", store.env):
             yield store.url
 
 
