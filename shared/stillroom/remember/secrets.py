@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from stillroom.remember.random_tokens import random_tokens
 
@@ -24,7 +24,7 @@ _ISSUED = re.compile(
     re.VERBOSE,
 )
 _KEY_BLOCK = re.compile(r"-{3,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-{3,5}")
-_KEY_BLOCK_END = re.compile(r"-{3,5} ?END [A-Z0-9 ]{0,40}-{3,5}")
+_KEY_BLOCK_END = re.compile(r"END(?:(?<=---END)|(?<=--- END)) [A-Z0-9 ]{0,40}-{3,5}")
 _KEY_BODY = re.compile(r"(?:\s|\\n)*(?:[A-Za-z0-9+/=]{16,}(?:\s|\\n)*)*[A-Za-z0-9+/]*=*")
 _CARRIED = [
     (hint, re.compile(pattern, re.IGNORECASE))
@@ -86,24 +86,29 @@ _LOGGING_IN = re.compile(
 _NAME_AND_PASSWORD = re.compile(
     r"(?<![^\s(])(?P<name>[\w.@+-]{2,64})(?P<link> ?[/|] ?|:|,? (?:and|with|und) |, )(?P<password>[^\s/]{4,200})(?!\S)"
 )
-_ACCOUNT = re.compile(r"admin\w*|root|guest|.+@.+", re.IGNORECASE)
+_ACCOUNT = re.compile(r"admin\w*|root|guest|.[^@]*@.+", re.IGNORECASE)
 _STOP = re.compile(r"[.!?](?:\s|$)|[。！？]|(?<![:：])\n")
 _REACH = 60
+_LABEL_REACH = 500
+"""A label that stands further than this from the end of a secret has nothing to add to it."""
 _LONGEST_ASKING = 200
 _ASKING = re.compile(
     r"\b(?:what|enter|type|send|give|tell|share|provide|confirm|paste|need|have)\b[^.?!\n]{0,24}"
     r"\b(?:your|the) (?:[\w-]{1,20} ){0,2}$",
     re.IGNORECASE,
 )
-_VALUE = re.compile(r"""["“]([^"”\n]{1,200})["”]|['‘]([^'’\n]{1,200})['’]|`([^`\n]{1,200})`|(\S{1,4000})""")
+_JUDGED = 200
+"""A longer word is judged by its start, since it may hold a label every few characters."""
 _VERSION = re.compile(r"\d\.\d")
-_WORD = re.compile(r"\S{1,4000}")
-_BEFORE = re.compile(r"(\S{4,200}) (?:is|as|was) (?:my|our|the) (?:[\w-]{1,20} ){0,2}$", re.IGNORECASE)
+_WORD = re.compile(rf"\S{{1,{_JUDGED}}}")
+_VALUE = re.compile(rf"""["“]([^"”\n]{{1,200}})["”]|['‘]([^'’\n]{{1,200}})['’]|`([^`\n]{{1,200}})`|({_WORD.pattern})""")
+_WHOLE_WORD = re.compile(r"\S{1,4000}")
+_BEFORE = re.compile(r"(?<!\S)(\S{4,200}+) (?:is|as|was) (?:my|our|the) (?:[\w-]{1,20} ){0,2}$", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.,;!?](?:\s|$)|\n|$| (?:and|but|so|if|btw|lol|by the way|in case)\b| [-–—(]")
 _SENTENCE_END = re.compile(r"[.;!?](?:\s|$)|\n|$")
 _STAND_IN = re.compile(
-    r"^(?:[$<{%\[(]|\*+$|x+$|\.\.\.|your|my[_-]|os\.|process\.|self\.|req(?:uest)?\.|env\b|https?:|/|~/)"
-    r"|^[a-z_][\w.]*[(\[]|^[a-z_]+(?:\.[a-z_]+)+$|^(?:\w*_)?(?:pass(?:word)?|token|secret|(?:api_?)?key)$",
+    r"(?:[$<{%\[(]|\*+$|x+$|\.\.\.|your|my[_-]|os\.|process\.|self\.|req(?:uest)?\.|env\b|https?:|/|~/)"
+    r"|[a-z_][\w.]*+[(\[]|[a-z_]++(?:\.[a-z_]++)+$|(?:\w*_)?(?:pass(?:word)?|token|secret|(?:api_?)?key)$",
     re.IGNORECASE,
 )
 _TERM = re.compile(
@@ -132,10 +137,13 @@ def secret_spans(text: str) -> list[Span]:
         found += (match.span(1) for match in _NATIONAL_ID.finditer(text))
     for hint, pattern in _CARRIED:
         if hint in lowered:
-            found += (match.span(1) for match in pattern.finditer(text) if not _STAND_IN.search(match[1]))
+            found += (match.span(1) for match in pattern.finditer(text) if not _STAND_IN.match(match[1]))
     if any(hint in lowered for hint in _HINTS):
+        hidden_to = 0
         for label in _LABEL.finditer(text):
-            found += _labelled(text, label)
+            if label.end() + _LABEL_REACH > hidden_to:
+                found += (spans := list(_labelled(text, label)))
+                hidden_to = max([hidden_to, *(end for _, end in spans)])
     return _merged(found)
 
 
@@ -215,7 +223,7 @@ def _foreign(text: str) -> Iterator[Span]:
             # Among unspaced characters, letters that follow "is" can only be the password itself.
             lead = text[label.end() : word.start()].strip()
             stated = len(lead) <= 4 and lead.endswith(("是", "为", "為", "成", "は", "는", "：", ":"))
-            plain = stated and not label[0].isascii() and word[0].isalpha() and not _STAND_IN.search(word[0])
+            plain = stated and not label[0].isascii() and word[0].isalpha() and not _STAND_IN.match(word[0])
             if word.start() < end and (plain or _looks_secret(word[0], label.lastgroup or "word", stated)):
                 yield _trimmed(word)
 
@@ -237,23 +245,24 @@ def _labelled(text: str, label: re.Match[str]) -> Iterator[Span]:
     if (link := _LINK.match(text, label.end())) and (value := _VALUE.match(text, link.end())):
         yield from _stated(text, kind, value)
     stop = _SENTENCE_END.search(text, label.end(), label.end() + 120)
-    nearby = list(_WORD.finditer(text, label.end(), stop.start() + 1 if stop else label.end()))
+    nearby = _WORD.finditer(text, label.end(), stop.start() + 1 if stop else label.end())
     reach = {"word": 8, "phrase": 8, "digits": 3, "key": 4, "weak": 1}[kind]
-    for word in nearby[:reach] if text[label.end() : label.end() + 1] in " ,:?" else ():
+    for word in islice(nearby, reach) if text[label.end() : label.end() + 1] in " ,:?" else ():
         whole = _WORD.match(text, word.start()) or word
         # In "pin numpy to 1.26.4" the word is a verb, and no PIN has dots.
         if _looks_secret(whole[0], kind, stated=False) and not (kind == "digits" and _VERSION.search(whole[0])):
             yield _trimmed(whole)
-    before = _BEFORE.search(text, max(0, label.start() - 120), label.start()) if kind != "weak" else None
+    start = max(0, label.start() - 120)
+    before = _BEFORE.search(text[start : label.start()]) if kind != "weak" else None
     if before and _looks_secret(before[1], kind, stated=False):
-        yield before.span(1)
+        yield start + before.start(1), start + before.end(1)
 
 
 def _stated(text: str, kind: str, value: re.Match[str]) -> Iterator[Span]:
     quoted = value.lastindex != 4
     word = value[value.lastindex or 0]
     bare = word.strip(".,;:!?)*").lower()
-    if _STAND_IN.search(word) and not (word[0] == "$" and _is_mixed(word) and not word.isupper()):
+    if _STAND_IN.match(word) and not (word[0] == "$" and _is_mixed(word) and not word.isupper()):
         return
     if _looks_secret(word, kind, stated=True):
         yield value.span(value.lastindex or 0) if quoted else _trimmed(value)
@@ -269,19 +278,21 @@ def _stated(text: str, kind: str, value: re.Match[str]) -> Iterator[Span]:
 
 
 def _trimmed(word: re.Match[str]) -> Span:
-    return word.start(), word.start() + len(word[0].rstrip(".,;"))
+    whole = _WHOLE_WORD.match(word.string, word.start()) if len(word[0]) == _JUDGED else None
+    return word.start(), word.start() + len((whole or word)[0].rstrip(".,;"))
 
 
 def _is_mixed(word: str) -> bool:
-    return any(c.isalpha() for c in word) and any(c.isdigit() or c in "!@#$%^&*+" for c in word)
+    marks = set(word)
+    return any(map(str.isalpha, marks)) and (any(map(str.isdigit, marks)) or not marks.isdisjoint("!@#$%^&*+"))
 
 
 def _looks_secret(word: str, kind: str, stated: bool) -> bool:
     word = word.strip(".,;:!?()\"'`“”‘’*")
-    if len(word) < 3 or _STAND_IN.search(word.lstrip("$")) or _TERM.fullmatch(word) or "://" in word:
+    if len(word) < 3 or _STAND_IN.match(word.lstrip("$")) or _TERM.fullmatch(word) or "://" in word:
         return False
     if kind == "digits":
-        return sum(c.isdigit() for c in word) >= (3 if stated else 4)
+        return sum(map(str.isdigit, word)) >= (3 if stated else 4)
     if re.fullmatch(r"[\w.+-]{1,64}@[\w-]{1,64}\.[a-z.]{2,12}", word):
         return False
     if kind in ("word", "phrase"):
