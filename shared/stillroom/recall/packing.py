@@ -19,6 +19,7 @@ _SHARES = {"recent": 0.4, "standing": 0.15, "memories": 0.3, "summary": 0.15}
 # Beyond this a text is taken not to fit without being counted. Prose has about four characters a token.
 _MOST_CHARACTERS_A_TOKEN = 16
 _SHORTEST_EXCERPT = 24
+_LONGEST_COUNTED_BY_LINE = 4000
 _PLAIN_BREAK = re.compile(r"\n(?<=[!-~]\n)(?=[!-~])")
 _OPENINGS = {name: f"{opening(name)}\n{note}".strip() for name, note in SECTION_NOTES.items()}
 _CLOSINGS = {name: closing(name) for name in SECTION_NOTES}
@@ -188,7 +189,9 @@ class _Packer:
     def _render(self, texts: list[tuple[str, str]]) -> tuple[str, int]:
         shown = "\n".join([entry(label, text) for label, text in texts])
         # The counter remembers lines, and most of a summary's were in the last prompt too.
-        lines = _PLAIN_BREAK.split(shown) if self.counter.additive else [shown]
+        # A long text is one call, since its lines would cost a call each and push the others out of that memory.
+        by_line = self.counter.additive and len(shown) <= _LONGEST_COUNTED_BY_LINE
+        lines = _PLAIN_BREAK.split(shown) if by_line else [shown]
         return shown, sum(map(self.counter.count, lines)) + self.line_break * len(lines)
 
     def _frame(self, piece: _Piece) -> int:
