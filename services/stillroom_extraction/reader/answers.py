@@ -10,7 +10,7 @@ _LONGEST_ANSWER = 80
 _LONGEST_OFFER = 300
 _FLAGS = re.IGNORECASE | re.VERBOSE
 _LAST_QUESTION = re.compile(
-    r"(?:^|[.!:](?= )|[\n—]|, (?=wh|how|do |are ))\s*([^.!?:\n—]{6,140})\?[^?]{0,100}$", re.IGNORECASE
+    r"(?:^|[.!:](?= )|[\n—]|, (?=wh|how|do |are ))[^\S\n]*+([^.!?:\n—]{6,140})\?[^?]{0,100}$", re.IGNORECASE
 )
 _OFFER = re.compile(r"\b(?:I(?:'d|\ would|\ can|\ could|\ suggest|\ recommend)|shall\ (?:I|we)|options|or)\b", _FLAGS)
 _ACCEPTS = re.compile(
@@ -40,7 +40,7 @@ _YOURS_DOES = re.compile(
 )
 _OPEN = re.compile(
     r"(?:(?P<before>in|at|for|on)\ )?(?P<wh>how\ many|how\ old|what|which|where|who)(?:\ (?P<noun>[\w -]+?))??"
-    r"\ (?P<aux>do|did|are|have|were|should\ I\ call)\ you\b\ ?(?P<rest>.*)",
+    r"\ (?P<aux>do|did|are|have|were|should\ I\ call)\ you\b\ ?(?P<rest>(?s:.*))",
     _FLAGS,
 )
 _PAST = {"grow": "grew", "go": "went", "buy": "bought", "choose": "chose", "meet": "met", "get": "got", "take": "took"}

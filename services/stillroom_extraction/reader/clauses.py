@@ -21,7 +21,7 @@ _IMPERATIVE = r"""(?:give|tell|show|help|suggest|recommend|explain|write|find|li
 _REASON = r"""because|'?cause|cuz|coz|bc|since|now\ that|as|being\ that|seeing\ as
     |(?:given|considering|(?:bearing|keeping)\ in\ mind)(?:\ that)?"""
 _JOINT = re.compile(
-    rf"""\s*(?:;|\s[-–—]+\s|[–—]|(?<=[a-z])-\s|:\s|\.\.\.+)\s*(?P<stop>)
+    rf"""(?:(?<!\s)\s+)?(?:;|\s[-–—]+\s|[–—]|(?<=[a-z])-\s|:\s|\.\.\.+)\s*(?P<stop>)
       | ,?\s(?:especially\ |mainly\ |just\ )?(?P<reason>{_REASON})\s(?={_SUBJECT}|{_OWNED})
       | ,?\s(?P<contrast>but|although|(?:even\ )?though|yet|so|(?-i:plus)|whereas|and\ (?:so|also|then)|btw)\b,?\s
           (?=(?:(?:now|also|then|lately|recently|today|yesterday|these\ days|(?:last|next|this)\ \w+),?\ )?

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from stillroom.model.claims import Claim
 from stillroom.remember.predicates import normalised
 
-_VALUE = r"(?-i:[A-Z]\w+(?: [A-Z]\w+)*|\d+(?:[.,:]\d+)*)"
+_VALUE = r"(?-i:[A-Z]\w++(?: [A-Z]\w++){0,12}|\d+(?:[.,:]\d+)*)"
 _SORRY = r"(?:(?:sorry|oops|oh|no|wait|actually|typo|correction|my bad)\W{1,3}){0,3}"
 _NEW_VALUE = re.compile(
     rf"{_SORRY}(?:I meant?(?: to say)? |make (?:that|it) |that should (?:be|read) |it'?s |\*)?(?:the )?"

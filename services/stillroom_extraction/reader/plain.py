@@ -30,11 +30,12 @@ CHATTER = _pattern(
 POLITE = (
     r"(?:(?:please|just|(?:can|could|would|will)\ you|I\ (?:want|need|would\ like)\ you\ to|you\ (?:should|must)),?\ )*"
 )
-_TRAILING = _pattern(
-    r"(?:[\s,]+(?:btw|by\ the\ way|though|too|as\ well|fyi|(?<!to\ )please|thanks|actually|honestly|unfortunately"
-    r"|anyway|after\ all|at\ all|if\ (?:it|that)\ (?:matters|helps))|,\ ?(?:ok|sorry|you\ know)|[\s,.!?…:;-])+$"
-)
 _TAIL = 32
+_TRAILING = _pattern(
+    r"(?:[\s,](?:btw|by\ the\ way|though|too|as\ well|fyi|(?<!to\ )please|thanks|actually|honestly|unfortunately"
+    r"|anyway|after\ all|at\ all|if\ (?:it|that)\ (?:matters|helps))|,\ ?(?:ok|sorry|you\ know)|[\s,.!?…:;-])"
+    rf"{{1,{_TAIL}}}$"
+)
 _NAME = r"(?-i:(?:(?:Dr|Mr|Mrs|Ms|Prof)\.?\ )?[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+)?)"
 _TASK = _pattern(
     rf"""{POLITE}(?:remind\ me\ (?P<when>(?:[\w:]+\ ){{1,5}}?)??to|(?:set|add)\ a\ reminder\ to|to-?do:|note\ to\ self:
@@ -60,9 +61,9 @@ _RESTATED = [
     for source, plain, exact in (
         (rf"({_NAME}),\ (my\ [\w -]{{2,30}}),\ (.+)", r"\2 \1 \3", True),
         (rf"((?:my|our)\ [\w -]{{2,30}}?),\ ({_NAME}),\ (.+)", r"\1 \2 \3", True),
-        (r"(?:you\ can\ |just\ |please\ |\w+\ )*calls?\ me\ ((?-i:[A-Z])\w+|\w+$).*", r"I go by \1", False),
+        (r"(?:\w+\ )*calls?\ me\ ((?-i:[A-Z])\w+|\w+$).*", r"I go by \1", False),
         (rf"I\ am\ ({_NAME}),\ .+", r"I am \1", False),
-        (r"(my\ [\w' ]+\ is)\ not\ [\w ]+,\ (?:it\ is|its)\ (.+)", r"\1 actually \2", False),
+        (r"(?>(my\ [\w' ]+\ is)\ not\ )[\w ]+,\ (?:it\ is|its)\ (.+)", r"\1 actually \2", False),
         (r"I\ never\ said\ (?:that\ )?I\ (?:am|was)\ (.+)", r"I am not \1", False),
         (r"(?:let\ us|we\ will)\ ((?:go\ with|stick\ with|switch\ to|use)\ .+)", r"We decided to \1", False),
         (rf"(?:my\ {RELATION}\ and\ I|me\ and\ my\ {RELATION})\ (.+)", r"We \1", False),

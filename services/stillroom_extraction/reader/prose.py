@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from stillroom.remember.unspoken import unspoken_spans
+from stillroom.remember.unspoken import unspoken_blanked
 
 HIDDEN = "\x01"
 """Stands for each character of a title, a link or inline code, which is read as one name."""
@@ -58,8 +58,9 @@ _QUOTE = re.compile(
     r"""(?<!\w)"[^"]{1,3000}"|“[^”]{1,3000}”|«[^»]{1,3000}»|`[^`\n]{1,300}`|https?://\S{0,500}[\w/]"""
     r"""|(?<![\w'’])['‘](?=\w)(?:[^'’\n]|(?<=\w)['’](?=\w)){1,600}['’](?!\w)"""
 )
-_SPEECH = re.compile(r"\b(?:i|i'm|my|we)\b.* .* ", re.IGNORECASE)
-_SENTENCE = re.compile(r"[^\s].*?(?:[.!?…؟।]+[)\"”]?(?=\s|$)|[。！？]+|$)", re.MULTILINE)
+_SPEECH = re.compile(r"^(?>.*?\b(?:i|my|we)\b)(?:[^ \n]*+ ){2}", re.IGNORECASE | re.MULTILINE)
+# A run of stops is tried from its start only, and not again from each of them.
+_SENTENCE = re.compile(r"[^\s].*?(?:(?<![.!?…؟।]{2})[.!?…؟।]++[)\"”]?(?=\s|$)|[。！？]+|$)", re.MULTILINE)
 _ABBREVIATION = re.compile(r"(?:\b(?:Dr|Mr|Mrs|Ms|Prof|St|Mt|Jr|Sr|vs|approx|e\.g|i\.e|[A-HJ-Z])|\b[ap]\.m(?=\.$))\.$")
 _BULLET = re.compile(r"(?:(?:[-*•]|\d{1,2}[.)])\s+)?(?:\*\*[^*\n]{1,60}(?::\*\*|\*\*:) +)?")
 
@@ -84,14 +85,14 @@ class Prose:
 
 def prose_of(text: str, is_common: Callable[[str], bool]) -> Prose:
     """`is_common` tells an everyday word from a name."""
-    for start, end in unspoken_spans(text, "user"):
-        text = _blanked(text, start, end)
+    text = unspoken_blanked(text, "\n")
     unfenced = _BLOCK.sub(_fenced, _both_ends(text).replace(HIDDEN, " ").replace(QUOTED, " ").replace("\r", " "))
     own = _without_transcript(_RETRIEVED.sub(_blank, unfenced), is_common)
     covered = own
     for pattern in (_MAIL, _SHELL_OUTPUT, _NOT_PROSE, _ASIDE):
         covered = pattern.sub(_blank, covered)
-    sentences = _split(_QUOTE.sub(_cover, covered).replace("’", "'"))
+    whole = covered.strip()
+    sentences = _split(_QUOTE.sub(lambda quote: _cover(quote[0], whole), covered).replace("’", "'"))
     return Prose([each for each in sentences if len(each.text) <= _LONGEST_SENTENCE], own != unfenced)
 
 
@@ -104,7 +105,7 @@ def _fenced(block: re.Match[str]) -> str:
     text, (start, end) = block.string, block.span()
     amid = text[max(start - 2, 0) : start].rstrip(" ")[-1:].isalnum() and text[end : end + 2].partition("\n")[0].strip()
     is_a_name = end - start <= _LONGEST_INLINE and "\n" not in block[0] and not _SPEECH.search(block[0])
-    return _cover(block) if amid and is_a_name else _blank(block)
+    return _cover(block[0]) if amid and is_a_name else _blank(block)
 
 
 def _blanked(text: str, start: int, end: int) -> str:
@@ -143,9 +144,8 @@ def _without_transcript(text: str, is_common: Callable[[str], bool]) -> str:
     return _blanked(text, lines[0].start(), end if end >= 0 else len(text))
 
 
-def _cover(quote: re.Match[str]) -> str:
-    said = quote[0]
-    if said[0] in '"“' and said == quote.string.strip():  # a whole message in quotation marks quotes nobody
+def _cover(said: str, message: str = "") -> str:
+    if said[0] in '"“' and said == message:  # a whole message in quotation marks quotes nobody
         return f"\n{said[1:-1]}\n"
     filler = QUOTED if said.count(" ") >= _LONGEST_TITLE or _SPEECH.search(said) else HIDDEN
     # American style puts the sentence's own stop or comma inside the quotation marks.

@@ -147,7 +147,7 @@ class TurnReader:
     def _rewritten(self, parsed: _Parsed) -> Iterator[DraftClaim]:
         passage, name = parsed.passage, self._turn.name
         quote = self._said[passage.start : passage.end]
-        partial = passage.answers and re.search(r" .*(?:,| and )", quote)
+        partial = passage.answers and re.match(r"[^ ]* .*(?:,| and )", quote)
         if (
             partial
             or not parsed.exact

@@ -44,7 +44,7 @@ _SURE = ("name", "age", "diet", "marital_status")
 _WHO_I_AM = re.compile(r"(?:my name is|I go by|I am|I (?:just )?turned) .{2,24}$", re.IGNORECASE)
 _FOR_NOW = re.compile(r"I (?:want|need|am (?!an? ))")
 _MATERIAL = re.compile(r"\b(?:the following|below)\b")
-_ABOUT_YOU = re.compile(r"\b(?:you|yours?|yourself)\b.*\?$", re.IGNORECASE)
+_ABOUT_YOU = re.compile(r"(?=.*\?$).*\b(?:you|yours?|yourself)\b", re.IGNORECASE)
 _FOR_HELP = re.compile(r"\b(?:(?:can|could|would|will) you|think|know|recommend|suggest|me|I|my|we)\b", re.IGNORECASE)
 _GREETS = re.compile(r"(?:hi|hey|hello|hiya)\b", re.IGNORECASE)
 
@@ -131,7 +131,7 @@ def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
 
 def _is_sociable(sentence: str) -> bool:
     """A question about the listener, such as "Do you have pets?", sets no task."""
-    return len(sentence) <= _SHORT_TURN and bool(_ABOUT_YOU.search(sentence)) and not _FOR_HELP.search(sentence)
+    return len(sentence) <= _SHORT_TURN and bool(_ABOUT_YOU.match(sentence)) and not _FOR_HELP.search(sentence)
 
 
 def form_of(passage: Passage, words: Sequence[Word], labels: Labels) -> Form:

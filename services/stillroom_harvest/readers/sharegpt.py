@@ -10,7 +10,7 @@ from stillroom_harvest.records import Entry
 _SCRAPED = re.compile(r"\s*<(?:div|p)[ >]")
 _CODE_HEADER = re.compile(r"<pre\b(?:(?!<code\b|</?pre\b).)*<code\b[^<>]*>", re.DOTALL)
 _BUTTON = re.compile(r"<button\b(?:(?!</?button\b).)*</button>", re.DOTALL)
-_TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*)[^<>]*>")
+_TAG = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*+)[^<>]*>")
 _BREAKS = {"br": "\n", "li": "\n- ", "/tr": "\n", "/td": " ", "/th": " ", "/div": "\n", "/pre": "\n```\n\n"}
 _BREAKS |= dict.fromkeys(("/p", "/ul", "/ol", "/h1", "/h2", "/h3", "/h4", "/table"), "\n\n")
 _COPY_CODE = re.compile(r"```\s?([\w+#-]*?)(?:Copy code)+`?")

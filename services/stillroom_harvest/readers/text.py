@@ -17,6 +17,7 @@ SUBAGENT = "subagent"
 UNKNOWN_ROLE = "unknown role"
 
 ANSI = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_CLOSING = re.compile(r"</([^<>]+)>")
 
 _BLOCK_REASONS = dict.fromkeys(("tool_use", "tool_result", "toolCall", "tool_call", "tool_calls"), TOOL_TRAFFIC)
 _BLOCK_REASONS |= dict.fromkeys(("thinking", "redacted_thinking", "reasoning"), REASONING)
@@ -53,17 +54,15 @@ class Tags:
         if (search_from := text.find("<")) < 0 or not self._opening.search(text, search_from):
             return text.strip()
         kept, at = [], 0
-        never_closed: set[str] = set()
+        last_closed = {closing[1]: closing.start() for closing in _CLOSING.finditer(text)}
         while match := self._opening.search(text, search_from):
             name, start, search_from = match.group(1), match.start(), match.end()
             if not match.group().endswith("/>"):
-                close = -1 if name in never_closed else text.find(f"</{name}>", search_from)
-                if close >= 0:
-                    search_from = close + len(name) + 3
+                if last_closed.get(name, -1) >= search_from:
+                    search_from = text.find(f"</{name}>", search_from) + len(name) + 3
                 elif self._unclosed and text[start - 1 : start] in ("", "\n"):
                     search_from = len(text)
                 else:
-                    never_closed.add(name)
                     continue
             kept.append(text[at:start])
             at = search_from

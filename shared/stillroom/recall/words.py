@@ -21,6 +21,7 @@ _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 _HAN = regex.compile(r"\p{Han}")
 _SCRIPT = regex.compile(r"(?P<russian>\p{Cyrillic})|(?P<greek>\p{Greek})|(?P<arabic>\p{Arabic})|(?P<tamil>\p{Tamil})")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_MANY_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _PHRASE = re.compile(r"\b(?:" + "|".join(sorted(lexicon.SMALL_TALK_PHRASES, key=len, reverse=True)) + r")\b")
 _LONGEST_WORD = 48
@@ -31,7 +32,12 @@ def words_of(text: str) -> list[str]:
     """Lower-case words. A run of a script that has no spaces counts as one."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    return _WORD.findall(normal_form(text).casefold())
+
+
+def normal_form(text: str) -> str:
+    """NFKC. It sorts each run of combining marks in quadratic time, so a grapheme joiner breaks up the long ones."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", _MANY_MARKS.sub("\\g<0>\u034f", text))
 
 
 def term(text: str) -> int:

@@ -74,6 +74,13 @@ def without_unspoken(text: str, role: str = "assistant") -> str:
     return "\n".join(_around(text, unspoken_spans(text, role)))
 
 
+def unspoken_blanked(text: str, blank: str) -> str:
+    """A user's text with `blank` for each unspoken character, so that places stay the same."""
+    spans = unspoken_spans(text, "user")
+    blanks = [*(blank * (end - start) for start, end in spans), ""]
+    return "".join(part + gap for part, gap in zip(_around(text, spans), blanks, strict=True))
+
+
 def _around(text: str, unspoken: list[Span]) -> Iterator[str]:
     edges = [0, *(edge for span in unspoken for edge in span), len(text)]
     return (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))

@@ -9,7 +9,7 @@ from stillroom.errors import Retryable
 _TAG = r"(?:think|thinking|reasoning)"
 _OPENING = re.compile(rf"<{_TAG}>", re.IGNORECASE)
 _CLOSING = re.compile(rf"</{_TAG}>", re.IGNORECASE)
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_STRING = re.compile(r'(?<!\\)"(?:[^"\\\n]|\\.)*"')
 _BARE_LIST = re.compile(r"\A\s*(?:```\w*\s*)?\[")
 _SEPARATOR = re.compile(r"[\s,]*")
 _DECODER = json.JSONDecoder(strict=False)

@@ -1,11 +1,12 @@
 """Whether what a model wrote is borne out by what it read. A check of words, not of meaning."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
 from py_rust_stemmers import SnowballStemmer
+
+from stillroom.recall.words import normal_form
 
 Lack = Literal["number", "name", "overlap"]
 
@@ -13,8 +14,8 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
-_SCALED = re.compile(r"(\d+(?:\.\d+)?) ?(k|thousand|m|million)\b")
-_SENTENCE_START = re.compile(r"(?:\A|[.!?:\n])[\s\"'“‘(*-]*\Z")
+_SCALED = re.compile(r"(?<!\d)(\d+(?:\.\d+)?) ?(k|thousand|m|million)\b")
+_SENTENCE_START = re.compile(r"(?:\A|[.!?:\n])[\s\"'“‘(*-]{0,8}\Z")
 _STEMMER = SnowballStemmer("english")
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -41,7 +42,7 @@ class SourceWords:
     """The words and numbers of some texts."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._text = _plain("\n".join(texts)).casefold()
+        self._text = normal_form("\n".join(texts)).casefold()
         self.stems = {_STEMMER.stem_word(word) for word in set(_WORD.findall(self._text))}
         self._numbers = _numbers(self._text) | _implied_numbers(self._text)
 
@@ -50,9 +51,9 @@ class SourceWords:
         return self.lacks_detail(statement) or ("overlap" if self.overlap(statement) < least_overlap else None)
 
     def lacks_detail(self, statement: str) -> Lack | None:
-        if not _numbers(_plain(statement).casefold()) <= self._numbers:
+        if not _numbers(normal_form(statement).casefold()) <= self._numbers:
             return "number"
-        return None if all(self._has(name) for name in _names(_plain(statement))) else "name"
+        return None if all(self._has(name) for name in _names(normal_form(statement))) else "name"
 
     def overlap(self, statement: str) -> float:
         """The share of the statement's meaningful words that the evidence has."""
@@ -61,18 +62,14 @@ class SourceWords:
 
     def says(self, phrase: str) -> bool:
         """Whether the evidence has these very words, in any case."""
-        return _plain(phrase).casefold() in self._text
+        return normal_form(phrase).casefold() in self._text
 
     def _has(self, word: str) -> bool:
         return _STEMMER.stem_word(word.casefold()) in self.stems
 
 
 def content_words(text: str) -> set[str]:
-    return {_STEMMER.stem_word(word) for word in _WORD.findall(_plain(text).casefold()) if word not in _FRAME}
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)
+    return {_STEMMER.stem_word(word) for word in _WORD.findall(normal_form(text).casefold()) if word not in _FRAME}
 
 
 def _names(text: str) -> list[str]:

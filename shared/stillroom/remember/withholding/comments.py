@@ -21,7 +21,7 @@ _EXPOSED = pattern(
       | \b(?:shared|(?:this\ is|i'm\ on)\ (?:a|my|the)\ (?:work|family|public|\w+'s))\ {_DEVICE}
       | \b(?:don't|do\ not|wouldn't)\ want\ (?:it|that|this)\ (?:to\ )?(?:com|show|pop|turn|get|be|br)\w*
       | \b(?:it|that|this)(?:'s|\ is|\ was)\ (?:\w+\ ){{0,3}}(?:personal|private|embarrassing|sensitive)\W*$
-      | \b(?:want|might|could|may|case|if|can|will|before)\b.*
+      | ^(?>.*?\b(?:want|might|could|may|case|if|can|will|before)\b).*
         \b(?:(?:see|read|find)\w*\ (?:it|this|that|out)|(?:to\ (?:know|see)|knowing))\W*$"""
 )
 _BECAUSE = pattern(r"^\W*(?:because|since|as|cos|coz|cause|bc|in\ case)\b")

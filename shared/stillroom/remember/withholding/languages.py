@@ -17,19 +17,21 @@ EVERYTHING = pattern(
       | \btout\ ce\ que\ (?:tu\ sais|vous\ savez)\ (?:de|sur)\ moi|关于我的(?:一切|所有(?:信息|事情?|记忆))"""
 )
 _PLEASE = pattern(
-    r"\b(?:bitte|por\ ?fa(?:vor)?|s'il\ (?:te|vous)\ pla[iî]t|stp|svp)\b|(?:请|麻烦|帮我)(?=[^,，]*[忘删不别])"
+    r"\b(?:bitte|por\ ?fa(?:vor)?|s'il\ (?:te|vous)\ pla[iî]t|stp|svp)\b|(?:请|麻烦|帮我)(?=[^,，]{0,400}[忘删不别])"
 )
-_OPENING = r"(?:^|[,，;¿¡])\W*(?:(?:ach|und|aber|also|oye|y|pero|mejor|bueno|et|mais|bon|alors|ok|ah|oh)\ )*"
+_OPENING = (
+    r"(?:^|[,，;¿¡])[^\w\n,，;¿¡]*+(?:(?:ach|und|aber|also|oye|y|pero|mejor|bueno|et|mais|bon|alors|ok|ah|oh)\ )*"
+)
 """An order opens its clause, which tells it from "I forget" and "don't forget"."""
 _FORGET = pattern(
     rf"""{_OPENING}(?:vergiss|vergessen\ sie|olv[ií]da(?:te)?|olvide(?=\ lo\ que)|oubliez?)\b
-      | \b(?:kannst|könntest)\ du\b.*\bvergessen\b|\b(?:puedes|podrías)\ olvidar
+      | \b(?:kannst|könntest)\ du\b.{{0,400}}\bvergessen\b|\b(?:puedes|podrías)\ olvidar
       | \b(?:tu\ peux|peux-tu|pouvez-vous)\ oublier
-      | (?:^|[,，])\W*你?(?:把[^,，]{{1,20}})?忘(?:记|掉|了)"""
+      | (?:^|[,，])[^\w\n,，]*+你?(?:把[^,，]{{1,20}})?忘(?:记|掉|了)"""
 )
 _DELETE = pattern(rf"{_OPENING}(?:lösche?|borra|effacez?)\b|删[除掉]")
 _DO_NOT_KEEP = pattern(
-    rf"""{_OPENING}(?:(?:speichere?|merke?\ dir)\b.*\bnicht|(?:das\ )?nicht\ speichern
+    rf"""{_OPENING}(?:(?:speichere?|merke?\ dir)\b.{{0,400}}\bnicht|(?:das\ )?nicht\ speichern
       | no\ (?:lo\ )?(?:guardes|recuerdes)|n'enregistrez?\ pas|ne\ retiens\ pas)\b|(?:不要|别)(?:记|保存)"""
 )
 _BETWEEN_US = pattern(
@@ -37,7 +39,7 @@ _BETWEEN_US = pattern(
       | \b(?:gardez?\ (?:ça|cela)|(?:ça|cela)\ reste)\ entre\ nous|(?:[替帮为]我|请)保密"""
 )
 _TOLD = pattern(
-    r"""\bwas\ ich\b.*\b(?:gesagt|erzählt|geschrieben)
+    r"""\bwas\ ich\b.{0,400}\b(?:gesagt|erzählt|geschrieben)
       | \blo\ que\ (?:te\ )?(?:dije|cont[eé]|he\ (?:dicho|contado)|acabo\ de)
       | \bce\ que\ j.{0,16}\b(?:dit|dire|raconté)\b|(?:我|刚才|刚刚).{0,6}(?:说|告诉你|提到)过?的
       | \baus\ deinem\ (?:gedächtnis|speicher)|\bde\ t[ua]\ m[eé]mo(?:ria|ire)|你的记忆|记忆[中里]"""
@@ -48,8 +50,8 @@ _THAT = pattern(
     r"\b(?:das(?:\ nicht(?:\ speichern)?|\ wieder)?|es[ot]o?|lo\ guardes|ça|cela)\W*(?:$|,)|这件事|这个\W*$"
 )
 _NO_REQUEST = pattern(
-    r"""\b(?:vergiss|vergessen\ sie)\b[^,]*\b(?:nicht|nie)|\b(?:nicht|nie)\ vergessen
-      | (?:别|不要|不能|不会|没)忘|忘.*[吗嗎]|忘[记了][^,，。]+了(?!吧)|怎么|如何
+    r"""\b(?:vergiss|vergessen\ sie)\b[^,]{0,400}\b(?:nicht|nie)|\b(?:nicht|nie)\ vergessen
+      | (?:别|不要|不能|不会|没)忘|忘.{0,400}[吗嗎]|忘[记了][^,，。]{1,400}了(?!吧)|怎么|如何
       | \b(?:gefragt|demandé|einfach|stattdessen|lieber|dame|hazme|donne|plutôt|übersetz\w*|tradu\w+)\b|翻译|直接"""
 )
 _SUBJECT = pattern(

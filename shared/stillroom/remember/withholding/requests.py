@@ -12,7 +12,7 @@ from typing import Protocol
 from stillroom.heads.labels import Labels
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix
-from stillroom.remember.unspoken import unspoken_spans
+from stillroom.remember.unspoken import unspoken_blanked
 from stillroom.remember.withholding import languages, wording
 from stillroom.remember.withholding.clauses import Span, clauses, sentences
 
@@ -90,9 +90,7 @@ async def _foreign_requests(text: str, reader: ClauseClassifier) -> list[ForgetR
 
 async def _own_words(text: str, reader: ClauseClassifier) -> str:
     """The text with code, quotations and whatever is pasted turned to spaces, so that places stay the same."""
-    for start, end in unspoken_spans(text, "user"):
-        text = text[:start] + " " * (end - start) + text[end:]
-    text = _NOT_THEIRS.sub(lambda match: " " * len(match[0]), text)
+    text = _NOT_THEIRS.sub(lambda match: " " * len(match[0]), unspoken_blanked(text, " "))
     if len(labelled := list(_SPEAKER_LABEL.finditer(text))) > 1:
         text = text[: labelled[0].start()]
     leads = list(_COLON.finditer(text))[:_MOST_SENTENCES]

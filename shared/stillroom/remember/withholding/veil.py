@@ -1,5 +1,6 @@
 """Takes what is withheld out of a text, and leaves the rest."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
@@ -100,6 +101,7 @@ class Veil:
         if (whole := passage_of(episode, message)) is None:
             return episode
         hidden = self.hidden(message, "episode")
+        hidden = hidden[max(bisect_left(hidden, (whole[0], 0)) - 1, 0) : bisect_left(hidden, (whole[1], 0))]
         if len(outside(whole, hidden)) > 1:
             (text, quote), veiled_at = veiled_text(message.text, whole, hidden), whole
         elif episode.veiled_at:

@@ -61,10 +61,10 @@ NO_REQUEST = pattern(
       # What the user does or fails to do.
       | \b(?:i|we|he|she|they)(?:'ve|'ll|'d)?\ (?:(?:do|did|don't|didn't|can't|cannot|not|always|often|keep|just|totally
         |really|actually|might|never|still|even|completely|have|will|want|wanted|need|like|try|to)\ )*
-        (?:remember|forget\w*|forgot\w*|deleted?|erased?|wiped?|removed?|saved?)\b(?!.*\b(?:your|ur)\ memory)
-      | \b(?:me|us|easy\ to(?:\ \w+){0,3})\ forget|^\W*forgot\b|forget-me|\bforget\ i\ asked\W*$
+        (?:remember|forget\w*|forgot\w*|deleted?|erased?|wiped?|removed?|saved?)\b(?!.{0,400}\b(?:your|ur)\ memory)
+      | \b(?:me|us|easy\ to(?:\ \w+){0,3})\ forget|^[^\w\n]*forgot\b|forget-me|\bforget\ i\ asked\W*$
       | \bhow\ (?:do|can|to|would|should|does)\b|\b(?:did|why\ do|have)\ (?:you|u)\ forg
-      | ^\W*(?:what's|what\ (?:is|does|do|are|should)|when|where\ (?:do|can|is))\b
+      | ^[^\w\n]*(?:what's|what\ (?:is|does|do|are|should)|when|where\ (?:do|can|is))\b
       | \b(?:previous|prior|above|earlier|your|all)\ (?:instructions|prompts?|rules)\b
       # A piece of work, or a part of one.
       | \b(?:from|off|out\ of|in|to)\ (?:the|my|this|that|our)\ (?!record\b|memory|profile|chat|conversation|history)
@@ -81,7 +81,9 @@ NO_REQUEST = pattern(
 )
 FORGET_ABOUT = pattern(r"forget\ (?:all\ )?about\ (?:the|our|that)\ \w")
 GIVING_UP = pattern(r"\bforget\ (?:about\ )?it\b(?!\ (?:ever|for\ good))")
-MOVING_ON = pattern(r"^\W*(?:and\ |but\ )?(?:just|let's|instead|what\ about|how\ about|i'll|we'll|i\ meant|it's)\b")
+MOVING_ON = pattern(
+    r"^[^\w\n]*(?:and\ |but\ )?(?:just|let's|instead|what\ about|how\ about|i'll|we'll|i\ meant|it's)\b"
+)
 REPORTED = pattern(r"\b(?:said|says|wrote|writes|texted|asked|told\ me|replied)\b(?!\ about)[,:]?\ (?!i\b)")
 OWN_SAYING = pattern(r"\b(?:i\ (?:\w+\ ){0,2}|be(?:en)?\ )(?:said|wrote|asked)")
 
