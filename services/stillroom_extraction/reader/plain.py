@@ -23,6 +23,7 @@ CHATTER = _pattern(
     r"""(?:(?:oh|ah|ok|okay|alright|so|and|but|well(?=,|\ I\b)|yes|yeah|yea|yep|yup|nope|nah|no(?=,|\ I\b|\ wait)|hi|hey
       |hello|wow|hmm+|oops|sorry|wait|also|plus|anyways?|actually|honestly|personally|unfortunately|sadly|btw|then
       |by\ the\ way|(?:thanks|sure|right|cool|great|you\ know)(?=,)|although|though|because|given\ that|now\ that
+      |(?:like|as)\ I\ (?:said|mentioned|told\ you)(?:\ before|\ earlier)?(?=,|\ I\b|\ my\b)
       |(?:since|as|that)(?=\ (?:I|we|my|our)\b)|for\ context|(?:update|correction|typo)(?=[:,])|in\ fact|scratch\ that
       |in\ real\ life|(?:it\ )?turns\ out|I\ meant?(?=,|\ I\b|\ my\b)|speaking\ of\ [\w' -]{2,50}(?=,|$)
       |did\ I\ mention)\b(?!-)[\s,:!.-]*)+"""

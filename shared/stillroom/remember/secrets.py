@@ -97,6 +97,12 @@ _ASKING = re.compile(
     r"\b(?:your|the) (?:[\w-]{1,20} ){0,2}$",
     re.IGNORECASE,
 )
+_ONE_WORD = re.compile(
+    r"\s*+(?:(?:oh|ok|okay|ah|um+|sure|yes|yeah|well|sorry|it['’]?s|that['’]?s"
+    r"|it is|it was|just|try|use|i think)\b[, ]*+)*+([^\W\d]{4,}+)\s*+(?:[,.!(;]|-\s|$)",
+    re.IGNORECASE,
+)
+_EVASIONS = frozenset(("nope", "dunno", "later", "wait", "thanks", "forgot", "hmmm", "done", "nothing", "actually"))
 _JUDGED = 200
 """A longer word is judged by its start, since it may hold a label every few characters."""
 _VERSION = re.compile(r"\d\.\d")
@@ -153,7 +159,8 @@ def answered_secrets(question: str, reply: str) -> list[Span]:
         return []
     ending = question[-_LONGEST_ASKING:]
     kinds = {label.lastgroup or "" for label in _LABEL.finditer(ending) if _ASKING.search(ending, 0, label.start())}
-    return [
+    alone = _ONE_WORD.match(reply) if kinds & {"word", "phrase"} else None
+    return ([alone.span(1)] if alone and alone[1].lower() not in _ORDINARY | _EVASIONS else []) + [
         _trimmed(word)
         for word in _WORD.finditer(reply)
         if any(_looks_secret(word[0], kind, stated=True) for kind in kinds - {"weak"})

@@ -2,7 +2,7 @@
 
 from stillroom.heads.labels import Labels
 from stillroom_extraction.reader.lexicon import WEEKDAYS, words
-from stillroom_extraction.reader.phrases import Phrase, after, beyond, head, is_proper, key, starts
+from stillroom_extraction.reader.phrases import Phrase, after, beyond, head, is_proper, is_time, key, starts
 from stillroom_extraction.reader.slots.alternatives import REGIONS, tool_kind
 from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.statement import Statement
@@ -64,7 +64,9 @@ def _home(s: Statement, labels: Labels) -> Slot | None:
 def _named(phrase: Phrase, *prepositions: str) -> Phrase:
     """The first place with a name: in "in a flat in Leeds", Leeds."""
     while found := after(phrase, *prepositions):
-        if is_proper(found) or (found[0].is_number and found[-1].is_name):
+        # Without its capital, "leeds" looks like a plural or a verb.
+        is_bare = len(found) == 1 and found[0].tag in ("NNS", "VBZ") and not is_time(found)
+        if is_proper(found) or is_bare or (found[0].is_number and found[-1].is_name):
             return found
         phrase = [word for word in phrase if word.index > found[-1].index]
     return []
