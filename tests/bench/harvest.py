@@ -7,8 +7,8 @@ once, which takes a few GB. Times are CPU seconds, start-up included.
 
 import argparse
 import json
-import os
 import random
+import resource
 import socket
 import subprocess
 import sys
@@ -87,6 +87,13 @@ class Figures:
     megabytes: float
 
 
+_BETWEEN = """
+import json, resource, subprocess, sys
+subprocess.run(sys.argv[1:], stderr=subprocess.DEVNULL, check=True)
+print(json.dumps(resource.getrusage(resource.RUSAGE_CHILDREN)), file=sys.stderr)
+"""
+
+
 def measure(case, megabytes, folder):
     path = folder / case
     try:
@@ -118,11 +125,9 @@ def write(path, case, megabytes):
 
 
 def _run(arguments):
-    with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"python {' '.join(arguments)} failed"
-    return output, usage
+    """Through a small process in between: a child's peak memory starts at that of whoever started it."""
+    done = subprocess.run([sys.executable, "-c", _BETWEEN, sys.executable, *arguments], capture_output=True, check=True)
+    return done.stdout, resource.struct_rusage(json.loads(done.stderr))
 
 
 def _seconds(usage):

@@ -151,7 +151,9 @@ class Memory(RuleBasedStateMachine):
         recalled = [
             m for route in ("auto", "recall") for m in self.ana.search(query, limit=50, route=route)["memories"]
         ]
-        assert {word_in(m) for m in recalled if m["kind"] == "fact"} == {fact[0].word for fact in self.active()}
+        # Search shows a fact or the episode that it came from, and not both.
+        shown = {word_in(m) for m in recalled if m["kind"] == "fact" or not m["outdated"]}
+        assert shown - {None} == {fact[0].word for fact in self.active()}
         for episode in (m for m in (*recalled, *self.ana.memories()) if m["kind"] == "episode" and word_in(m)):
             one = held[episode["sources"][0]["message_id"]]
             assert one.word not in TOWNS or episode["outdated"] == (one.id not in current)

@@ -133,3 +133,49 @@ def test_of_two_reviewers_with_a_condition_one_is_told_that_it_is_decided(ana):
         replies = at_once(*[lambda: ana.call("POST", f"{path}/reject", if_status="active")] * 2)
         assert sorted(reply.status_code for reply in replies) == [200, 409]
         assert ok(ana.call("POST", f"{path}/approve"))["status"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("said", "corrected", "denial", "status"),
+    [
+        ("I'm allergic to walnuts.", "Is allergic to peanuts.", "I was never allergic to walnuts.", "active"),
+        ("I live in Leeds.", "Lives in York.", "I don't live in Leeds.", "active"),
+        ("I live in Leeds.", "Lives in York.", "I don't live in York anymore.", "superseded"),
+    ],
+)
+def test_a_corrected_fact_does_not_end_when_its_old_value_is_denied(ana, said, corrected, denial, status):
+    ana.say(said)
+    [fact] = ana.facts()
+    edit(ana, fact, text=corrected)
+    ana.say(denial)
+    assert ok(ana.call("GET", f"/v1/memories/{fact['id']}"))["status"] == status
+
+
+def test_a_misplaced_condition_is_refused_and_changes_nothing(ana):
+    ana.say("I'm allergic to walnuts.")
+    path = f"/v1/memories/{ana.facts()[0]['id']}/reject"
+    refused(ana.call("POST", path, ifstatus="staged"), 422, "if_status")
+    refused(ana.api.post(path, params={"user_id": ana.id}, json={"if_status": "staged"}), 422, "if_status")
+    assert len(ana.facts()) == 1
+
+
+@pytest.mark.parametrize("answer", ["marmotlamp", "oh its marmotlamp, all lowercase", "I think it's Marmotlamp."])
+def test_a_password_of_letters_alone_is_not_kept_when_it_is_the_answer(ana, answer):
+    ana.say({"role": "assistant", "content": "What is the password for the router?"}, answer, "I keep bees.")
+    kept = " ".join(texts(ana.memories())).lower()
+    assert "bees" in kept and "marmotlamp" not in kept
+
+
+@pytest.mark.parametrize("first", ["i live in leeds", "like I said, I live in Leeds", "i live in new york"])
+def test_a_home_is_one_fact_however_it_is_typed(ana, first):
+    ana.say(first, "I moved to Porto.")
+    assert ["Porto" in text for text in texts(ana.facts())] == [True]
+
+
+def test_ids_keep_working_when_a_delete_makes_many_facts_one(ana):
+    ana.say(*(f"I live in {town}." for _ in range(45) for town in ("Porto", "Leeds")))
+    facts = ana.facts(status="all")
+    ok(ana.call("DELETE", f"/v1/memories/{facts[0]['id']}"))
+    [joined] = ana.facts(status="all")
+    led_to = {ok(ana.call("GET", f"/v1/memories/{one['id']}"))["id"] for one in with_word("Leeds", facts)}
+    assert led_to == {joined["id"]}

@@ -60,7 +60,7 @@ def test_the_demo_recalls_after_a_restart_whatever_the_users_settings_and_can_be
 def test_the_demo_fails_when_a_question_is_not_recalled():
     program = (
         "from stillroom_local.demo import script; from stillroom_cli.main import main;"
-        "script.QUESTIONS.append(script.Question('What is my cat called?', 'Tibbles')); main()"
+        "script.QUESTIONS.append(script.DemoQuestion('What is my cat called?', 'Tibbles')); main()"
     )
     result = subprocess.run([STILLROOM[0], "-c", program, "demo"], capture_output=True, text=True)
     assert result.returncode == 1

@@ -11,7 +11,8 @@ MACHINE_PATH = os.environ.get("PATH", os.defpath)
 """PATH as it was before the tests narrowed it."""
 
 _ON_EVERY_MACHINE = (
-    "bash", "cat", "cp", "date", "grep", "gzip", "ls", "mkdir", "mv", "rm", "seq", "sh", "sleep", "tar", "true",
+    "basename", "bash", "cat", "cp", "date", "grep", "gzip", "ls", "mkdir", "mv", "rm", "sed", "seq", "sh", "sleep",
+    "tar", "true", "uname",
 )  # fmt: skip
 
 

@@ -31,7 +31,20 @@ async def _job(user_id: Id, caller: Writer, request: Request) -> Job:
 
 
 Change = Annotated[Job, Depends(_job)]
-IfStatus = Annotated[Status | None, Query(description="Answer 409 and change nothing, unless it has this status.")]
+
+
+async def _condition(
+    request: Request,
+    if_status: Annotated[Status | None, Query(description="Answer 409 unless it has this status.")] = None,
+) -> Status | None:
+    """One that is misspelt or in the body would overrule another reviewer in silence."""
+    others = " ".join(name for name in request.query_params if name != "if_status").encode()
+    if b"status" in (others + await request.body()).lower():
+        raise InvalidInput("The condition is misplaced, so nothing was done.", "Put if_status=staged in the query.")
+    return if_status
+
+
+IfStatus = Annotated[Status | None, Depends(_condition)]
 
 
 class MemoryQuery(Filters):
@@ -109,12 +122,12 @@ def routes(
         return record.public() if record else Response(status_code=204)
 
     @router.post("/v1/memories/{memory_id}/approve")
-    async def approve_fact(memory_id: Id, job: Change, if_status: IfStatus = None) -> Memory:
+    async def approve_fact(memory_id: Id, job: Change, if_status: IfStatus) -> Memory:
         """Let a staged fact be recalled, and supersede."""
         return (await editor.judge(job, memory_id, "accepted", if_status)).public()
 
     @router.post("/v1/memories/{memory_id}/reject")
-    async def reject_fact(memory_id: Id, job: Change, if_status: IfStatus = None) -> Memory:
+    async def reject_fact(memory_id: Id, job: Change, if_status: IfStatus) -> Memory:
         """Turn a fact down. It does not come back when its message is sent again."""
         return (await editor.judge(job, memory_id, "rejected", if_status)).public()
 

@@ -11,6 +11,12 @@ def corrects(edit: Edit, claim: Claim) -> bool:
     return not essential <= keys_of(written) or denies(written) != denies(claim.text)
 
 
+def is_denied(edit: Edit, denial: Claim) -> bool:
+    """A corrected fact ends when its new value is denied. A denial of the old one only agrees with the correction."""
+    denied, written = keys_of(f"{denial.value} {denial.detail}"), edit.text or ""
+    return bool(denied) and denied <= keys_of(written) and not denies(written)
+
+
 def outranks(edit: Edit, rival: Assertion) -> bool:
     """Whether the rival was said before the edit but published after it. One that the owner could see stands."""
     published = int(rival.entry_id.partition("-")[0]) / 1000

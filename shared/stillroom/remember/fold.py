@@ -11,7 +11,7 @@ from stillroom.model.claims import Assertion, Claim, Edit, FactReference, Verdic
 from stillroom.model.fields import digest, now
 from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.corrections import corrects, outranks
+from stillroom.remember.corrections import corrects, is_denied, outranks
 from stillroom.remember.predicates import normalised
 
 MAX_SOURCES = 20
@@ -257,6 +257,8 @@ def _closes(assertion: Assertion, fact: _Fact) -> bool:
         return False
     if (edit := fact.correction) and _repeats(new, old):  # the speaker insists, against the owner's correction
         return new.exclusive or _within(normalised(new.value), normalised(edit.text or ""))
+    if edit and new.negated and new.value and edit.at < assertion.said_at:
+        return is_denied(edit, new)
     if new.negated:
         # "No coffee after six" does not end "drinks coffee".
         return not old.negated and new.value in ("", old.value) and _within(new.detail, old.detail)

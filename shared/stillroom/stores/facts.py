@@ -86,10 +86,6 @@ class Facts(Assertions):
                 await self.unpark(unsound)
                 whole.update(unsound)
                 continue
-            if idle and may_park:
-                await self.park(idle)
-                may_park = False
-                continue
             shown, merged = with_kept_ids([fact for slot in fold.slots.values() for fact in slot.shown], stored)
             settled.facts = defaultdict(list, grouped(shown, lambda fact: str(fact.slot)))
             due = await self._implied(fold.slots, fold.implied)
@@ -104,7 +100,11 @@ class Facts(Assertions):
             for stub_id, slot in stubs.items() if everything else ():
                 settled.changed[slot].add(stub_id)
             if not writes and not removals and not due:
-                break
+                if not (idle and may_park):
+                    break
+                await self.park(idle)  # only now: facts that join are told by their assertions
+                may_park = False
+                continue
             were = grouped(stored, lambda fact: fact.slot)
             for slot in slots:
                 moved[slot].update(i for i, _ in endings(were.get(slot, ())) ^ endings(settled.facts[slot]))
