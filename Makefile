@@ -12,10 +12,10 @@ PINNED := --quiet --constraint constraints.txt
 PROJECT := $(PINNED) --editable '.[dev]'
 
 .DEFAULT_GOAL := help
-.PHONY: help install demo run test test-long test-llm test-valkey test-redis lint format bench heads chaos constraints clean
+.PHONY: help install demo run test test-long test-llm test-valkey test-redis lint format bench heads chaos chaos-replicated constraints clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-17s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 install: $(INSTALLED) ## Install Stillroom and its development tools in .venv
 
@@ -75,6 +75,9 @@ heads: install ## Fit the heads to the training sentences again, and score them
 
 chaos: install ## Kill every part at random under load, and check that nothing is lost
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+chaos-replicated: install ## The same with failovers and partitions, on replicated stores (Linux, with iproute2)
+	$(BIN)/python -m tests.chaos.replicated $(ARGS)
 
 constraints: install ## Pin the dependencies in constraints.txt again; ARGS=--upgrade takes the newest
 	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \

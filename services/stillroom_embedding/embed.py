@@ -1,9 +1,10 @@
 """The embed step. It loads, writes, reads again and repeats, so a slow replica cannot undo an edit or a delete."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from stillroom import metrics
 from stillroom.bus.consumer import Delivery
+from stillroom.bus.names import REPAIR
 from stillroom.bus.outcome import Outcome
 from stillroom.model.owner import Owner
 from stillroom.providers.classifier import Classifier
@@ -12,7 +13,13 @@ from stillroom.providers.indexing import items_of
 from stillroom.stores.memories import Memories
 from stillroom.stores.vectors import VectorStore
 
-_MEMORIES_AT_ONCE = 256
+_MEMORIES_AT_ONCE = 64
+"""Each slice is written before the next is read, so other users' batches get their turns in between."""
+
+
+def _slices(ids: Mapping[str, Owner]) -> Iterator[dict[str, Owner]]:
+    pairs = list(ids.items())
+    return (dict(pairs[start : start + _MEMORIES_AT_ONCE]) for start in range(0, len(pairs), _MEMORIES_AT_ONCE))
 
 
 class Embedding:
@@ -20,13 +27,23 @@ class Embedding:
         self._memories, self._vectors, self._embedder, self._classifier = memories, vectors, embedder, classifier
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
-        named = list({i: d.job.owner for d in deliveries for i in d.job.memory_ids}.items())
-        for start in range(0, len(named), _MEMORIES_AT_ONCE):
-            await self.index(dict(named[start : start + _MEMORIES_AT_ONCE]))
+        sure = {i: d.job.owner for d in deliveries if REPAIR not in d.job.action for i in d.job.memory_ids}
+        doubtful = {i: d.job.owner for d in deliveries for i in d.job.memory_ids if i not in sure}
+        for ids in _slices(sure):
+            await self.index(ids)
+        for ids in _slices(doubtful):
+            lacking = await self._lacking(ids)
+            await self.index(lacking)
+            metrics.REPAIRED.inc(len(lacking))
         outcome = Outcome()
         for delivery in deliveries:
             outcome.changed(delivery.job)
         return outcome
+
+    async def _lacking(self, ids: Mapping[str, Owner]) -> dict[str, Owner]:
+        indexed = {item.record.id: item.record.revision for item in await self._vectors.fetch(ids)}
+        stored = {i: record.revision for i, record in (await self._memories.load(ids)).items() if record.indexed}
+        return {i: owner for i, owner in ids.items() if indexed.get(i) != stored.get(i)}
 
     async def index(self, ids: Mapping[str, Owner]) -> int:
         """Make Qdrant equal to MongoDB for these memories. Returns how many were embedded."""

@@ -8,9 +8,11 @@ from stillroom.bus.consumer import Delivery, WorkerStep
 from stillroom.bus.names import REPROCESS
 from stillroom.bus.outcome import Outcome
 from stillroom.bus.publishing import Producer
-from stillroom.bus.worker import Chore, Worker
+from stillroom.bus.tasks import Chore
+from stillroom.bus.worker import Worker
 from stillroom.erasure.guard import EraseGuard
 from stillroom.erasure.purge import Purge
+from stillroom.erasure.recovery import BusRecovery
 from stillroom.erasure.retention import erase_expired
 from stillroom.providers.classifier import load_classifier
 from stillroom.service import run_service, when_available
@@ -24,6 +26,7 @@ from stillroom_extraction.extract import Extracting
 from stillroom_extraction.forget import Forgetter
 from stillroom_extraction.late import LateTurns
 from stillroom_extraction.record import Recording
+from stillroom_extraction.repair import RepairSweep
 from stillroom_extraction.reprocess.rereading import Rereading
 from stillroom_extraction.reprocess.step import Reprocessing
 from stillroom_extraction.summarise import Summarising
@@ -31,7 +34,7 @@ from stillroom_extraction.summarise import Summarising
 
 async def serve(settings: Settings) -> None:
     bus, database = RedisLink(settings.redis_url, "bus"), Database(settings)
-    producer, guard = Producer(bus, settings), EraseGuard(bus, database.messages)
+    producer, guard = Producer(bus, settings), EraseGuard(bus, database.mongo)
     classifier, purge = await load_classifier(), Purge(database, producer)
     extractor, episodes = choose_extractor(classifier), Episodes(database, guard, purge, settings.episodes)
     summarising = Summarising(database, guard, choose_summariser(), settings)
@@ -49,13 +52,17 @@ async def serve(settings: Settings) -> None:
         return outcome
 
     await when_available(database.mongo.prepare)
+    recording = Recording(database, episodes, guard, purge, settings)
     # An LLM is slow, so a replica takes little at a time and leaves the rest to the others.
     batch, batches = (8, 4) if uses_llm() else (128, 1)
     steps = [
-        WorkerStep("record", "messages", Recording(database, episodes, guard, purge, settings).handle, batch=128),
+        # A flood of jobs is moved to the bulk lane. Messages must stay in theirs, so this step reads further ahead.
+        WorkerStep("record", "messages", recording.handle, batch=128, batches_ahead=128),
         WorkerStep("extract", "extract", extract, batch, batches),
     ]
-    chores: list[Chore] = [partial(end_due_facts, database, producer)]
+    recovery = BusRecovery(bus, database.mongo, settings)
+    sweep = RepairSweep(bus, database, producer, recovery, episodes, guard, purge)
+    chores: list[Chore] = [recovery.watch, sweep.step, partial(end_due_facts, database, producer)]
     if settings.message_ttl_days:
         chores.append(partial(erase_expired, database, purge, timedelta(settings.message_ttl_days)))
     await Worker("extraction", settings, bus, steps, [database.mongo.ping]).run(chores)

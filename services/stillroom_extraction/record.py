@@ -96,6 +96,7 @@ class Recording:
         outcome.index(to_embed, [] if held_back else ids)
         if message and (message.memorable or late):
             action = " ".join(compress((INDEX_EPISODES, LATE), (held_back, late)))
-            outcome.then("extract", replace(to_extract, action=action).on(message.session_id, message.id))
+            job = replace(to_extract, action=action, size=str(len(message.text)))
+            outcome.then("extract", job.on(message.session_id, message.id))
         else:
             outcome.done(to_extract)

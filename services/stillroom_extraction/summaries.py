@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from stillroom.errors import StillroomError
 from stillroom.logs import describe, log
+from stillroom.long_work import work_on
 from stillroom.model.messages import StoredMessage
 from stillroom.providers.chat import Chat, Prompt
 from stillroom.providers.chat.redact import REMOVED, redacted
@@ -43,6 +44,9 @@ class ExtractiveSummariser:
     stride = 4
 
     async def summarise(self, previous: str, turns: Sequence[StoredMessage]) -> str:
+        return await work_on((turn.text for turn in turns), lambda: self._summary(previous, turns))
+
+    def _summary(self, previous: str, turns: Sequence[StoredMessage]) -> str:
         lines = [*previous.splitlines(), *(line for pair in _with_previous(turns) for line in _lines_of(*pair))]
         # The last of equal lines stays, so that a repeat counts as recent.
         lines = list(dict.fromkeys(line for line in reversed(lines) if line.strip()))
@@ -79,10 +83,11 @@ class LLMSummariser:
         if not spoken:
             return previous
         share = min(_READ_PER_TURN, _READ_PER_CALL // len(spoken))
-        said = "\n".join(
+        lines = (
             f"{_speaker(turn)}: {redacted(turn.text, turn.role, before)[:share]}"
             for turn, before in _with_previous(spoken)
         )
+        said = await work_on((turn.text for turn in spoken), lambda: "\n".join(lines))
         material = f"Summary so far:\n{previous or '(none)'}\n\nNew turns:\n{said}"
         try:
             async with self._slots.one(urgent=False):

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Sequence
 
 from stillroom.erasure.guard import EraseGuard
+from stillroom.long_work import work_on
 from stillroom.model.claims import Summariser
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
@@ -82,4 +83,4 @@ class Summarising:
 
     async def _veiled(self, owner: Owner, turns: Sequence[StoredMessage]) -> list[StoredMessage]:
         veil = Veil(await self._withholdings.all(owner))
-        return [veil.turn(turn) for turn in turns]
+        return await work_on((turn.text for turn in turns), lambda: [*map(veil.turn, turns)])

@@ -3,18 +3,18 @@
 import asyncio
 import gc
 import socket
-import sys
 from contextlib import AsyncExitStack, suppress
 
 import uvicorn
 
-from stillroom.errors import SetupError
+from stillroom.errors import SetupError, Unavailable
 from stillroom.logs import log
 from stillroom.providers.classifier import load_classifier
 from stillroom.providers.embedders import load_embedder
 from stillroom.providers.tokens import TokenCounter
 from stillroom.service import port_taken, run_service, when_available
 from stillroom.settings import Settings
+from stillroom_gateway.http.connections import impatient_protocol
 from stillroom_gateway.http.middleware import Admission
 from stillroom_gateway.locality import is_loopback
 from stillroom_gateway.settings import GatewaySettings
@@ -26,9 +26,10 @@ _SECONDS_FOR_QDRANT = 10
 """After this it starts without, and answers from what is left."""
 
 
-def _bind(host: str, port: int) -> socket.socket:
+def _bind(host: str, port: int, *, shared: bool = False) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family, reuse_port=shared)
     except OSError as error:
         raise port_taken(host, port, error) from None
 
@@ -43,6 +44,8 @@ async def _open_stores(gateway: Gateway, host: str, limits: GatewaySettings) -> 
         )
     with suppress(TimeoutError):
         await asyncio.wait_for(when_available(gateway.health.checks["qdrant"]), _SECONDS_FOR_QDRANT)
+    with suppress(Unavailable):
+        await gateway.recovery.ensure()
     await gateway.health.check_all()
 
 
@@ -54,14 +57,15 @@ async def serve(settings: Settings) -> None:
         for close in gateway.closers:
             running.push_async_callback(close)
         for chore in gateway.chores:
-            running.callback(asyncio.create_task(chore()).cancel)
+            running.callback(asyncio.ensure_future(chore()).cancel)
         server = _bind(settings.host, DEFAULT_PORT if settings.port is None else settings.port)
+        shared = [_bind(settings.host, limits.shared_port, shared=True)] if limits.shared_port else []
         # Warm copies are many long-lived objects, and a full collection of them would show in the slowest reads.
         gc.freeze()
         gc.set_threshold(700, 10, 100)
-        sys.setswitchinterval(0.0002)  # the embedder's thread needs the interpreter for a moment before it can start
         config = uvicorn.Config(
             Admission(gateway.app, gateway.keyring, limits),
+            http=impatient_protocol(limits.idle_seconds),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -72,7 +76,7 @@ async def serve(settings: Settings) -> None:
             timeout_graceful_shutdown=5,
         )
         log.info("started", port=server.getsockname()[1])
-        await _Server(config).serve([server])
+        await _Server(config).serve([server, *shared])
 
 
 class _Server(uvicorn.Server):

@@ -1,5 +1,7 @@
 """Settings of the gateway."""
 
+from pathlib import Path
+
 from pydantic import Field
 
 from stillroom.settings import CommaList, EnvSettings
@@ -20,3 +22,15 @@ class GatewaySettings(EnvSettings):
     """The most that the gateway's copies of warm sets may take, at about 6 kB a memory. The longest unused go first."""
     wait_seconds: float = Field(60, gt=0)
     """The longest that a request waits for the workers."""
+    max_requests: int = Field(32, ge=1)
+    """How many requests a gateway works on at once, while the others queue. A write counts for a second at most."""
+    queue_seconds: float = Field(10, gt=0)
+    """How long a request may queue before it is answered with 429."""
+    upload_memory_mb: int = Field(64, ge=16)
+    """The most that request bodies over 64 kB may take together. Beyond it they are answered with 429."""
+    idle_seconds: float = Field(15, gt=0)
+    """How long a client may take to send a request's headers, or may pause within its body."""
+    shared_port: int | None = Field(None, ge=1, le=65535)
+    """A second port, on which several gateways of one machine listen together. `stillroom up` sets it."""
+    watched_disk: Path | None = None
+    """A folder on the stores' disk. While that is full, a 503 says so. `stillroom up` sets it."""

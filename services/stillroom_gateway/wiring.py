@@ -1,16 +1,19 @@
 """Builds every object of the gateway, gives each what it needs, and lists the routers. Nothing connects here."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from fastapi import FastAPI
 
 from stillroom.bus.indexer import Indexer
 from stillroom.bus.publishing import Producer
+from stillroom.bus.tasks import Chore, repeat
 from stillroom.erasure.eraser import Eraser
 from stillroom.erasure.guard import EraseGuard
 from stillroom.erasure.purge import Purge
+from stillroom.erasure.recovery import BusRecovery
 from stillroom.learning.control import LearningControl
 from stillroom.learning.ranker.feedback import TraceLog
 from stillroom.learning.ranker.tracing import Tracer
@@ -80,7 +83,8 @@ class Gateway:
     database: Database
     keyring: Keyring
     health: Health
-    chores: Sequence[Callable[[], Coroutine[None, None, None]]]
+    recovery: BusRecovery
+    chores: Sequence[Chore]
     """Each runs until the gateway stops."""
     closers: Sequence[Callable[[], Awaitable[None]]]
 
@@ -90,13 +94,15 @@ def wire(
 ) -> Gateway:
     bus, cache = RedisLink(settings.redis_url, "bus"), open_cache(settings)
     database, vectors, warm_sets = Database(settings), VectorStore(settings), WarmSets(cache, settings)
-    mongo, producer, guard = database.mongo, Producer(bus, settings), EraseGuard(bus, database.messages)
+    mongo, producer, guard = database.mongo, Producer(bus, settings), EraseGuard(bus, database.mongo)
     indexer, purge = Indexer(producer, limits.wait_seconds), Purge(database, producer)
     keyring = Keyring(Keys(mongo), limits)
+    recovery = BusRecovery(bus, mongo, settings)
     health = Health(
         {
-            "bus": bus.ping,
-            "cache": cache.ping,
+            # Connections of their own, so that a check never queues behind requests.
+            "bus": RedisLink(settings.redis_url, "bus").ping,
+            "cache": open_cache(settings, timeout=5).ping,
             "mongo": lambda: mongo.ping() if keyring.locked else keyring.look_for_keys(),
             "qdrant": IndexCheck(vectors, database, embedder),
         }
@@ -148,8 +154,16 @@ def wire(
             dead_routes.routes(bus),
             admin.routes(StackMonitor(bus, health), database.users),
             dashboard.routes(journal, keyring),
-        ]
+        ],
+        limits.watched_disk,
     )
-    chores = [copies.sweep, tracer.run, serving.poll, journal.keep_up, health.watch]
+    chores: list[Chore] = [
+        copies.sweep,
+        tracer.run,
+        serving.poll,
+        journal.keep_up,
+        health.watch,
+        partial(repeat, recovery.watch),
+    ]
     closers = [outbox.close, tracer.close, *([upstream.close] if upstream else [])]
-    return Gateway(app, database, keyring, health, chores, closers)
+    return Gateway(app, database, keyring, health, recovery, chores, closers)

@@ -14,14 +14,13 @@ from stillroom.learning.stores import LearningStores
 from stillroom.recall.settings import RankingSettings
 from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
-from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo
 from stillroom.stores.redis import RedisLink
 
 
 async def serve(settings: Settings) -> None:
     bus, mongo, own = RedisLink(settings.redis_url, "bus"), Mongo(settings), LearningSettings.load()
-    stores, guard = LearningStores(mongo), EraseGuard(bus, Messages(mongo))
+    stores, guard = LearningStores(mongo), EraseGuard(bus, mongo)
     cycle = Cycle(stores, Contests(stores, own, RankingSettings.load().load_weights()), guard, own)
 
     async def learn(batch: Sequence[Delivery]) -> Outcome:

@@ -37,13 +37,15 @@ def serve(service: str, env: dict[str, str]) -> NoReturn:
 
 
 def parse_scale(text: str) -> dict[str, int]:
-    """Read `extraction=2,embedding=2`. A worker that is not named runs once."""
-    scale = dict.fromkeys(WORKERS, 1)
+    """Read `extraction=2,embedding=2`. A service that is not named runs once."""
+    scale = dict.fromkeys((*WORKERS, "gateway"), 1)
     for pair in filter(str.strip, text.split(",")):
         name, _, count = (word.strip() for word in pair.partition("="))
-        if name not in WORKERS:
-            raise SetupError(f"Cannot scale {name!r}. Name one of {', '.join(WORKERS)}, as in --scale extraction=2.")
-        if not (count.isdecimal() and len(count) < 4 and int(count) <= MAX_REPLICAS):
-            raise SetupError(f"The number of {name} workers must be from 0 to {MAX_REPLICAS}, as in --scale {name}=2.")
+        if name not in scale:
+            raise SetupError(f"Cannot scale {name!r}. Name one of {', '.join(scale)}, as in --scale extraction=2.")
+        least = int(name == "gateway")
+        if not (count.isdecimal() and len(count) < 4 and least <= int(count) <= MAX_REPLICAS):
+            kind = "gateways" if least else f"{name} workers"
+            raise SetupError(f"The number of {kind} must be from {least} to {MAX_REPLICAS}, as in --scale {name}=2.")
         scale[name] = int(count)
     return scale

@@ -105,7 +105,7 @@ class Supervisor:
 
     def stop(self) -> None:
         """Services first, so that they can finish what they hold. A second request to stop does not wait."""
-        for parts in ([self.layout.gateway, *self.layout.workers], self.layout.stores):
+        for parts in ([*self.layout.gateways, *self.layout.workers], self.layout.stores):
             processes = [part.process for part in parts if part.process]
             for process in processes:
                 process.terminate()

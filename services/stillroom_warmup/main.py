@@ -21,7 +21,7 @@ async def serve(settings: Settings) -> None:
     database, vectors, versions = Database(settings), VectorStore(settings), Versions(bus)
     await when_available(database.mongo.prepare)
     keeper = WarmSetKeeper(
-        WarmSets(cache, settings), versions, vectors, database, EraseGuard(bus, database.messages), settings
+        WarmSets(cache, settings), versions, vectors, database, EraseGuard(bus, database.mongo), settings
     )
     step = WorkerStep("warm", "warm", Warming(keeper, versions).handle, batch=256, batches=4)
     await Worker("warmup", settings, bus, [step], [cache.ping, vectors.ping, database.mongo.ping]).run()

@@ -42,6 +42,10 @@ class TooLarge(Refusal):
     """It is past a stated limit."""
 
 
+class TooSlow(Refusal):
+    """It did not arrive in time."""
+
+
 class NeedsKey(Refusal):
     """It has no valid key."""
 

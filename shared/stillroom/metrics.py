@@ -6,6 +6,7 @@ SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 1
 
 HTTP_REQUESTS = Counter("stillroom_http_requests", "Requests answered.", ["method", "path", "status"])
 HTTP_SECONDS = Histogram("stillroom_http_seconds", "Time to answer a request.", ["method", "path"], buckets=SECONDS)
+SHED = Counter("stillroom_shed", "Requests answered with 429 because the gateway was full.", ["of"])
 MESSAGES_ACCEPTED = Counter("stillroom_messages_accepted", "Messages that the gateway put on the bus.", ["lane"])
 READS = Counter("stillroom_reads", "Context and search calls, by the route taken.", ["call", "route"])
 DEGRADED_READS = Counter("stillroom_degraded_reads", "Reads answered without a part.", ["part"])
@@ -33,6 +34,8 @@ EPISODES_KEPT = Counter("stillroom_episodes_kept", "Episodes made.")
 FACTS_KEPT = Counter("stillroom_facts_kept", "Claims that passed the quality gate.", ["type"])
 FACTS_DROPPED = Counter("stillroom_facts_dropped", "Claims that were refused.", ["reason"])
 MEMORIES_INDEXED = Counter("stillroom_memories_indexed", "Points written to or removed from Qdrant.", ["change"])
+REPAIR_DUE = Gauge("stillroom_repair_due", "1 from a restart or failover of the bus until the repair sweep has run.")
+REPAIRED = Counter("stillroom_repaired", "Memories that a repair found missing or outdated in Qdrant.")
 
 TRACES = Counter("stillroom_traces", "Traces written, or dropped because the buffer was full.", ["outcome"])
 EVIDENCE = Counter("stillroom_evidence", "Feedback and trajectories accepted.", ["model"])

@@ -26,6 +26,7 @@ def run_service(name: str, serve: Callable[[Settings], Coroutine[Any, Any, None]
         settings = Settings.load()
         logs.configure(name, settings.log_level)
         keep_trimmed()
+        sys.setswitchinterval(0.0002)  # the event loop and the models' threads each need the interpreter often, briefly
         with suppress(KeyboardInterrupt):
             uvloop.run(serve(settings))
     except SetupError as error:

@@ -56,9 +56,11 @@ class EnvSettings(BaseSettings):
 class Settings(EnvSettings):
     """Stores and shared behaviour."""
 
-    redis_url: str = Field("redis://127.0.0.1:6379", pattern=r"^(rediss?|unix)://", repr=False)
-    """The bus: a durable Redis 7.0 or later, or Valkey."""
-    cache_url: str | None = Field(None, pattern=r"^(rediss?|unix)://", repr=False)
+    redis_url: str = Field("redis://127.0.0.1:6379", pattern=r"^(rediss?(\+sentinel)?|unix)://", repr=False)
+    """The bus: a durable Redis 7.0 or later, or Valkey. For Sentinel, `redis+sentinel://host:port,host:port/name`."""
+    bus_replicas: int = Field(0, ge=0)
+    """How many replicas of the bus must have a publish or an erase before it is answered."""
+    cache_url: str | None = Field(None, pattern=r"^(rediss?(\+sentinel)?|unix)://", repr=False)
     """The Redis that holds warm sets. Unset: the same server as the bus."""
     mongo_url: str = Field("mongodb://127.0.0.1:27017", pattern=r"^mongodb(\+srv)?://", repr=False)
     """MongoDB, the record of everything."""

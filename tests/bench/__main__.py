@@ -7,11 +7,18 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from tests.bench import contexts, costs, growth, reads, recall, writes
+from tests.bench import contexts, costs, crowds, growth, reads, recall, writes
 from tests.support.stack import start_stack
 
 ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, costs.memory)
-ON_ONE_STACK += (costs.unit_costs, growth.growth, writes.accepting, writes.live_during_import)
+ON_ONE_STACK += (
+    costs.unit_costs,
+    growth.growth,
+    writes.accepting,
+    writes.live_during_import,
+    crowds.hogs,
+    crowds.crowd,
+)
 ON_THEIR_OWN = (reads.proxy, writes.llm_replicas)
 
 parser = argparse.ArgumentParser(description=__doc__)

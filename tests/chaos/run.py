@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import httpx
 
@@ -32,16 +33,17 @@ class Report:
     faults: list = field(default_factory=list)
 
 
-def _insist(api, path, body):
+def insist(api, method, path, **request):
     """As a careful client does: the same request again until it is accepted."""
 
     def accepted():
         with suppress(httpx.TransportError):
-            response = api.post(path, json=body)
-            assert response.status_code in (200, 202, 429, 503), response.text
-            return response.is_success and response.json()
+            response = api.request(method, path, **request)
+            assert response.is_success or response.status_code in (429, 503), response.text
+            return response.is_success and response
 
-    return eventually(accepted, _PATIENCE, every=0.1)
+    response = eventually(accepted, _PATIENCE, every=0.25)
+    return response.content and response.json()
 
 
 def _requests(seed, users):
@@ -61,29 +63,33 @@ def _publish(api, people, requests):
     receipts = []
     for number, body in requests:
         user = {"user_id": people[number].id}
-        receipts.append(_insist(api, "/v1/messages", user | body)["receipt_id"])
+        receipts.append(insist(api, "POST", "/v1/messages", json=user | body)["receipt_id"])
         if len(receipts) % 4 == 1:  # reads keep warm sets alive, so that their upkeep is hit too
             with suppress(httpx.TransportError):
                 api.post("/v1/context", json=user | {"query": "Where do I live?"})
     return receipts
 
 
-def _kill(stack, part, chance, dead):
+def kill_part(stack, part, chance, dead):
     pid = eventually(lambda: chance.choice([pid for pid in stack.info["pids"][part] if pid not in dead] or [None]))
     dead.add(pid)
     os.kill(pid, signal.SIGKILL)
 
 
-def _storm(stack, api, people, requests, kills, chance, report):
-    """A share of the requests is in flight at each kill."""
-    order = itertools.chain.from_iterable(iter(lambda: chance.sample(PARTS, len(PARTS)), None))
-    receipts, dead = [], set()
+def _kills(stack, count, chance):
+    order, dead = itertools.chain.from_iterable(iter(lambda: chance.sample(PARTS, len(PARTS)), None)), set()
+    return [(part, partial(kill_part, stack, part, chance, dead)) for part in itertools.islice(order, count)]
+
+
+def _storm(faults, api, people, requests, kills, chance, report):
+    """A share of the requests is in flight at each fault."""
+    receipts = []
     with ThreadPoolExecutor(1) as pool:
-        for turn, part in zip(range(kills), order, strict=False):
+        for turn, (part, strike) in enumerate(faults):
             share = requests[turn * len(requests) // kills : (turn + 1) * len(requests) // kills]
             sending = pool.submit(_publish, api, people, share)
             time.sleep(chance.uniform(0.02, 0.6))
-            _kill(stack, part, chance, dead)
+            strike()
             report.kills[part] += 1
             receipts += sending.result()
             time.sleep(chance.uniform(0, 1.5))
@@ -121,13 +127,15 @@ def _check(person, twin, sent, indexed):
         yield "search gives a fact that is not active"
 
 
-def run(stack, messages, kills, seed):
+def run(stack, messages, kills, seed, faults=None):
+    """`faults` gives `kills` pairs of a name and a call. By default each kills a part of the stack."""
     chance, users, report = random.Random(seed), -(-messages // _TURNS_A_USER), Report()
     requests = _requests(seed, users)
     with stack.client(timeout=30) as api:
         calm, stormy = ([Person(api) for _ in range(users)] for _ in range(2))
         statuses = _settle(stack, api, _publish(api, calm, requests))
-        statuses += _settle(stack, api, _storm(stack, api, stormy, requests, kills, chance, report))
+        faults = faults or _kills(stack, kills, chance)
+        statuses += _settle(stack, api, _storm(faults, api, stormy, requests, kills, chance, report))
         if set(statuses) != {"ready"}:
             report.faults.append(f"receipts: {dict(statuses)}")
         indexed = {}

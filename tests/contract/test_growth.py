@@ -105,7 +105,7 @@ async def test_parked_repeats_change_no_fact(database, seed):
 
 
 async def test_an_earlier_dated_turn(database, redis_url):
-    guard = EraseGuard(RedisLink(redis_url, "bus"), database.messages)
+    guard = EraseGuard(RedisLink(redis_url, "bus"), database.mongo)
     summarising, examined = Summarising(database, guard, ExtractiveSummariser(), Settings()), []
     for size in (300, 3000):
         scope = (ANA, f"s{size}", None)

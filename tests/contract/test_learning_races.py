@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.recovery import BusRecovery
 from stillroom.erasure.tombstones import Scope, Tombstones
 from stillroom.errors import SetupError, Unavailable
 from stillroom.learning.cycle.benchmark import Benchmark
@@ -28,7 +29,6 @@ from stillroom.model.learning import Feedback, Report, new_trace_id, ordered_id
 from stillroom.model.owner import Owner
 from stillroom.recall.weights import Weights
 from stillroom.settings import Settings
-from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo, owned
 from stillroom.stores.redis import RedisLink
 
@@ -39,7 +39,8 @@ DAY = timedelta(1)
 async def world(mongo_url, redis_url):
     mongo, bus = Mongo(Settings(mongo_url=mongo_url, mongo_database="learning")), RedisLink(redis_url, "bus")
     owner = Owner(f"tenant-{uuid.uuid4().hex[:8]}", "ana")
-    yield SimpleNamespace(stores=LearningStores(mongo), bus=bus, guard=EraseGuard(bus, Messages(mongo)), owner=owner)
+    await BusRecovery(bus, mongo, Settings()).ensure()
+    yield SimpleNamespace(mongo=mongo, stores=LearningStores(mongo), bus=bus, guard=EraseGuard(bus, mongo), owner=owner)
     mongo.close()
     await bus.close()
 
@@ -57,7 +58,7 @@ async def buffered(tracer, owner, session_id=None):
 
 
 async def erase(world, *path):
-    await Tombstones(world.bus).mark(Scope(world.owner.tenant, *path))
+    await Tombstones(world.bus, world.mongo).mark(Scope(world.owner.tenant, *path))
 
 
 async def give_feedback(world, owner=None, trace_id=None):
@@ -84,7 +85,7 @@ async def test_an_erase_that_overtakes_the_write_is_honoured(world):
             await erase(world, "ana")
             return found
 
-    world.guard.tombstones, tracer = Overtaken(world.bus), replica(world)
+    world.guard.tombstones, tracer = Overtaken(world.bus, world.mongo), replica(world)
     trace_id = await buffered(tracer, world.owner)
     await tracer.flush()
     assert await world.stores.traces.get(world.owner.tenant, trace_id) is None
@@ -156,7 +157,7 @@ async def test_a_cycle_cut_off_after_promoting_reports_it_and_does_not_promote_a
                 raise Unavailable("bus")
             return await super().over(scopes)
 
-    report_id, world.guard.tombstones = ordered_id(), CutOff(world.bus)
+    report_id, world.guard.tombstones = ordered_id(), CutOff(world.bus, world.mongo)
     with pytest.raises(Unavailable):
         await run_cycle(world, report_id=report_id)
     report = await run_cycle(world, report_id=report_id)

@@ -33,9 +33,15 @@ def services(tmp_path_factory):
     return read_compose(tmp_path_factory.mktemp("compose"))
 
 
-def read_compose(folder):
+def read_compose(folder, *more):
     shutil.copy(ROOT / "docker-compose.yml", folder)
-    command = [assets.conda_program("docker-compose", "docker-compose"), "config", "--format", "json"]
+    command = [assets.conda_program("docker-compose", "docker-compose")]
+    command += [
+        *(word for file in ("docker-compose.yml", *more) for word in ("-f", file)),
+        "config",
+        "--format",
+        "json",
+    ]
     return json.loads(subprocess.check_output(command, cwd=folder))["services"]
 
 
@@ -43,6 +49,11 @@ def settings_classes():
     for path in [*ROOT.glob("shared/**/*settings.py"), *ROOT.glob("services/**/*settings.py")]:
         module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts[1:]))
         yield from (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, EnvSettings))
+
+
+def test_with_several_gateways_only_the_balancer_has_their_port(tmp_path, services):
+    scaled = read_compose(tmp_path, ROOT / "deploy" / "compose.gateways.yml")
+    assert not scaled["gateway"].get("ports") and scaled["balancer"]["ports"] == services["gateway"]["ports"]
 
 
 def test_every_service_is_pinned_and_has_a_health_check(services):

@@ -5,6 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 import pytest
 
 from stillroom.erasure.tombstones import Scope, Tombstones
+from stillroom.settings import Settings
+from stillroom.stores.mongo import Mongo
 from stillroom.stores.redis import RedisLink
 from tests.support.inside import bus_of, drained, paused, stores_holding
 from tests.support.person import Person, ok, rare_word, refused, texts, with_word
@@ -211,7 +213,7 @@ def test_a_message_published_when_the_first_of_two_erases_answers_is_never_lost_
 
 async def test_a_new_message_waits_for_every_erase_that_is_running(stack, ana):
     bus, scope = RedisLink(stack.info["redis"], "bus"), Scope("default", ana.id)
-    async with Tombstones(bus).erasing(scope):
+    async with Tombstones(bus, Mongo(Settings(mongo_url=stack.info["mongo"]))).erasing(scope):
         ana.erase()
         published = ana.say("I keep bees.", wait=None)
         other = Person(ana.api)

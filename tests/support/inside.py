@@ -48,8 +48,8 @@ def qdrant_points(url):
     return points
 
 
-def stores_holding(stack, word):
-    """The stores in which any key, document or point holds the word."""
+def stores_holding(stack, *words):
+    """The stores in which any key, document or point holds one of the words."""
     info = stack.info
     contents = {
         "redis": _redis_text(info["redis"]),
@@ -57,7 +57,7 @@ def stores_holding(stack, word):
         "mongo": _mongo_text(info["mongo"]),
         "qdrant": repr(qdrant_points(info["qdrant"])),
     }
-    return {name for name, text in contents.items() if word in text}
+    return {name for name, text in contents.items() if any(word in text for word in words)}
 
 
 def drained(stack):

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
@@ -76,11 +76,13 @@ class Stack:
     """`stillroom up` itself."""
     output: Path
     """The file that holds what `stillroom up` printed."""
+    urls: dict = field(default_factory=dict)
+    """Where a test reaches stores that are not the stack's own."""
 
     @property
     def info(self):
         """`stack.json` as it is now: a restarted part has a new pid."""
-        return json.loads((self.data / "stack.json").read_text())
+        return json.loads((self.data / "stack.json").read_text()) | self.urls
 
     @property
     def env(self):

@@ -67,3 +67,9 @@ def conversation(seed, turns, session_length=20):
         }
         sessions.setdefault(f"s{session}", []).append(message)
     return list(sessions.items())
+
+
+def book(characters, seed=0):
+    """Paragraphs of everyday talk, as one long paste."""
+    turns = (turn["content"] for _, own in conversation(f"book{seed}", characters // 20) for turn in own)
+    return "".join(text + (" " if number % 8 else "\n\n") for number, text in enumerate(turns, 1))[:characters]

@@ -42,10 +42,18 @@ def run_once(part, warden):
 
 
 def test_scale_names_workers_and_leaves_the_rest_at_one():
-    assert parse_scale(" extraction=3, warmup = 0,") == {"extraction": 3, "embedding": 1, "warmup": 0, "learning": 1}
+    assert parse_scale(" extraction=3, warmup = 0,") == {
+        "extraction": 3,
+        "embedding": 1,
+        "warmup": 0,
+        "learning": 1,
+        "gateway": 1,
+    }
 
 
-@pytest.mark.parametrize("text", ["gateway=2", "mongo=2", "extraction", "extraction=-1", "embedding=two", "warmup=65"])
+@pytest.mark.parametrize(
+    "text", ["gateway=0", "mongo=2", "mongo=2", "extraction", "extraction=-1", "embedding=two", "warmup=65"]
+)
 def test_a_bad_scale_is_refused_with_an_example(text):
     with pytest.raises(SetupError, match="as in --scale"):
         parse_scale(text)

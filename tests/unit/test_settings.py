@@ -4,6 +4,7 @@ import pytest
 
 from stillroom.errors import SetupError
 from stillroom.settings import Settings
+from stillroom_cli.checks.environment import check_settings
 
 
 @pytest.fixture
@@ -24,3 +25,4 @@ def test_another_encoding_is_refused_with_the_file_and_the_remedy(dotenv, encodi
     with pytest.raises(SetupError) as caught:
         Settings.load()
     assert str(caught.value) == f"{dotenv} is not UTF-8 text. Save it as UTF-8."
+    assert [finding.detail for finding in check_settings()] == [str(caught.value)]

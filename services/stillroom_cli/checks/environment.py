@@ -46,8 +46,10 @@ def check_settings() -> Iterator[CheckResult]:
             faults.append(str(error))
     yield from (CheckResult("settings", "fail", fault) for fault in dict.fromkeys(faults))
 
+    if any("not UTF-8" in fault for fault in faults):
+        return
     known = sorted({name.upper() for group in classes for name in group.model_fields})
-    names = sorted({name.upper() for name in (*os.environ, *dotenv_values(".env"))})
+    names = sorted({name.upper() for name in (*os.environ, *dotenv_values(".env", encoding="utf-8-sig"))})
     ours = [name.removeprefix(PREFIX) for name in names if name.startswith(PREFIX) and "_TEST_" not in name]
     for name in (name for name in ours if name not in known):
         guesses = get_close_matches(name, known, n=1, cutoff=0.7)

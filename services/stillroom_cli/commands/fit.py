@@ -17,7 +17,7 @@ def fit_weights(
     files: Annotated[list[Path], typer.Argument(help="Labelled conversations as JSON Lines, plain or gzipped.")],
     out: Annotated[Path, typer.Option("--out", "-o", help="Where to write the weights.")] = Path("weights.json"),
     skip: Annotated[list[str] | None, typer.Option(help="A category of questions to leave out. Repeatable.")] = None,
-    folds: Annotated[int, typer.Option(min=2, max=100, help="In how many turns conversations are left out.")] = 5,
+    folds: Annotated[int, typer.Option(min=2, max=100, help="The folds of the cross-validation.")] = 5,
     facts: Annotated[bool, typer.Option(help="Extract facts with the reader, as well as episodes.")] = True,
     cache: Annotated[Path | None, typer.Option(help="A file that keeps embeddings for the next run.")] = None,
 ) -> None:

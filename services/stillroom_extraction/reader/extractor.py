@@ -1,8 +1,9 @@
 """The reader: cut a turn into clauses, let the heads judge them, and parse those worth keeping."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 
 from stillroom.heads.labels import Labels
@@ -16,6 +17,9 @@ from stillroom_extraction.reader.parser import Parser
 from stillroom_extraction.reader.passages import Outline, outline_of
 from stillroom_extraction.reader.reading import TurnReader
 from stillroom_extraction.reader.voice import is_played
+
+_SHORT_CHARACTERS = 2000
+_SENTENCES_AT_ONCE = 4
 
 
 class LocalExtractor:
@@ -39,7 +43,9 @@ class LocalExtractor:
         if is_played(turn.text, [earlier.text for earlier in before if earlier.role == "user"]):
             return []
         loop = asyncio.get_running_loop()
-        outline = await loop.run_in_executor(self._thread, outline_of, turn, before, self._vocabulary.is_common)
+        # A long turn is cut up beside the parser's thread, which other users' turns are waiting for.
+        thread = self._thread if len(turn.text) <= _SHORT_CHARACTERS else None
+        outline = await loop.run_in_executor(thread, outline_of, turn, before, self._vocabulary.is_common)
         if not (texts := outline.texts()):
             return []
         # A vector depends a little on its batch. With one batch a turn, a message is read alike however it arrives.
@@ -47,12 +53,20 @@ class LocalExtractor:
         own = [each for each in before if (each.role, each.name) == (turn.role, turn.name) and each.memorable]
         corrects = own and any(is_correction(sentence.text) for sentence in outline.sentences)
         earlier = await self._read(own[-1], before[: before.index(own[-1])]) if corrects else []
-        return await loop.run_in_executor(self._thread, self._claims, outline, labels, earlier)
+        claims, found = list[Claim](), self._claims(outline, labels, earlier)
+        for _ in range(0, len(outline.sentences), _SENTENCES_AT_ONCE):
+            claims += await loop.run_in_executor(
+                self._thread, list, chain.from_iterable(islice(found, _SENTENCES_AT_ONCE))
+            )
+        return claims
 
-    def _claims(self, outline: Outline, labels: Mapping[str, Labels], earlier: Sequence[Claim]) -> list[Claim]:
+    def _claims(
+        self, outline: Outline, labels: Mapping[str, Labels], earlier: Sequence[Claim]
+    ) -> Iterator[list[Claim]]:
+        """Those of each sentence."""
         turn, reading = outline.turn, TurnReader(outline, labels, self._parser, self._vocabulary)
-        claims: list[Claim] = []
         for sentence in outline.sentences:
+            claims: list[Claim] = []
             quote = turn.text[sentence.start : sentence.end]
             try:
                 if (
@@ -66,7 +80,7 @@ class LocalExtractor:
             except (LookupError, ValueError) as error:
                 # A sentence that trips the grammar would trip it on every retry, so it costs only its own fact.
                 log.error("sentence_not_read", message=turn.key, error=type(error).__name__)
-        return claims
+            yield claims
 
 
 def _is_a_person(turn: StoredMessage, window: Window) -> bool:

@@ -1,7 +1,9 @@
 """The HTTP application: the routers that it is given, with our errors and our OpenAPI document."""
 
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request
@@ -22,8 +24,8 @@ class _AnyId(PathConvertor):
 register_url_convertor("id", _AnyId())
 
 
-async def _as_problem(_request: Request, error: Exception) -> Response:
-    if response := problem_for(error):
+async def _as_problem(disk: Path | None, _request: Request, error: Exception) -> Response:
+    if response := problem_for(error, disk):
         return response
     raise error  # to the middleware, which logs it
 
@@ -47,7 +49,7 @@ class _Application(FastAPI):
         return document
 
 
-def create_app(routers: Iterable[APIRouter]) -> FastAPI:
+def create_app(routers: Iterable[APIRouter], disk: Path | None) -> FastAPI:
     app = _Application(
         title="Stillroom",
         summary="Memory for LLM applications: messages in, the few memories that matter out.",
@@ -55,7 +57,9 @@ def create_app(routers: Iterable[APIRouter]) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((StillroomError, HTTPException, RequestValidationError, 500), _as_problem),
+        exception_handlers=dict.fromkeys(
+            (StillroomError, HTTPException, RequestValidationError, 500), partial(_as_problem, disk)
+        ),
     )
     for router in routers:
         app.include_router(router)

@@ -2,8 +2,11 @@
 
 import json
 import math
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from http import HTTPStatus
+from pathlib import Path
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -13,11 +16,13 @@ from stillroom import errors
 from stillroom.bus.wire import faults_of
 
 MEDIA_TYPE = "application/problem+json"
+_FULL_BYTES = 1 << 20
 
 _STATUSES = {
     errors.NeedsKey: 401,
     errors.NotAllowed: 403,
     errors.Missing: 404,
+    errors.TooSlow: 408,
     errors.StateConflict: 409,
     errors.TooLarge: 413,
     errors.InvalidInput: 422,
@@ -41,9 +46,18 @@ def problem(status: int, refusal: errors.Refusal, given: Mapping[str, str] | Non
     return Response(json.dumps(body | {"detail": str(refusal), "remedy": refusal.remedy}), status, headers, MEDIA_TYPE)
 
 
-def problem_for(error: Exception) -> Response | None:
-    """None for a fault of our own."""
+def _is_full(folder: Path) -> bool:
+    with suppress(OSError):
+        return shutil.disk_usage(folder).free < _FULL_BYTES
+    return False
+
+
+def problem_for(error: Exception, disk: Path | None) -> Response | None:
+    """None for a fault of our own. A store that finds `disk` full just exits, so it cannot say so itself."""
     match error:
+        case errors.Unavailable() | errors.Incomplete() if disk and _is_full(disk):
+            cause = f"{str(error).rstrip('.')}. The disk that holds the data is full."
+            return problem(503, errors.Refusal(cause, "Free some space, and try again.", retry_after=5))
         case errors.Refusal():
             return problem(_STATUSES[type(error)], error)
         case RequestValidationError():

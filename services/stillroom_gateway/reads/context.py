@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from stillroom_gateway.reads.read import Read, ReadSources
 from stillroom_gateway.reads.recent import RecentTurns
 
 _OTHER_AGENTS_TURNS = 64
+_TOKENS_WORTH_A_THREAD = 8000
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ class ContextBuilder:
         )
         for_summary = min(len(said.summary or "") // 4, request.max_tokens // 10)
         showing = await self._chosen(read, live, request.max_tokens - for_turns - for_summary)
-        packed = pack(*showing.threads(), said.summary, recent, request.max_tokens, self.counter)
+        packing = partial(pack, *showing.threads(), said.summary, recent, request.max_tokens, self.counter)
+        packed = await asyncio.to_thread(packing) if request.max_tokens > _TOKENS_WORTH_A_THREAD else packing()
         left_out = showing.left_out(packed) if request.explain else None
         result = Context.model_validate(read.header() | vars(packed) | {"left_out": left_out})
         metrics.CONTEXT_TOKENS.observe(result.tokens)

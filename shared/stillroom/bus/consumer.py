@@ -6,13 +6,16 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from stillroom import metrics
 from stillroom.bus import names, streams
+from stillroom.bus.fairness import Batch, FairQueue
 from stillroom.bus.outcome import NotYet, Outcome
 from stillroom.bus.tasks import cancel_and_wait
 from stillroom.bus.wire import Entry, Job
 from stillroom.errors import Unavailable, Unprocessable
+from stillroom.grouping import grouped
 from stillroom.logs import describe, log
 from stillroom.model.fields import Lane
 from stillroom.settings import Settings
@@ -40,7 +43,9 @@ class WorkerStep:
     batch: int = 64
     """The most entries in a batch, so that one replica does not take the whole backlog."""
     batches: int = 1
-    """How many batches of a lane may be in work at once."""
+    """How many batches of one user, and how many that users share, may be in work at once in a lane."""
+    batches_ahead: int = 16
+    """How far it reads past one user's backlog, to find the others' entries."""
 
 
 class Consumer:
@@ -49,22 +54,47 @@ class Consumer:
         self._redis, self._settings = redis, settings
         self._reclaim_ms = int(settings.reclaim_seconds * 1000)
         self._held: set[str] = set()
+        self._queue, self._is_stopping = FairQueue(step.batch, step.batches, step.batches_ahead), False
         self._due = asyncio.Event()
         self.working: set[asyncio.Task[None]] = set()
         self.yields_to: Consumer | None = None
 
     async def take(self, entries: Sequence[Entry]) -> None:
         """Start on new entries, and return when there is room for more."""
-        self._start(entries)
-        while len(self.working) >= self.step.batches:
+        self._held |= {entry.id for entry in entries}
+        self._queue.add(entries)
+        self._dispatch()
+        if self.lane == "live" and self.step.stage != "messages":
+            await self._move_to_bulk(self._queue.give_up_flood())
+        while self.working and not self._queue.wants_more:
             await asyncio.wait(self.working, return_when=asyncio.FIRST_COMPLETED)
-        if self.yields_to and self.yields_to.working:
-            await asyncio.wait(self.yields_to.working, timeout=_BULK_YIELD_SECONDS)
+
+    async def _move_to_bulk(self, entries: Sequence[Entry]) -> None:
+        outcome = Outcome()
+        for entry in entries:
+            outcome.finish(entry)
+            outcome.then(self.step.stage, Job.read(entry, "bulk"))
+        self._held -= {entry.id for entry in entries}
+        with suppress(Unavailable):  # they are then reclaimed where they are
+            await outcome.apply(self._redis, self._settings.receipt_ttl_seconds)
+
+    def _dispatch(self) -> None:
+        def ended(batch: Batch, _: asyncio.Task[None]) -> None:
+            self._queue.done(batch)
+            self._dispatch()
+
+        while not self._is_stopping and (batch := self._queue.next()):
+            self._start(batch.entries).add_done_callback(partial(ended, batch))
 
     def _start(self, entries: Sequence[Entry], *, repeat: bool = False) -> asyncio.Task[None]:
+        async def work() -> None:
+            if self.yields_to and self.yields_to.working:
+                await asyncio.wait(self.yields_to.working, timeout=_BULK_YIELD_SECONDS)
+            await self._work(entries, repeat)
+
         ids = {entry.id for entry in entries}
         self._held |= ids
-        task = asyncio.create_task(self._work(entries, repeat))
+        task = asyncio.create_task(work())
         self.working.add(task)
 
         def ended(_: asyncio.Task[None]) -> None:
@@ -119,13 +149,13 @@ class Consumer:
                 outcome.finish(entry)
             elif isinstance(error, NotYet):
                 result = "put_off"
-                await self._put_back(entry.id, entry.attempt - 1, _FIRST_BACKOFF)
+                await self._put_back([entry.id], entry.attempt - 1, _FIRST_BACKOFF)
             elif isinstance(error, Unprocessable) or entry.attempt >= self._settings.max_attempts:
                 result = "dead"
                 outcome.bury(entry, describe(error))
             else:
                 result = "retried"
-                await self._put_back(entry.id, entry.attempt, _FIRST_BACKOFF * 2 ** (entry.attempt - 1))
+                await self._put_back([entry.id], entry.attempt, _FIRST_BACKOFF * 2 ** (entry.attempt - 1))
             tally[result, entry.request_id, describe(error) if error else None] += 1
         await outcome.apply(self._redis, self._settings.receipt_ttl_seconds)
         for (result, request_id, reason), count in tally.items():
@@ -133,12 +163,12 @@ class Consumer:
             write = {"done": log.info, "put_off": log.debug}.get(result, log.warning)
             write(result, step=self.step.name, request_id=request_id, entries=count, error=reason)
 
-    async def _put_back(self, entry_id: str, attempts: int, delay: float) -> None:
-        """Leave an entry pending, aged so that any replica may reclaim it after `delay`. It survives our death."""
-        self._held.discard(entry_id)
+    async def _put_back(self, ids: Sequence[str], attempts: int, delay: float) -> None:
+        """Leave entries pending, aged so that any replica may reclaim them after `delay`. They survive our death."""
+        self._held.difference_update(ids)
         idle = max(self._reclaim_ms - int(delay * 1000), 0)
         options = ("IDLE", idle, "RETRYCOUNT", attempts, "JUSTID")
-        await self._redis.call("XCLAIM", self.stream, names.GROUP, self.name, 0, entry_id, *options)
+        await self._redis.call("XCLAIM", self.stream, names.GROUP, self.name, 0, *ids, *options)
         asyncio.get_running_loop().call_later(delay + 0.01, self._due.set)
 
     async def beat(self) -> None:
@@ -171,10 +201,11 @@ class Consumer:
 
     async def stop(self, seconds: float) -> None:
         """Finish what is in work if that is quick, and hand the rest back at no cost in attempts."""
+        self._is_stopping = True
         if self.working:
             await asyncio.wait(self.working, timeout=seconds)
         await cancel_and_wait(self.working)
-        mine = await self._redis.call("XPENDING", self.stream, names.GROUP, "-", "+", 10_000, self.name)
-        for entry_id, _consumer, _idle, deliveries in mine:
-            await self._put_back(entry_id.decode(), max(deliveries - 1, 0), 0)
+        mine = await self._redis.call("XPENDING", self.stream, names.GROUP, "-", "+", 100_000, self.name)
+        for deliveries, rows in grouped(mine, lambda row: row[3]).items():
+            await self._put_back([row[0].decode() for row in rows], max(deliveries - 1, 0), 0)
         await streams.forget_consumers(self._redis, self.stream, self.name)

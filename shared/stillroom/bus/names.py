@@ -11,6 +11,9 @@ LANES: tuple[Lane, ...] = get_args(Lane)
 GROUP = "stillroom"
 DEAD = "stillroom:dead"
 TOMBSTONES = "stillroom:erased"
+RECOVERED = "stillroom:recovered"
+"""The history of the bus that was last checked against MongoDB."""
+REPAIRING = "stillroom:repairing"
 
 # What a job on the extract stream may ask for, as words of its `action`.
 SUMMARISE = "summarise"
@@ -21,6 +24,8 @@ LATE = "late"
 """The message arrived after turns that follow it."""
 REPROCESS = "reprocess"
 """Take a step of `stillroom reprocess`."""
+REPAIR = "repair"
+"""The job may have been done already. On the embed stream, only what Qdrant lacks is then written."""
 
 
 def stream(stage: Stage, lane: Lane = "live") -> str:

@@ -10,6 +10,7 @@ from itertools import chain
 import orjson
 
 from stillroom.bus import names
+from stillroom.bus.history import IF_RECOVERED
 from stillroom.bus.wire import Entry, Envelope, Job, message_fields
 from stillroom.errors import Overloaded
 from stillroom.model.api import Receipt
@@ -24,6 +25,9 @@ BRANCHES = ("episodes", "facts")
 
 _IDS_A_JOB = 32
 _RECEIPT_IN_ID = 28
+_LOOKS_A_SECOND = 250
+"""At receipts, by all the requests that wait together."""
+_UNKNOWN = "Its receipt has expired, or the bus has lost it."
 
 _OPEN_RECEIPT = """
 local function open(receipt, total, need, tenant, owner, ttl)
@@ -79,7 +83,9 @@ state[6] = redis.call('HRANDFIELD', KEYS[1] .. ':failed', 1, 'WITHVALUES')[2] or
 return state
 """)
 
-_SESSION_STATE = Script("""
+_SESSION_STATE = Script(
+    IF_RECOVERED
+    + """
 local reply = redis.call('HMGET', KEYS[1], 'epoch', 'required')
 if KEYS[2] then
   for _, id in ipairs(ARGV[1] == '0' and {} or redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
@@ -89,7 +95,8 @@ if KEYS[2] then
   end
 end
 return reply
-""")
+"""
+)
 
 _OLDEST_PENDING = Script("""
 local oldest = {}
@@ -116,6 +123,7 @@ def has_fresh_id(entry: Entry) -> bool:
 class Producer:
     def __init__(self, redis: RedisLink, settings: Settings) -> None:
         self._redis, self._settings = redis, settings
+        self._waiting = 0
 
     async def publish(
         self, envelope: Envelope, messages: Sequence[Message], lane: Lane, request_id: str
@@ -135,7 +143,8 @@ class Producer:
         keys = [names.stream("messages", lane), names.pending(owner.session_key(envelope.session_id))]
         keys += [names.receipt(receipt_id), *(names.stream(stage, lane) for stage in ("messages", "extract", "embed"))]
         limit, ticket = self._settings.max_backlog, (*self._ownership(owner), receipt_id, request_id)
-        if not await self._redis.run(_PUBLISH, keys, limit, orjson.dumps(entries), *ticket):
+        replicas = self._settings.bus_replicas
+        if not await self._redis.run_replicated(replicas, _PUBLISH, keys, limit, orjson.dumps(entries), *ticket):
             cause = f"The {lane} lane has reached the backlog limit of {limit} entries."
             raise Overloaded(cause, "Nothing was stored. Send it again shortly, or add workers.", retry_after=2)
         return receipt_id, ids
@@ -174,12 +183,16 @@ class Producer:
     async def wait(self, receipt_id: str, owner: Owner, until: str, seconds: float) -> Receipt:
         """The receipt once it has reached `until` or failed, or as it stands when time runs out."""
         started = time.monotonic()
-        while True:
-            waited = time.monotonic() - started
-            await asyncio.sleep(min(0.004 + waited / 20, 0.1))
-            receipt = await self.receipt(receipt_id, owner.tenant) or Receipt(status="failed", error="It expired.")
-            if receipt.status in (until, "ready", "failed") or waited > seconds:
-                return receipt
+        self._waiting += 1
+        try:
+            while True:
+                waited = time.monotonic() - started
+                await asyncio.sleep(max(min(0.004 + waited / 20, 0.1), self._waiting / _LOOKS_A_SECOND))
+                receipt = await self.receipt(receipt_id, owner.tenant) or Receipt(status="failed", error=_UNKNOWN)
+                if receipt.status in (until, "ready", "failed") or waited > seconds:
+                    return receipt
+        finally:
+            self._waiting -= 1
 
     async def session_state(self, owner: Owner, session_id: str | None = None, limit: int = 0) -> SessionState:
         keys = [names.version(owner.key), *([names.pending(owner.session_key(session_id))] if session_id else [])]

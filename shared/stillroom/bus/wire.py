@@ -161,6 +161,8 @@ class Job:
     message_id: str = ""
     memory_ids: tuple[str, ...] = ()
     action: str = ""
+    size: str = ""
+    """The characters of its message, by which workers tell long work from short."""
 
     @classmethod
     def read(cls, entry: Entry, lane: Lane) -> Self:
@@ -169,10 +171,11 @@ class Job:
         job = cls(entry.owner, lane, entry.request_id, receipt, mark, session_id, entry.get("id"))
         if entry.stream.startswith(stream("messages")):  # a producer's own fields are no orders
             return job
-        return replace(job, memory_ids=tuple(entry.get("memories").split()), action=entry.get("action"))
+        memory_ids = tuple(entry.get("memories").split())
+        return replace(job, memory_ids=memory_ids, action=entry.get("action"), size=entry.get("size"))
 
     def about(self, memory_ids: Sequence[str]) -> Self:
-        return replace(self, memory_ids=tuple(memory_ids), session_id="", message_id="")
+        return replace(self, memory_ids=tuple(memory_ids), session_id="", message_id="", size="")
 
     def on(self, session_id: str, message_id: str) -> Self:
         return replace(self, session_id=session_id, message_id=message_id)
@@ -192,5 +195,6 @@ class Job:
             "id": self.message_id,
             "memories": " ".join(self.memory_ids),
             "action": self.action,
+            "size": self.size,
         }
         return [text for pair in fields.items() if pair[1] for text in pair]

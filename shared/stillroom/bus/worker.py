@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,15 +19,14 @@ from redis.exceptions import RedisError
 
 from stillroom.bus import names, streams
 from stillroom.bus.consumer import Consumer, WorkerStep
-from stillroom.bus.tasks import cancel_and_wait
+from stillroom.bus.tasks import Chore, cancel_and_wait, repeat
 from stillroom.bus.wire import Entry
 from stillroom.errors import SetupError, Unavailable
-from stillroom.logs import describe, log
+from stillroom.logs import log
 from stillroom.service import Probes
 from stillroom.settings import Settings
 from stillroom.stores.redis import RedisLink
-
-Chore = Callable[[], Awaitable[None]]
+from stillroom.stores.redis_primary import connecting_to
 
 _POLL_MS = 2000  # under redis-py's socket timeout
 _SHUTDOWN_SECONDS = 5.0
@@ -59,12 +58,14 @@ class Worker:
             live, bulk = (Consumer(step, lane, redis, settings, self._name) for lane in names.LANES)
             bulk.yields_to = live
             self._consumers += [live, bulk]
+        url, connection_class = connecting_to(settings.redis_url)
         self._broker = RedisBroker(
-            settings.redis_url,
+            url,
+            connection_class=connection_class,
             logger=None,  # type: ignore[arg-type]  # documented as the way to turn its log off
             apply_types=False,
             graceful_timeout=0.1,
-            socket_timeout=10,
+            socket_timeout=5,
             socket_connect_timeout=2,
             # Reconnect here: after an error FastStream would sleep for five seconds.
             retry=Retry(ConstantBackoff(0.25), 40),
@@ -103,7 +104,7 @@ class Worker:
         with self._probes.serving(self._settings):
             await self._broker.connect()
             loops = [self._beat, self._watch, *(consumer.reclaim for consumer in self._consumers), *chores]
-            tasks = [asyncio.create_task(self._repeat(chore)) for chore in loops]
+            tasks = [asyncio.create_task(repeat(chore)) for chore in loops]
             gc.freeze()  # the libraries' many objects would slow every full collection
             try:
                 await self._stopping.wait()
@@ -111,15 +112,6 @@ class Worker:
                 # First, or a loop could restart a subscriber or claim an entry behind the shutdown's back.
                 await cancel_and_wait(tasks)
                 await self._shut_down()
-
-    async def _repeat(self, chore: Chore) -> None:
-        while True:
-            try:
-                await chore()
-            except Exception as error:  # noqa: BLE001 - the edge of the worker
-                write = log.debug if isinstance(error, Unavailable) else log.error
-                write("chore failed", chore=getattr(chore, "func", chore).__name__, error=describe(error))
-                await asyncio.sleep(0.5)
 
     async def _beat(self) -> None:
         await streams.report_alive(self._redis, self._service, self._name)

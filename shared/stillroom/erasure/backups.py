@@ -4,7 +4,7 @@ A tombstone's key is a hash, so the file names nobody. Whom it means is found by
 """
 
 import os
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Collection
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +16,7 @@ from stillroom.bus.dead import original
 from stillroom.bus.indexer import Indexer
 from stillroom.bus.publishing import Producer
 from stillroom.erasure.eraser import Eraser
-from stillroom.erasure.tombstones import Scope, Tombstone, Tombstones
+from stillroom.erasure.tombstones import Scope, Tombstone, Tombstones, newer, on_the_bus
 from stillroom.errors import SetupError
 from stillroom.model.api import Erased
 from stillroom.model.owner import Owner
@@ -41,7 +41,7 @@ def read(path: Path) -> Stones:
         rows = _File.model_validate_json(path.read_bytes()).erasures
     except ValidationError:
         raise SetupError(f"{path} was not written by `stillroom erasures save`. Name another file.") from None
-    return {key: Tombstone((live, bulk), at, in_progress=False) for key, (at, live, bulk) in rows.items()}
+    return {key: Tombstone((live, bulk), at) for key, (at, live, bulk) in rows.items()}
 
 
 async def save(settings: Settings, path: Path) -> int:
@@ -49,7 +49,7 @@ async def save(settings: Settings, path: Path) -> int:
     stones = read(path) if path.exists() else {}
     bus = RedisLink(settings.redis_url, "bus")
     try:
-        stones |= _newer(await Tombstones(bus).all(), stones)
+        stones |= newer(await on_the_bus(bus), stones)
     finally:
         await bus.close()
     rows = {key: (stone.at, *stone.last_entries) for key, stone in stones.items()}
@@ -65,21 +65,16 @@ async def save(settings: Settings, path: Path) -> int:
 async def replay(settings: Settings, stones: Stones, since: datetime) -> Erased:
     """Erases in this process, which needs no key for each tenant. The stack's workers must be running."""
     bus, database, total = RedisLink(settings.redis_url, "bus"), Database(settings), Erased()
-    tombstones, indexer = Tombstones(bus), Indexer(Producer(bus, settings), _WAIT_SECONDS)
+    tombstones, indexer = Tombstones(bus, database.mongo), Indexer(Producer(bus, settings), _WAIT_SECONDS)
     eraser = Eraser(bus, database, VectorStore(settings), WarmSets(open_cache(settings), settings), indexer, settings)
     # First, so that workers drop what the restored streams still hold, and a harvest does not bring it back.
-    for key, stone in _newer(stones, await tombstones.all()).items():
-        await tombstones.restore(key, stone)
+    await tombstones.restore(stones)
     due = {key for key, stone in stones.items() if stone.at >= since}
     for scope in {scope async for scope in _covered(database, bus, due)} if due else ():
         erased = await eraser.erase(scope)
         total.messages += erased.messages
         total.memories += erased.memories
     return total
-
-
-def _newer(stones: Stones, than: Mapping[str, Tombstone]) -> Stones:
-    return {key: stone for key, stone in stones.items() if key not in than or stone.at > than[key].at}
 
 
 async def _covered(database: Database, bus: RedisLink, keys: Collection[str]) -> AsyncIterator[Scope]:

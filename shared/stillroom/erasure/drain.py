@@ -2,11 +2,12 @@
 
 import asyncio
 import time
+from collections.abc import Mapping, Sequence
 
 from stillroom.bus import names, streams
 from stillroom.bus.dead import original
 from stillroom.bus.outcome import Outcome
-from stillroom.bus.wire import Entry
+from stillroom.bus.wire import Entry, time_of
 from stillroom.erasure.tombstones import Scope, Tombstone
 from stillroom.settings import Settings
 from stillroom.stores.redis import RedisLink
@@ -41,10 +42,30 @@ async def _remove(
     held = await streams.held(bus, stream) if found and spare_work else {}
     in_work = {entry_id for entry_id, (idle, _) in held.items() if idle < settings.reclaim_seconds * 500}
     idle = [entry for entry in found if entry.id not in in_work]
-    for start in range(0, len(idle), _AT_ONCE):
+    await _abandon(bus, settings, idle)
+    return len(idle) < len(found)
+
+
+async def _abandon(bus: RedisLink, settings: Settings, entries: Sequence[Entry]) -> None:
+    for start in range(0, len(entries), _AT_ONCE):
         outcome = Outcome()
-        for entry in idle[start : start + _AT_ONCE]:
+        for entry in entries[start : start + _AT_ONCE]:
             outcome.abandon(entry, "It was erased before it was ready.")
             outcome.finish(entry)
         await outcome.apply(bus, settings.receipt_ttl_seconds)
-    return len(idle) < len(found)
+
+
+async def drain_again(bus: RedisLink, settings: Settings, stones: Mapping[str, Tombstone]) -> None:
+    """For a bus that may have lost some of these erases, and would then hold their messages again."""
+
+    def is_erased(entry: Entry) -> bool:
+        over = [stones[scope.key] for scope in Scope.of_entry(entry).enclosing() if scope.key in stones]
+        if entry.stream.startswith(names.stream("messages")):
+            return any(stone.covers(entry) for stone in over)
+        return any(time_of(entry.id) <= stone.at for stone in over)
+
+    for stream in (names.stream("messages", lane) for lane in names.LANES):
+        await _abandon(bus, settings, [entry.bare() async for entry in streams.scan(bus, stream) if is_erased(entry)])
+    async for letter in streams.scan(bus, names.DEAD):
+        if is_erased(original(letter)):
+            await bus.call("XDEL", names.DEAD, letter.id)

@@ -1,13 +1,16 @@
 """An erase lays a tombstone, clears MongoDB, drains older work, and then clears every store. It is safe to repeat."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from stillroom.bus.indexer import Indexer
+from stillroom.bus.names import REPAIR
 from stillroom.bus.versions import Versions
 from stillroom.bus.wire import Job
 from stillroom.erasure.drain import drain
 from stillroom.erasure.purge import Purge
+from stillroom.erasure.recovery import BusRecovery
 from stillroom.erasure.tombstones import Scope, Tombstones
 from stillroom.errors import Incomplete, Unavailable
 from stillroom.model.api import Erased
@@ -35,14 +38,17 @@ class Eraser:
         listeners: Sequence[Listener] = (),
     ) -> None:
         self._database, self._vectors, self._warm_sets, self._indexer = database, vectors, warm_sets, indexer
-        self._tombstones, self._versions, self._drain = Tombstones(bus), Versions(bus), partial(drain, bus, settings)
+        self._tombstones, self._versions = Tombstones(bus, database.mongo), Versions(bus)
+        self._recovery, self._replicas = BusRecovery(bus, database.mongo, settings), settings.bus_replicas
+        self._drain = partial(drain, bus, settings)
         self._purge, self._listeners = Purge(database, indexer.producer), listeners
 
     async def erase(self, scope: Scope, request_id: str = "") -> Erased:
         """The stores are cleared twice. After the first time, work in flight finds its source gone."""
         total = Erased()
         try:
-            async with self._tombstones.erasing(scope) as stone:
+            await self._recovery.ensure()
+            async with self._tombstones.erasing(scope, self._replicas) as stone:
                 await self._clear(scope, request_id, total, last=False)
                 await self._drain(scope, stone)
                 await self._clear(scope, request_id, total, last=True)
@@ -88,16 +94,24 @@ class Eraser:
     ) -> None:
         """One message, or with None the whole session and the memories that were written under it."""
         owner, session_key, receipts = job.owner, job.owner.session_key(session_id), []
+        repairs = self._database.repairs
         await self.blank_queries(owner)
         if message_id is None:
             keys = await self._database.messages.keys_in(owner, session_key)
             facts = await self._database.memories.page(View.listing(owner, kind="fact", session_id=session_id))
-            receipts = [await self._purge.written(job, fact.id) for fact in facts if fact.origin == "explicit"]
+            receipts = [
+                await self._purge.written(job, fact.id, noting=True) for fact in facts if fact.origin == "explicit"
+            ]
             total.memories += len(receipts)
         else:
             keys = [owner.message_key(session_id, message_id)]
         receipts += await self._purge.messages(job, session_key, keys, total)
+        # An earlier try may have left nothing but its notes, and its jobs may be lost or still waiting.
+        notes = await repairs.removed(owner)
+        for _, memory_ids in notes.values():
+            receipts.append(await self._indexer.producer.index(replace(job, action=REPAIR), memory_ids))
         await self._indexer.until_ready(owner, receipts)
+        await repairs.confirm(list(notes))
         if last:
             # A trace's query may be any of the session's messages, so erasing one of them takes all its traces.
             await self._purge.beside({"owner": owner.key, "session": session_key}, "traces" if message_id else None)

@@ -19,6 +19,7 @@ from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
 from stillroom.stores.messages import Messages
+from stillroom.stores.mongo import Mongo
 from stillroom.stores.redis import RedisLink
 
 T = TypeVar("T")
@@ -59,8 +60,8 @@ def being_erased() -> StateConflict:
 class EraseGuard:
     """Its methods differ in how they know that something was erased."""
 
-    def __init__(self, bus: RedisLink, messages: Messages) -> None:
-        self.tombstones, self._versions, self._messages = Tombstones(bus), Versions(bus), messages
+    def __init__(self, bus: RedisLink, mongo: Mongo) -> None:
+        self.tombstones, self._versions, self._messages = Tombstones(bus, mongo), Versions(bus), Messages(mongo)
 
     @asynccontextmanager
     async def request(

@@ -13,7 +13,7 @@ from stillroom.stores.passages import settle_passages
 
 # In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions")
-_SPARED = ("users", "meta", "keys", "harvest_marks")
+_SPARED = ("users", "meta", "keys", "harvest_marks", "tombstones")
 _KEYS_AT_ONCE = 500
 
 
@@ -21,12 +21,17 @@ class Purge:
     def __init__(self, database: Database, producer: Producer) -> None:
         self._database, self._producer = database, producer
 
-    async def messages(self, job: Job, session_key: str, keys: Sequence[str], total: Erased) -> list[str]:
+    async def messages(
+        self, job: Job, session_key: str, keys: Sequence[str], total: Erased, *, noting: bool = True
+    ) -> list[str]:
         """Adds to `total`. Returns the receipts that are ready once Qdrant and the warm set have followed."""
         database, owner, receipts = self._database, job.owner, []
         for start in range(0, len(keys), _KEYS_AT_ONCE):
             some = keys[start : start + _KEYS_AT_ONCE]
-            receipts.append(await self._producer.index(job, await self._blank(owner, session_key, some, total)))
+            gone = await self._blank(owner, session_key, some, total)
+            if noting:
+                await database.repairs.note_removed(owner, gone)
+            receipts.append(await self._producer.index(job, gone))
             # The stubs go last: until the index has been told, they show a repeat what there was.
             await database.facts.remove_messages(owner, some)
             await database.memories.remove_stubs(owner, some)
@@ -53,12 +58,16 @@ class Purge:
         there = await self._database.messages.load({message.key: message.owner for message in messages})
         for message in messages:
             if message.key not in there or there[message.key][0].entry_id == message.entry_id:
-                await self.messages(Job(message.owner), message.session_key, [message.key], Erased())
+                # No note: it would outlast the erase, which clears the index itself.
+                await self.messages(Job(message.owner), message.session_key, [message.key], Erased(), noting=False)
 
-    async def written(self, job: Job, memory_id: str) -> str:
+    async def written(self, job: Job, memory_id: str, *, noting: bool = False) -> str:
         """Remove a memory that a caller wrote. Returns a receipt."""
         await self._database.memories.stub({memory_id: job.owner})
-        return await self._producer.index(job, await settle_passages(self._database.memories, job.owner, memory_id))
+        gone = await settle_passages(self._database.memories, job.owner, memory_id)
+        if noting:
+            await self._database.repairs.note_removed(job.owner, gone)
+        return await self._producer.index(job, gone)
 
     async def if_empty(self, owner: Owner, session_key: str) -> None:
         """Remove a session that has no messages left, and a user who then has nothing."""

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stillroom.grouping import grouped
-from stillroom.model.claims import AskedToForget, Assertion, Claim, Extractor, Verdict, Window
+from stillroom.long_work import work_on
+from stillroom.model.claims import AskedToForget, Assertion, Claim, Extraction, Extractor, Verdict, Window
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Withholding
@@ -45,6 +46,10 @@ async def extract(
 ) -> Extracted:
     """What a window's new turns assert, once each claim has passed the gate."""
     extraction = await extractor.extract(window)
+    return await work_on((turn.text for turn in window.turns), lambda: _checked(extraction, window, verdict))
+
+
+def _checked(extraction: Extraction, window: Window, verdict: Callable[[Claim], Verdict]) -> Extracted:
     new = {turn.id: turn for turn in window.turns if turn.id in window.new}
     assertions, refused = [], []
     for claim in extraction.claims:

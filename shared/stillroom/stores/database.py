@@ -1,8 +1,8 @@
 """All that MongoDB holds of users."""
 
-import asyncio
 from collections.abc import Sequence
 
+from stillroom.long_work import work_on
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
@@ -14,12 +14,11 @@ from stillroom.stores.facts import Facts
 from stillroom.stores.memories import Memories
 from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo
+from stillroom.stores.repairs import Repairs
 from stillroom.stores.runs import ReprocessRuns
 from stillroom.stores.sessions import Sessions, Summaries, Users
 from stillroom.stores.veiling import Affected, Veiling, in_force
 from stillroom.stores.withholdings import Withholdings
-
-_CHARACTERS_WORTH_A_THREAD = 100_000
 
 
 class Database:
@@ -31,6 +30,7 @@ class Database:
         self.summaries = Summaries(self.mongo)
         self.memories = Memories(self.mongo)
         self.runs = ReprocessRuns(self.mongo)
+        self.repairs = Repairs(self.mongo)
         self.withholdings = Withholdings(self.mongo)
         self.veiling = Veiling(self.messages, self.memories, self.summaries, self.withholdings)
         self.facts = Facts(self.mongo, self.messages, self.memories, self.withholdings, self.veiling)
@@ -53,7 +53,4 @@ class Database:
         # Where runs overlap, the later one reaches further back.
         places = {turn.key: (run, at) for run in runs for at, turn in enumerate(run)}
         episodes = (episode for m in memorable for episode in episodes_in(*places.get(m.key, ([m], 0))))
-        # Very long turns would otherwise hold up the worker's heartbeat, and their entries be taken from it.
-        if sum(len(message.text) for message in memorable) > _CHARACTERS_WORTH_A_THREAD:
-            return await asyncio.to_thread(list, episodes)
-        return list(episodes)
+        return await work_on((message.text for message in memorable), lambda: list(episodes))

@@ -11,14 +11,14 @@ from typing import get_args
 from pymongo import IndexModel, ReplaceOne, UpdateOne
 
 from stillroom.grouping import grouped
-from stillroom.model.fields import digest
+from stillroom.model.fields import digest, now
 from stillroom.model.memories import Kind, MemoryRecord, Status
 from stillroom.model.messages import sortable_time
 from stillroom.model.owner import Owner
 from stillroom.model.view import FIELDS, View
 from stillroom.stores.mongo import Document, Mongo, among, owned
 
-_STUB: list[Document] = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1}}]
+_STUB: list[Document] = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1, "changed_at": "$$NOW"}}]
 _COLUMNS = [name for name in FIELDS if name != "reader"]
 _EVERY_STATUS: tuple[Status, ...] = get_args(Status)
 
@@ -37,7 +37,7 @@ def _body(record: MemoryRecord) -> Document:
 def _document(record: MemoryRecord) -> Document:
     owner = record.owner
     if not record.text:
-        return owned(owner, _id=record.id, slot=None, messages=record.messages, **_body(record))
+        return owned(owner, _id=record.id, slot=None, messages=record.messages, changed_at=now(), **_body(record))
     document = owned(
         owner,
         _id=record.id,
@@ -45,6 +45,7 @@ def _document(record: MemoryRecord) -> Document:
         revision=record.revision,
         slot=record.slot or record.parent_id,
         messages=record.messages,
+        changed_at=now(),
     )
     if record.parent_id:  # the passages of a document are found through it, and not listed
         return document
@@ -76,6 +77,7 @@ class Memories:
             IndexModel([("owner", 1), ("messages", 1)]),
             IndexModel([("tenant", 1), ("at", 1)], partialFilterExpression={"status": "staged"}),
             IndexModel("due_at", sparse=True),
+            IndexModel("changed_at", sparse=True),
         )
 
     async def add(self, records: Sequence[MemoryRecord]) -> int:
@@ -184,6 +186,11 @@ class Memories:
     async def due(self, moment: datetime, limit: int) -> list[MemoryRecord]:
         """Across all owners, the facts whose end has come."""
         return _records(await self._collection.find({"due_at": {"$lte": moment}}, ["body"], limit=limit))
+
+    async def changed_since(self, moment: datetime) -> AsyncIterator[dict[str, list[str]]]:
+        """Across all owners, the ids of what was written or removed, by owner key."""
+        async for page in self._collection.stream({"changed_at": {"$gte": moment}}, ["owner"]):
+            yield {key: [d["_id"] for d in own] for key, own in grouped(page, lambda d: d["owner"]).items()}
 
     async def count(self, owner: Owner) -> int:
         return await self._collection.count({"owner": owner.key, "status": {"$in": _EVERY_STATUS}})

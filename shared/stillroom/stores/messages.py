@@ -183,6 +183,11 @@ class Messages:
         documents = await self._collection.find({"stored_at": {"$lt": moment}}, ["owner", "session"], limit=limit)
         return [(document["owner"], document["session"], document["_id"]) for document in documents]
 
+    async def stored_since(self, moment: datetime) -> AsyncIterator[list[StoredMessage]]:
+        """Across all owners."""
+        async for page in self._collection.stream({"stored_at": {"$gte": moment}}, ["body"], size=128):
+            yield [_read(document) for document in page if "body" in document]
+
     async def blank(self, owner: Owner, keys: Sequence[str]) -> int:
         """Remove the text but keep the keys, so that an interrupted erase can be taken up again."""
         query = {"owner": owner.key, "_id": {"$in": keys}, "order": _PLACED}

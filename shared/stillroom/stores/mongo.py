@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import parse_qsl
 
 from motor.motor_asyncio import AsyncIOMotorClient, AsyncIOMotorCollection
 from pymongo import IndexModel, errors
@@ -17,8 +18,11 @@ Sort = Sequence[tuple[str, int]]
 
 _DUPLICATE_KEY = 11000
 _REFUSED_LOGIN = (13, 18)
+_ATLAS_ERROR, _DISK_FULL = 8000, 14031
+_TIMEOUTS = {"serverSelectionTimeoutMS": 2000, "connectTimeoutMS": 2000, "socketTimeoutMS": 60_000}
+_TIMEOUTS |= {"heartbeatFrequencyMS": 3000}  # a silent primary holds its operations until a heartbeat is missed
 # Shutting down, stepping down, a lost cursor or a full disk: no fault of the operation.
-_PASSING_CODES = (6, 7, 43, 89, 91, 189, 262, 9001, 11600, 11601, 11602, 13435, 13436, 14031)
+_PASSING_CODES = (6, 7, 43, 89, 91, 175, 189, 237, 262, 9001, 10107, 11600, 11601, 11602, 13435, 13436, 14031)
 
 
 @contextmanager
@@ -29,9 +33,16 @@ def _reaching() -> Iterator[None]:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             raise Unavailable("mongo", "its certificate is not trusted; add tlsCAFile to its URL") from None
         raise Unavailable("mongo", type(error).__name__) from None
+    except errors.ConfigurationError as error:
+        cause = "its name cannot be looked up, or its server does not fit its options; check STILLROOM_MONGO_URL"
+        raise Unavailable("mongo", f"{cause} ({type(error).__name__})") from None
     except errors.OperationFailure as error:
-        if error.code in _REFUSED_LOGIN:
+        if error.code in _REFUSED_LOGIN or (error.code == _ATLAS_ERROR and "auth" in str(error).lower()):
             raise Unavailable("mongo", "it refused the user or password; correct STILLROOM_MONGO_URL") from None
+        if error.code == _ATLAS_ERROR:
+            raise Unavailable("mongo", "Atlas refused (error 8000); check the user's role and the quota") from None
+        if error.code == _DISK_FULL:
+            raise Unavailable("mongo", "its disk is full; free some space") from None
         if error.code in _PASSING_CODES:
             raise Unavailable("mongo", f"error {error.code}") from None
         raise
@@ -139,17 +150,26 @@ def _duplicates(error: errors.BulkWriteError) -> set[int]:
     return {fault["index"] for fault in faults}
 
 
+def _options_in(url: str) -> dict[str, str]:
+    return {name.lower(): value for name, value in parse_qsl(url.partition("?")[2].replace(";", "&"))}
+
+
+def refuse_secondary_reads(url: str) -> None:
+    if _options_in(url).get("readpreference", "primary") != "primary":
+        raise SetupError(
+            "STILLROOM_MONGO_URL has a readPreference other than primary. A secondary may still hold what was "
+            "erased, and lack what was just written. Remove that option."
+        )
+
+
 class Mongo:
     def __init__(self, settings: Settings) -> None:
+        refuse_secondary_reads(settings.mongo_url)
+        given = _options_in(settings.mongo_url)
+        options: Document = {name: value for name, value in _TIMEOUTS.items() if name.lower() not in given}
         try:
             self._client: AsyncIOMotorClient[Document] = AsyncIOMotorClient(
-                settings.mongo_url,
-                tz_aware=True,
-                w="majority",
-                journal=True,
-                serverSelectionTimeoutMS=2000,
-                connectTimeoutMS=2000,
-                socketTimeoutMS=60_000,
+                settings.mongo_url, tz_aware=True, w="majority", journal=True, readConcernLevel="majority", **options
             )
             self._database = self._client[settings.mongo_database]
         except (errors.PyMongoError, ValueError, OSError) as error:
