@@ -1,9 +1,8 @@
 """The warm step. A job is done only once no read may use a warm set that lacks its change."""
 
 import asyncio
-from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
+from weakref import WeakValueDictionary
 
 from stillroom.bus.consumer import Delivery
 from stillroom.bus.outcome import Outcome
@@ -23,8 +22,8 @@ class Warming:
     def __init__(self, keeper: WarmSetKeeper, versions: Versions) -> None:
         self._keeper, self._versions = keeper, versions
         self._room = asyncio.Semaphore(_OWNERS_AT_ONCE)
-        self._locks: dict[Owner, asyncio.Lock] = {}
-        self._waiting: Counter[Owner] = Counter()
+        # Only to save work: replicas that race on one owner are kept right by compare-and-swap.
+        self._locks: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
         outcome = Outcome()
@@ -34,7 +33,7 @@ class Warming:
 
     async def _serve(self, owner: Owner, jobs: Sequence[Job], outcome: Outcome) -> None:
         try:
-            async with self._turn(owner), self._room:
+            async with self._locks.setdefault(owner, asyncio.Lock()), self._room:
                 reached = await self._warm(owner, jobs)
         except Unavailable as error:
             # Nothing is lost by going on: reads pass over a set that is behind, and ask for it to be warmed.
@@ -52,15 +51,3 @@ class Warming:
             await self._keeper.open(owner, asks[-1].session_id, plan_again=asks[-1].action == OPEN)
         joining = [memory_id for job in jobs if job.action == JOIN for memory_id in job.memory_ids]
         return await self._keeper.sync(owner, joining)
-
-    @asynccontextmanager
-    async def _turn(self, owner: Owner) -> AsyncIterator[None]:
-        """Only to save work: replicas that race on one owner are kept right by compare-and-swap."""
-        self._waiting[owner] += 1
-        try:
-            async with self._locks.setdefault(owner, asyncio.Lock()):
-                yield
-        finally:
-            self._waiting[owner] -= 1
-            if not self._waiting[owner]:
-                del self._waiting[owner], self._locks[owner]

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 from cachetools import TLRUCache
 
@@ -46,7 +47,7 @@ class Copies:
         self._held: TLRUCache[str, Copy] = TLRUCache(
             max_bytes, lambda _key, copy, _now: copy.expires_at, getsizeof=lambda copy: min(copy.nbytes, max_bytes)
         )
-        self._fetching: dict[str, asyncio.Event] = {}
+        self._fetching: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
         metrics.WARM_BYTES.set_function(lambda: self._held.currsize)
 
     def peek(self, owner: Owner) -> Copy | None:
@@ -58,21 +59,16 @@ class Copies:
         if required is None:
             self._held.pop(owner.key, None)
             return None
-        while not ((copy := self._held.get(owner.key)) and copy.serves(*required)):
-            if other := self._fetching.get(owner.key):
-                await other.wait()
-                continue
-            self._fetching[owner.key] = asyncio.Event()
-            try:
+        if (copy := self.peek(owner)) and copy.serves(*required):
+            return copy
+        async with self._fetching.setdefault(owner, asyncio.Lock()):
+            if not ((copy := self.peek(owner)) and copy.serves(*required)):
                 copy = await self._fetch(owner, copy)
-            finally:
-                self._fetching.pop(owner.key).set()
-            self._held.pop(owner.key, None)
-            if not (copy and copy.serves(*required)):
-                return None
-            self._held[owner.key] = copy
-            break
-        return copy
+                self._held.pop(owner.key, None)
+                if not (copy and copy.serves(*required)):
+                    return None
+                self._held[owner.key] = copy
+            return copy
 
     async def _fetch(self, owner: Owner, copy: Copy | None) -> Copy | None:
         update = await self._sets.read(owner, copy.mark if copy else WarmMark())
