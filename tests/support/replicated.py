@@ -14,6 +14,7 @@ from stillroom_local.stores import mongo_program, redis_program
 from tests.support.stack import eventually, start_process
 
 PROGRAMS = ("redis", "sentinel", "mongo")
+SETTINGS = {"electionTimeoutMillis": 5000, "chainingAllowed": False}
 MONGO_ENV = {"GLIBC_TUNABLES": "glibc.pthread.rseq=1"}
 
 
@@ -98,6 +99,7 @@ class Replicated:
         if program == "mongo":
             command = [mongo_program(local), "--replSet", "rs", "--dbpath", folder, "--bind_ip", host.address]
             command += ["--port", host.ports[program], "--nounixsocket", "--quiet", "--oplogSize", 512]
+            command += ["--setParameter", "oplogFetcherSteadyStateMaxFetcherRestarts=0"]
             return [
                 *command,
                 "--wiredTigerCacheSizeGB",
@@ -134,7 +136,9 @@ def start_replicated(hosts=None, programs=PROGRAMS):
 
             def initiated():
                 with suppress(pymongo.errors.PyMongoError), stores.hosts[0].mongo() as client:
-                    return client.admin.command("replSetInitiate", {"_id": "rs", "members": members})
+                    return client.admin.command(
+                        "replSetInitiate", {"_id": "rs", "members": members, "settings": SETTINGS}
+                    )
                 return stores.hosts[0].role("mongo")
 
             eventually(initiated, every=0.5)
