@@ -8,6 +8,7 @@ import httpx
 
 from tests.chaos.run import insist
 from tests.support.person import Person, rare_word
+from tests.support.stack import eventually
 
 KINDS = ("memory", "message", "session", "user")
 
@@ -29,7 +30,9 @@ class Removals:
         user = {"user_id": person.id}
         for session, text in (("other", "I play the oboe."), ("s1", f"My locker is the one marked {word}.")):
             body = user | {"session_id": session, "messages": [{"id": "m", "role": "user", "content": text}]}
-            insist(self._api, "POST", "/v1/messages", json=body | {"wait": "ready" if kind == "memory" else None})
+            receipt = insist(self._api, "POST", "/v1/messages", json=body)["receipt_id"]
+        if kind == "memory":  # there is nothing to delete before that
+            eventually(lambda: insist(self._api, "GET", f"/v1/receipts/{receipt}")["status"] == "ready", 600, every=0.5)
         insist(self._api, "POST", "/v1/sessions/open", json=user | {"session_id": "s1"})
         self._prompts(person, word)  # so that a gateway holds a copy
         if kind == "memory":

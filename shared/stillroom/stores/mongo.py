@@ -168,8 +168,9 @@ class Mongo:
         given = _options_in(settings.mongo_url)
         options: Document = {name: value for name, value in _TIMEOUTS.items() if name.lower() not in given}
         try:
+            # Reads are not `majority`: on a new primary those lack the last acknowledged writes for a moment.
             self._client: AsyncIOMotorClient[Document] = AsyncIOMotorClient(
-                settings.mongo_url, tz_aware=True, w="majority", journal=True, readConcernLevel="majority", **options
+                settings.mongo_url, tz_aware=True, w="majority", journal=True, **options
             )
             self._database = self._client[settings.mongo_database]
         except (errors.PyMongoError, ValueError, OSError) as error:
