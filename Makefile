@@ -39,7 +39,7 @@ demo: install ## Watch an assistant remember, on a temporary stack
 run: install ## Run the whole stack at http://127.0.0.1:8420
 	exec $(BIN)/stillroom up $(ARGS)
 
-test: install ## Run the tests, on real stores (about six minutes)
+test: install ## Run the tests, on real stores (about nine minutes)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 test-long: install ## Run the tests that are too slow for `make test`

@@ -1,4 +1,4 @@
-"""`make bench`: each figure as a ratio to a floor from the same run. Run it on a machine that is otherwise idle."""
+"""`make bench`: each figure as a ratio to a baseline from the same run. Run it on a machine that is otherwise idle."""
 
 import argparse
 import os
@@ -33,7 +33,7 @@ shared += [(measure.__name__, measure) for measure in ON_ONE_STACK]
 apart = [("past_the_cap", lambda _, path=path: recall.past_the_cap(path)) for path in arguments.files[:1]]
 apart += [(measure.__name__, measure) for measure in ON_THEIR_OWN]
 
-print(f"{os.cpu_count()} cores. The floor is one bare query embedding, unless the line names another.", flush=True)
+print(f"{os.cpu_count()} cores. Each line names what it is compared with.", flush=True)
 missed = False
 for group in (shared, apart):
     measures = [measure for name, measure in group if not arguments.only or name in arguments.only]

@@ -34,7 +34,7 @@ def warm(stack):
             client.until_ready([receipt])
             bare.sample()
         floor = bare.milliseconds
-        note = f"{p50(times):.1f} and {p95(times):.1f} ms; floor {floor:.2f} ms"
+        note = f"{p50(times):.1f} and {p95(times):.1f} ms; one embedding {floor:.2f} ms"
         yield Figure(f"Warm context {label}, p50 / one query embedding", p50(times) / floor, at_most=3, note=note)
         yield Figure(f"Warm context {label}, p95 / one query embedding", p95(times) / floor, at_most=6)
 
