@@ -194,3 +194,20 @@ def test_a_request_that_takes_up_an_old_subject_is_not_shown_as_its_later_word()
     said = ["u: Our product launch is on 14 March, and we are changing supplier the week after.", "a: Noted."]
     prompt = prompt_after(said, live="Please draft a countdown plan for the launch, working back from the date.")
     assert "14 March" in prompt and "countdown" not in prompt
+
+
+def test_tastes_on_other_subjects_stay_out_and_news_on_their_topic_is_no_later_word():
+    tastes = ["u: I can't bear films with a lot of CGI", "u: I'm not keen on goldfish as pets", "u: I hate hot curries"]
+    prompt = prompt_after(tastes, ["u: I'm vegan"], live="plan five dinners for me")
+    assert "egan" in prompt and "curries" in prompt and "CGI" not in prompt
+    prompt = prompt_after(tastes, ["u: our kitten is called Juno"], live="which pet should we get next?")
+    assert "goldfish" in prompt and "Juno" in prompt and "later]" not in prompt
+
+
+def test_a_question_about_what_was_said_is_not_shown_as_a_later_word():
+    told = [
+        "u: north facing hallway looks like a morgue, what paint",
+        "a: Go for a warm plaster pink in a matt finish.",
+    ]
+    prompt = prompt_after(told, live="getting tester pots today, which shade did you suggest")
+    assert "plaster pink" in prompt and "tester pots" not in prompt

@@ -29,6 +29,7 @@ _SHORT_LINE, _LABEL = 160, 30
 _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
 _LEAST_EVIDENCE, _NEAR_EVIDENCE, _FAINT = 0.3, 0.17, 0.15
 _ON_TOPIC, _SURE_ENOUGH = 0.4, 0.1
+_TASTE_ON_TOPIC, _TASTE_EVIDENCE, _TASTE_CHANCE = 0.1, 0.2, 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
 _CHARACTERS_A_TOKEN, _TO_SPARE = 5.2, 3
 _NEAR_MISSES = 10
@@ -54,7 +55,9 @@ def choose(corpus: Corpus, request: UserRequest | None, view: View, models: Mode
     held = held_rows(corpus, request)
     seen = survey(corpus, request, view, held, models.heads) if request else None
     relevant, passed_over = _relevant(seen, request, models, tokens) if seen and request else ([], [])
-    with_later_words([*standing, *relevant], Statements(corpus, view, held, models), corpus, seen)
+    asks_back = needs["lookup"] + needs["answer"] + needs["resume"] >= 0.5
+    statements = Statements(corpus, view, held, models, asks_back=asks_back)
+    with_later_words([*standing, *relevant], statements, corpus, seen)
     unwanted = [thread.stale or (thread.done and needs.intent == "open") for thread in relevant]
     passed_over += [(thread.lines[0].row, "irrelevant") for thread in compress(relevant, unwanted)]
     relevant = [thread for thread, out in zip(relevant, unwanted, strict=True) if not out]
@@ -141,6 +144,9 @@ def _says_something(seen: Survey, request: UserRequest, scores: TurnScores) -> M
     remote = (np.maximum(evidence, clues.needed) < _FAINT) & (request.needs["lookup"] + request.needs["answer"] >= 0.5)
     sure = scores.chances >= np.where(remote, _LIKELY, _SURE_ENOUGH)
     says = tells | ((reasoned | sure) & (line.content >= _LEAST_CONTENT))
+    # A taste is on one subject, and the selector, which has mostly seen tastes that were needed, rates them all high.
+    bears = (clues.needed >= _TASTE_ON_TOPIC) | (evidence >= _TASTE_EVIDENCE) | (scores.chances >= _TASTE_CHANCE)
+    says &= bears | (line.label("preference") < 0.5) | (line.label("vital") >= 0.5)
     for chances in scores.overviews.values():
         says |= chances > 0
     asked_again = (line.turn == match.meaning.echo) & match.corpus.marks[Mark.ASKS][line.body] & ~has_fact

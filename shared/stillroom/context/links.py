@@ -23,6 +23,9 @@ _CANDIDATES = 8
 _LEAST_WORTH = 0.1
 _TOPICS_SAY = 0.3
 _A_DECISION_REVISES, _SAME_MATTER = 0.35, 0.15
+_NAMES_IT, _A_TASTE_TOO, _CLOSE = 0.2, 0.2, 0.35
+_FOR_A_TASTE = 0.4
+"""News on a taste's topic seldom revises it. The linker's training has too few tastes that stay to have learned so."""
 _NONE = -9.0
 _Number = TypeVar("_Number", bound=np.generic)
 
@@ -94,6 +97,14 @@ def _settles(corpus: Corpus, pairs: Pairs) -> Mask:
     return settles
 
 
+def _leaves_a_taste(corpus: Corpus, pairs: Pairs, covered: Matrix) -> Mask:
+    """Whether the earlier one is a taste that the later one neither names nor changes, though on the same topic."""
+    taste, change = corpus.labels[:, PLACE["preference"]], corpus.labels[:, PLACE["change"]]
+    changes = (change[pairs.later] >= 0.5) & ((taste[pairs.later] >= _A_TASTE_TOO) | (pairs.cosines >= _CLOSE))
+    leaves: Mask = (taste[pairs.earlier] >= 0.5) & (covered < _NAMES_IT) & ~changes
+    return leaves
+
+
 @dataclass
 class Links:
     """Arrays by a corpus's rows, and then by each row's candidates."""
@@ -128,6 +139,7 @@ class Links:
             pairs, self.least[due] = candidates(corpus, due, statements.nonzero()[0], self.shape)
             inputs, self.covered[due] = described(corpus, pairs, heads)
             chances = self.linker.chances(inputs.reshape(-1, inputs.shape[-1])).reshape(pairs.real.shape)
+            chances[_leaves_a_taste(corpus, pairs, self.covered[due])] *= _FOR_A_TASTE
             chances = np.maximum(chances, _A_DECISION_REVISES * _settles(corpus, pairs) * (not self.shape.peers))
             self.earlier[due], self.chances[due] = pairs.earlier, (chances * pairs.real).round(3)
         self.statements = statements

@@ -25,7 +25,7 @@ _AMONG_PEERS = 0.5
 """People tell each other much news that revises nothing."""
 _SURE = 0.6
 """A turn that the model will see anyway is shown again only if it surely revises."""
-_TELLS_A_CHANGE = 0.2
+_TELLS_A_CHANGE, _SURELY_A_CHANGE = 0.2, 0.9
 _ENDS = 0.4
 _RIVALS = 0.5
 """A second later word must be at least this share as likely as the first."""
@@ -48,7 +48,8 @@ def links_of(corpus: Corpus, view: View, models: Models) -> Links:
 class Statements:
     """The visible rows in which a person tells something that can change."""
 
-    def __init__(self, corpus: Corpus, view: View, held: Mask, models: Models) -> None:
+    def __init__(self, corpus: Corpus, view: View, held: Mask, models: Models, *, asks_back: bool = False) -> None:
+        """`asks_back` says that the request is for something that was said before."""
         self._corpus, self._links = corpus, links_of(corpus, view, models)
         self.mask, self._rows = self._links.statements, self._links.statements.nonzero()[0]
         outdated = np.isfinite(corpus.traits[Trait.OUTDATED_AT]).nonzero()[0]
@@ -56,6 +57,9 @@ class Statements:
         least = np.where(held, _SURE, _AMONG_PEERS if self._links.shape.peers else MAY_REVISE)
         # "Draft a plan for the launch" takes up an earlier line's subject, and revises nothing.
         least[held & (corpus.labels[:, PLACE["change"]] < _TELLS_A_CHANGE)] = np.inf
+        if asks_back and held.any():  # nor does "getting paint today, which shade was it"
+            times = corpus.traits[Trait.TIME]
+            least[held & (times == times[held].max()) & (corpus.labels[:, PLACE["change"]] < _SURELY_A_CHANGE)] = np.inf
         self._linked = np.divmod(np.flatnonzero(self._links.chances >= least[:, None]), self._links.chances.shape[1])
 
     def later_words(self, rows: Sequence[int]) -> list[list[LaterWord]]:

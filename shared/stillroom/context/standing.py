@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from stillroom.heads.labels import PLACE, TOPIC_PLACES, TOPICS, Needs
+from stillroom.heads.labels import PLACE, TOPIC_PLACES, Needs
 from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 from stillroom.recall.standing import GROUPS
 
 _MOST = {"vital": 12, "written": 12, "instruction": 6, "basic": 4, "constraint": 3}
 """Each group has places of its own, so that many small constraints cannot push out an allergy."""
-_ALWAYS_NEEDED = np.array([topic in ("diet", "health", "mobility", "style") for topic in TOPICS], np.float32)
-_LEAST_NEED = 0.2
+_ALWAYS_NEEDED = [PLACE[topic] for topic in ("diet", "health", "mobility", "style")]
+_LEAST_NEED, _A_TASTE = 0.2, 0.3
 
 
 def standing_rows(corpus: Corpus, visible: Mask, needs: Needs) -> list[tuple[int, str]]:
@@ -21,8 +21,8 @@ def standing_rows(corpus: Corpus, visible: Mask, needs: Needs) -> list[tuple[int
     weight = labels[:, PLACE["vital"]] + 0.5 * labels[:, PLACE["constraint"]] + labels[:, TOPIC_PLACES] @ needs.topics
     weight = np.where(traits[Trait.EXPLICIT] > 0, traits[Trait.IMPORTANCE], weight.round(2))
     # A firm taste in films or toys matters only to a request on its topic.
-    bears = labels[:, TOPIC_PLACES] @ np.maximum(needs.topics, _ALWAYS_NEEDED) >= _LEAST_NEED
-    idle = (links[Link.STANDING] == GROUPS.index("constraint")) & (labels[:, PLACE["preference"]] >= 0.5) & ~bears
+    bears = (labels[:, TOPIC_PLACES] @ needs.topics >= _LEAST_NEED) | (labels[:, _ALWAYS_NEEDED] >= 0.5).any(axis=1)
+    idle = (links[Link.STANDING] == GROUPS.index("constraint")) & (labels[:, PLACE["preference"]] >= _A_TASTE) & ~bears
     order = np.lexsort((links[Link.TIE], -traits[Trait.TIME], -weight))
     rows, groups = rows[order], np.where(idle, -1, links[Link.STANDING])[order]
     return [(row, name) for at, name in enumerate(GROUPS) for row in rows[groups == at][: _MOST[name]].tolist()]
