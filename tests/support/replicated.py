@@ -14,7 +14,7 @@ from stillroom_local.stores import mongo_program, redis_program
 from tests.support.stack import eventually, start_process
 
 PROGRAMS = ("redis", "sentinel", "mongo")
-SETTINGS = {"electionTimeoutMillis": 5000, "chainingAllowed": False}
+SETTINGS = {"electionTimeoutMillis": 5000, "heartbeatIntervalMillis": 500, "chainingAllowed": False}
 MONGO_ENV = {"GLIBC_TUNABLES": "glibc.pthread.rseq=1"}
 
 

@@ -53,3 +53,13 @@ def test_every_entry_is_handed_out_once_and_in_its_users_order(loads, chance):
         if running:
             queue.done(running.pop(chance.randrange(len(running))))
     assert [[entry for entry in given_out if entry.owner == own[0].owner] for own in sent] == sent
+
+
+def test_jobs_that_name_the_same_memories_share_a_batch():
+    def job(number, first):
+        named = " ".join(f"m{at}" for at in range(first, first + 500))
+        return Entry("stillroom:embed", f"1-{number}", {b"user_id": b"ana", b"memories": named.encode()})
+
+    queue = FairQueue(batch=64, batches=2)
+    queue.add([*(job(number, number) for number in range(30)), job(30, 9000)])
+    assert [len(batch.entries) for batch in iter(queue.next, None)] == [30, 1]

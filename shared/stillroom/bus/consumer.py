@@ -72,8 +72,7 @@ class Consumer:
     async def _move_to_bulk(self, entries: Sequence[Entry]) -> None:
         outcome = Outcome()
         for entry in entries:
-            outcome.finish(entry)
-            outcome.then(self.step.stage, Job.read(entry, "bulk"))
+            outcome.move(entry, self.step.stage, Job.read(entry, "bulk"))
         self._held -= {entry.id for entry in entries}
         with suppress(Unavailable):  # they are then reclaimed where they are
             await outcome.apply(self._redis, self._settings.receipt_ttl_seconds)

@@ -91,9 +91,16 @@ class FairQueue:
     def _pop(self, owner: Owner, most: int, room: int) -> list[Entry]:
         """The owner goes to the back of the line."""
         waiting, entries = self._waiting.pop(owner), list[Entry]()
-        while waiting and len(entries) < most and room > 0:
+        named: set[str] = set()
+        while waiting and len(entries) < most:
+            # Messages on one subject name the same memories, which a batch indexes once.
+            ids = waiting[0].get("memories").split()
+            is_repeat = bool(ids) and 2 * len(named.intersection(ids)) > len(ids)
+            if room <= 0 and not is_repeat:
+                break
             entries.append(waiting.popleft())
-            room -= _cost(entries[-1])
+            room -= 0 if is_repeat else _cost(entries[-1])
+            named.update(ids)
         if waiting:
             self._waiting[owner] = waiting
         self._count, self._bytes = self._count - len(entries), self._bytes - sum(map(_bytes, entries))

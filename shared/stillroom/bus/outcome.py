@@ -38,6 +38,12 @@ function ops.bury(stream, id, reason, attempts, receipt, mark)
     unpack(fields))
   ops.fail(receipt, mark, reason)
 end
+function ops.move(stream, id, target, ...)
+  if redis.call('XRANGE', stream, id, id)[1] then
+    ops.finish(stream, id)
+    redis.call('XADD', target, '*', ...)
+  end
+end
 function ops.mark(receipt, counter, mark)
   local state = redis.call('HMGET', receipt, 'need', 'ready', 'tenant', 'owner')
   if not state[1] or state[2] or redis.call('HSETNX', receipt, counter .. ':' .. mark, 1) == 0 then return end
@@ -112,6 +118,10 @@ class Outcome:
     def finish(self, entry: Entry) -> None:
         self._removals.append(("finish", entry.stream, entry.id))
         self._no_longer_pending(entry)
+
+    def move(self, entry: Entry, stage: names.Stage, job: Job) -> None:
+        """Queue `job` in the entry's place, unless an erase has removed the entry meanwhile."""
+        self._removals.append(("move", entry.stream, entry.id, names.stream(stage, job.lane), *job.fields()))
 
     def abandon(self, entry: Entry, reason: str) -> None:
         """Say on the entry's receipt that it will never be done."""

@@ -2,7 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from hashlib import blake2b
 from itertools import islice, pairwise
+from threading import Lock
+
+import regex
+from cachetools import LRUCache, cached
 
 from stillroom.remember.random_tokens import random_tokens
 
@@ -12,7 +17,8 @@ SHORTEST_SECRET = 4
 """A shorter value turns up by chance, so its repeats are not looked for."""
 _MOST_REPEATED = 20
 
-_ISSUED = re.compile(
+# The slowest scans of a whole text use `regex`, which unlike `re` lets other threads run meanwhile.
+_ISSUED = regex.compile(
     r"""(?<![\w-])(?:
         (?:sk|pk|rk)[-_](?=[\w-]{0,60}\d)[\w-]{12,} | sk-(?:proj|ant|live|test)-[\w-]{8,} | sk-[A-Za-z]{20,}
       | [sr]k_(?:live|test)_\w{8,} | whsec_\w{12,} | gh[pousr]_[A-Za-z0-9]{16,} | github_pat_\w{16,}
@@ -49,7 +55,7 @@ _OTHER_NUMBER = re.compile(
 _NATIONAL_ID = re.compile(r"(?:\bssn\b|social security)[^\d\n]{0,24}(\d{3}[- ]?\d\d[- ]?\d{4})", re.IGNORECASE)
 
 _HINTS = ("pass", "pw", "key", "token", "secret", "pin", "code", "cv", "cred", "login", "phrase", "combin", "contras")
-_LABEL = re.compile(
+_LABEL = regex.compile(
     r"""(?:(?P<phrase>pass[ _-]?phrase|(?:seed|recovery|secret)\ (?:phrase|words))
       | (?P<word>pass[ _-]?(?:words?|wd|wort)|mot\ de\ passe|contraseña|(?<![a-z])(?:pwd?|p/w))
       | (?P<digits>pass[ _-]?code|(?<![a-z])(?:pin(?:\ code|\ number)?|cv[vc]2?)
@@ -70,7 +76,7 @@ _LINK = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # In other languages no grammar is read: whatever looks like a password soon after its name is taken for one.
-_FOREIGN_LABEL = re.compile(
+_FOREIGN_LABEL = regex.compile(
     r"""(?P<digits>验证码|驗證碼|暗証番号|인증번호|geheimzahl|пин-?код
         | (?<![a-z])pin(?=[^\x00-\u2e7f]|\ (?:ist|lautet|es|est)\ ))
       | 密[码碼钥鑰]|口令|パスワード|비밀번호|비번|암호|парол|كلمة\ (?:المرور|السر)|סיסמ|पासवर्ड|รหัสผ่าน|κωδικ
@@ -80,7 +86,7 @@ _FOREIGN_LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TYPED = re.compile(r"[!#-&*+./0-9=?-Z^_a-z~-]{4,200}")
-_LOGGING_IN = re.compile(
+_LOGGING_IN = regex.compile(
     r"\b(?:log(?:ged|s)?[ -]?[io]n|sign(?:ed)?[ -]?in|credentials|creds|user(?:name)?/pass\w*|zugangsdaten)s?\b", re.I
 )
 _NAME_AND_PASSWORD = re.compile(
@@ -167,10 +173,16 @@ def answered_secrets(question: str, reply: str) -> list[Span]:
     ]
 
 
+@cached(LRUCache(512), key=lambda text: blake2b(text.encode(errors="surrogatepass")).digest(), lock=Lock())
+def _spans_in_turn(text: str) -> tuple[Span, ...]:
+    """A turn is scanned for its episodes and its summary, and again for those of the next. No text is kept here."""
+    return tuple(secret_spans(text))
+
+
 def secrets_after(previous: str, text: str) -> list[Span]:
     """All the secrets of a turn, with those that answer the turn before it or repeat one of that turn's."""
-    values = {previous[start:end] for start, end in secret_spans(previous)[:_MOST_REPEATED]}
-    found = secret_spans(text) + answered_secrets(previous, text)
+    values = {previous[start:end] for start, end in _spans_in_turn(previous)[:_MOST_REPEATED]}
+    found = [*_spans_in_turn(text), *answered_secrets(previous, text)]
     values.update(text[start:end] for start, end in found[:_MOST_REPEATED])
     for value in (value for value in values if len(value) >= SHORTEST_SECRET and value in text):
         found += (match.span() for match in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.ASCII))
@@ -246,7 +258,7 @@ def _logins(text: str) -> Iterator[Span]:
                 yield pair.start("password"), pair.start("password") + len(password)
 
 
-def _labelled(text: str, label: re.Match[str]) -> Iterator[Span]:
+def _labelled(text: str, label: regex.Match[str]) -> Iterator[Span]:
     """The value that a word such as "password" introduces or follows."""
     kind = label.lastgroup or ""
     if (link := _LINK.match(text, label.end())) and (value := _VALUE.match(text, link.end())):
