@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stillroom import Context, Stillroom
+from stillroom.client.describing import incomplete, label
 from stillroom.errors import StillroomError
 from stillroom.model.messages import text_of
 from stillroom.providers.chat import Chat, ChatTurn, Prompt, load_chat
 from stillroom_cli.common import count, note, one_line, print_json, say, wants_json
-from stillroom_cli.views import day, incomplete, label
+from stillroom_cli.views import day
 
 _SYSTEM = "You are a helpful assistant. Use the memories below where they bear on the question, and invent none."
 _QUOTED = 3

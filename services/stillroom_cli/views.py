@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from stillroom.client.describing import incomplete, label
 from stillroom_cli.common import note, one_line, table
 
 if TYPE_CHECKING:
@@ -10,12 +11,6 @@ if TYPE_CHECKING:
     from stillroom.model.api import SearchResult
 
 _LINE = 160
-
-
-def label(memory: "Memory") -> str:
-    name = memory.type if memory.kind == "fact" else "episode"
-    state = "outdated" if memory.outdated else memory.status
-    return name if state == "active" else f"{name} ({state})"
 
 
 def day(memory: "Memory") -> str:
@@ -49,11 +44,6 @@ def memory_sheet(memory: "Memory") -> str:
         since = day(memory) if past.valid_from == memory.valid_from else past.valid_from.date()
         rows.append(("history", f"{since} {past.status}: {past.text}"))
     return "\n".join([memory.text, *(f"  {name:<11}{one_line(value, 2 * _LINE)}" for name, value in rows)])
-
-
-def incomplete(result: "SearchResult") -> str:
-    """Empty unless a store was out of reach: a failure must not pass for "no memories"."""
-    return f"This may be incomplete: {', '.join(result.degraded)} could not be reached." if result.degraded else ""
 
 
 def warn_if_incomplete(result: "SearchResult") -> None:

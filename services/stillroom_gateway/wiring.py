@@ -46,6 +46,7 @@ from stillroom_gateway.health import Health, IndexCheck
 from stillroom_gateway.http.app import create_app
 from stillroom_gateway.keyring import Keyring
 from stillroom_gateway.learning import routes as learning
+from stillroom_gateway.mcp import routes as mcp
 from stillroom_gateway.memories import routes as memories
 from stillroom_gateway.memories.deleting import MemoryDeleter
 from stillroom_gateway.memories.editing import MemoryEditor
@@ -55,10 +56,13 @@ from stillroom_gateway.memories.written import MemoryWriter
 from stillroom_gateway.messages import routes as messages
 from stillroom_gateway.messages.intake import Intake
 from stillroom_gateway.proxy import routes as proxy
+from stillroom_gateway.proxy.chats import Chats
 from stillroom_gateway.proxy.outbox import Outbox
+from stillroom_gateway.proxy.placing import Placer
+from stillroom_gateway.proxy.recalling import Recaller
 from stillroom_gateway.proxy.recording import ExchangeRecorder
 from stillroom_gateway.proxy.settings import ProxySettings
-from stillroom_gateway.proxy.upstream import Upstream
+from stillroom_gateway.proxy.upstream import upstreams
 from stillroom_gateway.reads import routes as reads
 from stillroom_gateway.reads.context import ContextBuilder
 from stillroom_gateway.reads.copies import Copies
@@ -120,7 +124,9 @@ def wire(
     recent, reranker = RecentTurns(database.messages, database.summaries, settings), Reranker(ranking)
     contexts = ContextBuilder(sources, recent, vectors, database.memories, reranker, classifier, counter)
 
-    listeners = [copies.on_erase, serving.on_erase, routers.on_erase]
+    proxy_settings = ProxySettings.load()
+    recaller = Recaller(contexts, database, guard.tombstones, proxy_settings)
+    listeners = [copies.on_erase, serving.on_erase, routers.on_erase, recaller.on_erase]
     eraser = Eraser(bus, database, vectors, warm_sets, indexer, settings, listeners)
     intake, journal = Intake(producer, settings, limits.wait_seconds), Journal(bus, cache)
     lookup = MemoryLookup(database.memories, database.facts)
@@ -130,8 +136,8 @@ def wire(
     opener = SessionOpener(database.sessions, guard, purge, producer, copies, health, limits.wait_seconds)
     harvested = HarvestedTurns(HarvestMarks(mongo), database, guard.tombstones, producer)
 
-    proxy_settings, outbox = ProxySettings.load(), Outbox(ExchangeRecorder(intake, database.messages, guard.tombstones))
-    upstream = Upstream(proxy_settings.proxy_upstream, proxy_settings) if proxy_settings.proxy_upstream else None
+    outbox = Outbox(ExchangeRecorder(intake, database.messages, guard.tombstones))
+    openai, anthropic = upstreams(proxy_settings)
 
     app = create_app(
         [
@@ -140,7 +146,8 @@ def wire(
             messages.routes(intake, database.messages),
             sessions.routes(opener, database.sessions),
             memories.routes(lookup, writer, editor, deleter, Forgettings(database, indexer)),
-            proxy.routes(upstream, contexts, outbox, proxy_settings),
+            proxy.routes(openai, anthropic, Chats(Placer(cache), recaller, outbox, proxy_settings)),
+            mcp.routes(),
             erase.routes(eraser),
             transfer.routes(database, Importer(database, guard, purge, indexer, settings)),
             harvest.routes(harvested, Files(mongo), Notes(mongo), HarvestRuns(mongo), database.users, guard),
@@ -165,5 +172,5 @@ def wire(
         health.watch,
         partial(repeat, recovery.watch),
     ]
-    closers = [outbox.close, tracer.close, *([upstream.close] if upstream else [])]
+    closers = [outbox.close, tracer.close, openai.close, anthropic.close]
     return Gateway(app, database, keyring, health, recovery, chores, closers)

@@ -6,12 +6,14 @@ import io
 import json
 import lzma
 import re
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import zstandard
 
@@ -38,6 +40,7 @@ _UNREAD_ARCHIVES = (
     ("a 7z archive", 0, (b"7z\xbc\xaf\x27\x1c",)),
     ("a RAR archive", 0, (b"Rar!\x1a\x07",)),
 )
+_NESTED_EXPORT = re.compile(r"conversations_.*\.zip", re.IGNORECASE)
 _EXPORT_SIGNS = ("chat.html", "user.json", "users.json")
 
 
@@ -54,19 +57,34 @@ def sources(file: io.BufferedReader, limit: int) -> Iterator[InputFile]:
     if not file.peek(4).startswith(_ZIP):
         yield InputFile(None, lambda: _text(file, limit))
         return
+    yield from _members(file, limit, "")
+
+
+def _members(file: IO[bytes], limit: int, inside: str, used: int = 0) -> Generator[InputFile, None, int]:
+    """Returns how much of the limit is used up."""
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise Unreadable("the zip is damaged or incomplete; download it again") from None
+        raise Unreadable(
+            f"the zip {inside.rstrip('!')}".strip() + " is damaged or incomplete; download it again"
+        ) from None
     members = [member for member in archive.infolist() if _may_be_text(member)]
+    # ChatGPT's Privacy Portal packs the usual export into another zip, beside files that hold no chat.
+    if exports := [m for m in members if not inside and _NESTED_EXPORT.fullmatch(PurePosixPath(m.filename).name)]:
+        for member in sorted(exports, key=lambda member: member.filename):
+            with tempfile.TemporaryFile() as copy:  # a zip is read from its end
+                copy.writelines(_blocks(_opened(archive, member).read, max(limit, 2 * member.compress_size)))
+                used = yield from _members(copy, limit, f"{member.filename}!", used)
+        members = [member for member in members if is_export_part(member.filename) and member not in exports]
     # A web export also holds what its owner uploaded, which may look like a chat and is none of theirs.
     if any(PurePosixPath(name).name in _EXPORT_SIGNS for name in archive.namelist()):
         members = [member for member in members if is_export_part(member.filename)] or members
     # zipfile never gives more than a member declares, so the directory can be trusted.
-    if sum(member.file_size for member in members) > limit:
+    if (used := used + sum(member.file_size for member in members)) > limit:
         raise _too_large(limit)
     for member in sorted(members, key=lambda member: member.filename):
-        yield _member(archive, member, limit)
+        yield InputFile(inside + member.filename, partial(_member_text, archive, member, limit))
+    return used
 
 
 def open_file(path: Path) -> io.BufferedReader:
@@ -79,22 +97,22 @@ def is_companion(name: str) -> bool:
 
 
 def is_export_part(member: str) -> bool:
-    return PurePosixPath(member).name.startswith("conversations")
+    return PurePosixPath(member.rpartition("!")[2]).name.startswith("conversations")
 
 
 def _may_be_text(member: zipfile.ZipInfo) -> bool:
     return not (member.is_dir() or is_companion(PurePosixPath(member.filename).name))
 
 
-def _member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> InputFile:
-    def open_member() -> io.BufferedReader:
-        try:
-            stream = archive.open(member)
-        except (RuntimeError, zipfile.BadZipFile):
-            raise Unreadable("is encrypted, damaged or packed in an unknown way; unpack the zip first") from None
-        return _text(_buffered(_blocks(stream.read, limit)), limit)
+def _opened(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    try:
+        return archive.open(member)
+    except (RuntimeError, zipfile.BadZipFile):
+        raise Unreadable("is encrypted, damaged or packed in an unknown way; unpack the zip first") from None
 
-    return InputFile(member.filename, open_member)
+
+def _member_text(archive: zipfile.ZipFile, member: zipfile.ZipInfo, limit: int) -> io.BufferedReader:
+    return _text(_buffered(_blocks(_opened(archive, member).read, limit)), limit)
 
 
 def _text(stream: io.BufferedReader, limit: int) -> io.BufferedReader:

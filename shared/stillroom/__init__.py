@@ -52,7 +52,11 @@ if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept
 
     def __getattr__(name: str) -> object:
         if name == "__version__":
-            return import_module("importlib.metadata").version("stillroom")
+            metadata = import_module("importlib.metadata")
+            try:
+                return metadata.version("stillroom")
+            except metadata.PackageNotFoundError:
+                return metadata.version("stillroom-client")
         for home, names in _HOMES.items():
             if name in names.split():
                 return getattr(import_module(f"stillroom.{home}"), name)

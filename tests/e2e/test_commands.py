@@ -7,7 +7,7 @@ import pytest
 import redis
 
 from stillroom import Stillroom
-from stillroom_cli.mcp_server import Recalled
+from stillroom.mcp_tools import Recalled
 from tests.e2e.conftest import ADMIN_KEY
 from tests.support.person import texts
 from tests.support.scripted_llm import Reply, ScriptedLLM
@@ -205,3 +205,19 @@ def test_a_provider_is_given_the_memories_and_the_turns(run, ana, llm, provider)
     first, second = (json.dumps(request.body) for request in llm.requests)
     assert "Biscuit" in first and first.count("What is my dog called?") == 1 and "A fine name, that." in second
     assert "Unexpected" not in run(*words, typed="Hello\n", status=1).err
+
+
+def test_what_mem0_held_is_imported_once_with_its_users_dates_and_metadata(run, stack, user):
+    tea = {"id": "m1", "memory": "Likes oolong tea", "user_id": f"{user}-b", "hash": "x", "metadata": {"plan": "pro"}}
+    tea |= {"created_at": "2025-03-01T09:00:00.123456-07:00", "updated_at": None, "categories": ["food"]}
+    saved = json.dumps([{"results": [tea]}, {"results": [{"id": "m2", "memory": "Rows on Sundays", "run_id": "r"}]}])
+    assert "Memory 2 has no user_id" in run("import", "--from", "mem0", "-", typed=saved, status=1).err
+    with Stillroom(stack.url, user_id=f"{user}-b") as memory:
+        assert list(memory.memories()) == []
+        for _ in range(2):
+            run("import", "--from", "mem0", "--user", user, "-", typed=saved)
+        [kept] = memory.memories()
+        assert (kept.text, kept.metadata) == (tea["memory"], {"plan": "pro", "categories": ["food"]})
+        assert kept.valid_from.isoformat().startswith("2025-03-01")
+        assert [one.text for one in memory.search("rowing", user_id=user)] == ["Rows on Sundays"]
+    assert "is not JSON" in run("import", "--from", "mem0", "-", typed=str([tea]), status=1).err

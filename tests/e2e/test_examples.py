@@ -47,7 +47,7 @@ def reader(tmp_path_factory):
     """
     home = tmp_path_factory.mktemp("home")
     with ScriptedLLM(answer=lambda request: f"I was given {request.body}") as llm:
-        upstream = {"STILLROOM_PROXY_UPSTREAM": f"{llm.url}/v1"}
+        upstream = {"STILLROOM_PROXY_UPSTREAM": f"{llm.url}/v1", "STILLROOM_PROXY_ANTHROPIC_UPSTREAM": llm.url}
         with start_stack(upstream, data=home / ".local/share/stillroom") as stack:
             with stack.client(headers={"X-Request-ID": "REQUEST_ID"}) as api:  # the placeholder of monitoring.md
                 Person(api).say("I keep bees.")

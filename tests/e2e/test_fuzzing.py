@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-# The proxy answers 503 while it has no upstream.
+# The proxy has no upstream here.
 LEFT_OUT = "^/v1/(chat/completions|models)$"
 
 

@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from stillroom.settings import Settings
+from stillroom_gateway.http.access import GUARDED
 from stillroom_gateway.settings import GatewaySettings
 from stillroom_gateway.wiring import wire
 from tests.support.inside import bus_of, stores_holding
@@ -17,9 +18,10 @@ ROUTES = [
     (method.upper(), path)
     for path, operations in DOCUMENT["paths"].items()
     for method in operations
-    if path.startswith("/v1")
+    if path.startswith(GUARDED)
 ]
-READS_BY_POST = ("context", "search", "route", "lookup", "sift", "remembered")
+READS_BY_POST = ("context", "search", "route", "lookup", "sift", "remembered", "mcp")
+_AS_ANA = {"X-Stillroom-User": "ana", "Accept": "application/json, text/event-stream"}
 
 
 def resolved(schema):
@@ -89,13 +91,16 @@ class Victim:
             if parameter.get("required") or parameter["name"] in self.values.keys() - {"tenant"}:
                 given[parameter["in"]][parameter["name"]] = self.value_for(parameter["name"], parameter["schema"])
         content = operation.get("requestBody", {}).get("content", {})
-        if "application/json" in content:
+        if path == "/mcp":
+            call = {"name": "search_memories", "arguments": {"query": self.values["query"]}}
+            body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+        elif "application/json" in content:
             body = json.dumps(self.body_for(resolved(content["application/json"]["schema"])))
-        elif path == "/v1/chat/completions":
-            body = json.dumps({"model": "any", "user": "ana", "messages": self.values["messages"]})
         else:
             body = self.before[0].replace(self.word, "intruder").replace('"m1"', '"m2"') if content else None
-        response = client.request(method, path.format(**given["path"]), params=given["query"], content=body)
+        response = client.request(
+            method, path.format(**given["path"]), params=given["query"], content=body, headers=_AS_ANA
+        )
         assert response.status_code != 422, f"the test must learn to call this route: {response.text}"
         return response
 
@@ -133,7 +138,7 @@ def test_a_key_bound_to_another_user_can_neither_read_nor_change_anything(partie
     assert victim.state() == victim.before
 
 
-@pytest.mark.parametrize("path", ["/v1/context", "/v1/search", "/v1/memories", "/v1/dead/{letter_id}"])
+@pytest.mark.parametrize("path", ["/v1/context", "/v1/search", "/v1/memories", "/v1/dead/{letter_id}", "/mcp"])
 def test_the_same_calls_with_the_owners_key_do_reach_the_data(parties, path):
     victim = parties[0]
     method = "GET" if ("GET", path) in ROUTES else "POST"

@@ -8,10 +8,12 @@ With its script used up it answers by `llm.answer`, which by default finds one f
 extraction prompt and says "Noted." to anything else.
 """
 
+import itertools
 import json
 import re
 import threading
 import time
+import uuid
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -42,6 +44,7 @@ class Request:
     path: str
     headers: dict
     body: dict
+    data: bytes = b""
 
     @property
     def prompt(self):
@@ -52,7 +55,7 @@ class Request:
         """What an extraction call was given to read, or None for any other call."""
         try:
             material = json.loads(self.prompt)
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, KeyError):
             return None
         return material if isinstance(material, dict) and "turns" in material else None
 
@@ -76,6 +79,16 @@ def one_fact_a_turn(request):
     if request.material is None:
         return "Noted."
     return facts(*(fact(turn["text"][:200], turn=turn["turn"]) for turn in request.new_turns))
+
+
+WEATHER = {"id": "call_1", "type": "function", "function": {"name": "weather", "arguments": '{"town": "Leeds"}'}}
+
+
+def with_a_tool_call(request):
+    """Given tools, it asks for the weather, and then answers with the request that it was sent."""
+    if not request.body.get("tools"):
+        return "Noted."
+    return request.data.decode() if b"Rain in" in request.data else Reply(None, tool_calls=[WEATHER])
 
 
 class ScriptedLLM:
@@ -158,8 +171,11 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(Reply(status=200 if found else 404), found or _OpenAI.error("no such model"))
 
     def do_POST(self):
-        request = self._request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        dialect = _DIALECTS.get(self.path.partition("?")[0])
+        data, path = self.rfile.read(int(self.headers["Content-Length"])), self.path.partition("?")[0]
+        request, dialect = self._request(json.loads(data), data), _DIALECTS[path]() if path in _DIALECTS else None
+        if path in _FIXED:
+            self.server.llm.requests.append(request)
+            return self._send(Reply(), _FIXED[path])
         if dialect is None:
             return self._send(Reply(status=404), _OpenAI.error("no such route"))
         reply = self.server.llm.reply_to(request)
@@ -169,8 +185,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply.hold.wait(60)
         return self._send(reply, dialect.whole(reply) if reply.status == 200 else dialect.error(reply.text))
 
-    def _request(self, body):
-        return Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
+    def _request(self, body, data=b""):
+        return Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body, data)
 
     def _head(self, reply, headers):
         self.send_response(reply.status)
@@ -255,7 +271,17 @@ class _Anthropic:
         return {"type": "error", "error": {"type": "invalid_request_error", "message": text}}
 
     def whole(self, reply):
-        return self._message([{"type": "text", "text": reply.text}], self._reason(reply), OUTPUT_TOKENS)
+        said = [] if reply.text is None else [{"type": "text", "text": reply.text}]
+        return self._message([*said, *map(self._use, reply.tool_calls or ())], self._reason(reply), OUTPUT_TOKENS)
+
+    def _use(self, call):
+        function = call["function"]
+        return {
+            "type": "tool_use",
+            "id": call["id"],
+            "name": function["name"],
+            "input": json.loads(function["arguments"]),
+        }
 
     def opening(self):
         yield self._event("message_start", message=self._message([], None, 1))
@@ -266,6 +292,12 @@ class _Anthropic:
 
     def closing(self, reply):
         yield self._event("content_block_stop", index=0)
+        for index, call in enumerate(reply.tool_calls or (), 1):
+            yield self._event("content_block_start", index=index, content_block=self._use(call) | {"input": {}})
+            for part in re.findall(".{1,5}", call["function"]["arguments"]):
+                delta = {"type": "input_json_delta", "partial_json": part}
+                yield self._event("content_block_delta", index=index, delta=delta)
+            yield self._event("content_block_stop", index=index)
         delta = {"stop_reason": self._reason(reply)}
         yield self._event("message_delta", delta=delta, usage={"output_tokens": OUTPUT_TOKENS})
         yield self._event("message_stop")
@@ -279,7 +311,79 @@ class _Anthropic:
         return f"event: {kind}\ndata: {json.dumps({'type': kind} | fields)}\n\n"
 
     def _reason(self, reply):
+        if reply.tool_calls:
+            return "tool_use"
         return "refusal" if reply.declined else "max_tokens" if reply.cut_off else "end_turn"
+
+
+class _Responses:
+    stream_type, keep_alive, error = _OpenAI.stream_type, _OpenAI.keep_alive, staticmethod(_OpenAI.error)
+
+    def __init__(self):
+        self._id, self._numbers = uuid.uuid4().hex, itertools.count()
+
+    def whole(self, reply):
+        said = [] if reply.text is None else [self._message(reply.text)]
+        return self._response([*said, *map(self._call, reply.tool_calls or ())], "completed")
+
+    def opening(self):
+        yield self._event("created", response=self._response([], "in_progress"))
+        yield self._event("output_item.added", output_index=0, item=self._message("") | {"content": []})
+        yield self._event("content_part.added", **self._place(), part=self._message("")["content"][0])
+
+    def piece(self, text):
+        return self._event("output_text.delta", **self._place(), delta=text, logprobs=[])
+
+    def closing(self, reply):
+        items = [self._message(reply.text or ""), *map(self._call, reply.tool_calls or ())]
+        yield self._event("output_item.done", output_index=0, item=items[0])
+        for index, call in enumerate(items[1:], 1):
+            yield self._event("output_item.added", output_index=index, item=call | {"arguments": ""})
+            yield self._event(
+                "function_call_arguments.delta", output_index=index, item_id=call["id"], delta=call["arguments"]
+            )
+            yield self._event("output_item.done", output_index=index, item=call)
+        yield self._event("completed", response=self._response(items, "completed"))
+
+    def _place(self):
+        return {"item_id": f"msg_{self._id}", "output_index": 0, "content_index": 0}
+
+    def _message(self, text):
+        content = [{"type": "output_text", "text": text, "annotations": []}]
+        return {
+            "type": "message",
+            "id": f"msg_{self._id}",
+            "role": "assistant",
+            "status": "completed",
+            "content": content,
+        }
+
+    def _call(self, call):
+        head = {"type": "function_call", "id": f"fc_{self._id}", "call_id": call["id"], "status": "completed"}
+        return head | call["function"]
+
+    def _response(self, output, status):
+        usage = {
+            "input_tokens": INPUT_TOKENS,
+            "output_tokens": OUTPUT_TOKENS,
+            "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+        }
+        usage |= {
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens_details": {"reasoning_tokens": 0},
+        }
+        head = {"id": f"resp_{self._id}", "object": "response", "created_at": 1, "model": "scripted", "usage": usage}
+        return head | {
+            "status": status,
+            "output": output,
+            "parallel_tool_calls": True,
+            "tool_choice": "auto",
+            "tools": [],
+        }
+
+    def _event(self, kind, **fields):
+        event = {"type": f"response.{kind}", "sequence_number": next(self._numbers)} | fields
+        return f"event: response.{kind}\ndata: {json.dumps(event)}\n\n"
 
 
 class _Ollama:
@@ -306,4 +410,18 @@ class _Ollama:
         return {"model": "scripted", "message": {"role": "assistant", "content": text}, "done": False}
 
 
-_DIALECTS = {"/v1/chat/completions": _OpenAI(), "/v1/messages": _Anthropic(), "/api/chat": _Ollama()}
+_DIALECTS = {
+    "/v1/chat/completions": _OpenAI,
+    "/v1/responses": _Responses,
+    "/v1/messages": _Anthropic,
+    "/api/chat": _Ollama,
+}
+_FIXED = {
+    "/v1/embeddings": {
+        "object": "list",
+        "model": "scripted",
+        "data": [{"object": "embedding", "index": 0, "embedding": [0.5]}],
+    },
+    "/v1/responses/input_tokens": {"object": "response.input_tokens", "input_tokens": INPUT_TOKENS},
+    "/v1/messages/count_tokens": {"input_tokens": INPUT_TOKENS},
+}

@@ -168,6 +168,14 @@ def test_what_cannot_be_read_is_named_with_its_cause(file, content, cause):
     assert cause in problem
 
 
+def test_the_privacy_portals_export_is_read_inside_its_zip(file):
+    export = zipped({"conversations-000.json": json.dumps(RECORDS["chatgpt"]), "chat.html": "<html>"})
+    portal = {"User Online Activity/Conversations__user-1-part-0001.zip": export, "Financial/Payments.csv": "a,b"}
+    got = read(file, zipped(portal | {"User Online Activity/Files__user-1.zip": zipped({"a.json": "{"})}))
+    assert (got.said, got.problems) == (SAID, [])
+    assert "more than" in read(file, zipped(portal), limit=300).problems[0]
+
+
 def test_a_zip_gives_every_numbered_part_and_passes_over_the_rest(file):
     members = {f"conversations-00{n}.json": json.dumps([t.chatgpt(f"c{n}", [f"part {n}"])]) for n in (1, 0)}
     uploads = {"upload.jsonl": t.lines(*RECORDS["openai"]), "data.json": "{oops"}

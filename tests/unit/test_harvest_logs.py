@@ -257,3 +257,27 @@ def test_every_worktree_and_subfolder_has_its_repositorys_project(tmp_path):
 )
 def test_a_folder_that_is_gone_is_named_from_its_path_or_remote(cwd, remote, project):
     assert project_of(cwd, remote) == project
+
+
+@pytest.mark.parametrize("layers", ["q", "a", "qa", "aq"])
+def test_claude_code_reads_a_prompt_typed_mid_turn_once(log, layers):
+    about = {"sessionId": "claude-1", "timestamp": t.iso(2)}
+    queued = {"type": "queue-operation", "content": "Use tabs."} | about
+    rows = {
+        "q": queued | {"operation": "remove", "reason": "absorbed_mid_turn"},
+        "a": {"type": "attachment", "uuid": "u", "attachment": {"type": "queued_command", "prompt": "Use tabs."}}
+        | about,
+    }
+    cancelled = queued | {"operation": "remove", "content": "Never mind."}
+    middle = [queued | {"operation": "enqueue"}, cancelled, *(rows[layer] for layer in layers)]
+    got = read(log, [claude_entry(1, "user", "Fix it."), *middle, claude_entry(3, "assistant", "Done.")])
+    assert got.said == ["u: Fix it.", "u: Use tabs.", "a: Done."]
+
+
+def test_codex_desktop_keeps_only_the_request(log):
+    browser = (
+        '<in-app-browser-context source="ambient">\n# In app browser:\n- URL: /cart\n</in-app-browser-context>\n\n'
+    )
+    typed = [browser + "## My request:\nFix the cart.", "# Files pasted:\n\n## a.png\n\n## My request:\nAnd this."]
+    turns = [line for n, words in enumerate(typed, 1) for line in codex_turn(n, "user", words)]
+    assert read(log, [t.codex_header(), *turns]).said == ["u: Fix the cart.", "u: And this."]

@@ -5,10 +5,10 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from stillroom_gateway.proxy.replies import StreamedReply, reply_in
 
 from stillroom.model.fields import MAX_MESSAGE_BYTES, now
 from stillroom_gateway.proxy.history import aligned, chained, session_of, turns_in
-from stillroom_gateway.proxy.replies import StreamedReply, reply_in
 
 
 def turns(*texts):

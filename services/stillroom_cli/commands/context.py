@@ -62,8 +62,10 @@ def context(
 
 def _hook_prompt() -> str | None:
     try:
-        event = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read())
+        event = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
     except ValueError:
         return None
     prompt = event.get("prompt") if isinstance(event, dict) else None
-    return prompt[:_HOOK_QUERY_CHARACTERS] if isinstance(prompt, str) and prompt.strip() else None
+    if not (isinstance(prompt, str) and prompt.strip()):
+        return None
+    return prompt[:_HOOK_QUERY_CHARACTERS].encode(errors="replace").decode()  # an agent may cut an emoji in half

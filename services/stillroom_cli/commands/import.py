@@ -1,12 +1,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import count, show
-from stillroom_cli.shared_options import Commands, UserClient
+from stillroom_cli.common import User, count, show, user_or_login
+from stillroom_cli.shared_options import Client, Commands
 
 app = Commands()
 
@@ -17,10 +17,34 @@ _PART_BYTES = 4 << 20
 
 @app.command()
 def load(
-    memory: UserClient,
+    memory: Client,
     file: Annotated[typer.FileBinaryRead, typer.Argument(help="An export, or `-` for standard input.")],
+    user: User = None,
+    source: Annotated[
+        Literal["stillroom", "mem0"],
+        typer.Option("--from", help="`mem0` reads what Mem0's `get_all` returns, as JSON."),
+    ] = "stillroom",
 ) -> None:
-    """Load the file that `stillroom export` wrote into the memory of --user. Loading it twice doubles nothing."""
+    """Load the file that `stillroom export` wrote into the memory of --user. Loading it twice doubles nothing.
+
+    With `--from mem0`, each memory goes to the user that it names, and to --user only if it names none.
+    """
+    if source == "mem0":
+        return _load_mem0(memory, file.read(), user)
+    memory.user_id = user_or_login(user)
+    return _load_export(memory, file)
+
+
+def _load_mem0(memory: Client, data: bytes, fallback_user: str | None) -> None:
+    from stillroom.model.api import Imported
+    from stillroom_cli.mem0 import lines_by_user
+
+    users = lines_by_user(data, fallback_user)
+    done = Imported(memories=sum(memory.import_user(lines, user_id=name).memories for name, lines in users.items()))
+    show(done, f"Imported {count(done.memories, 'memory', 'memories')} for {count(len(users), 'user')}.")
+
+
+def _load_export(memory: Client, file: Iterable[bytes]) -> None:
     from stillroom.model.api import Imported
 
     total: Counter[str] = Counter()

@@ -12,10 +12,11 @@ def mcp(user: User = None, project: Project = None, agent: Agent = None, url: Ur
     import asyncio
 
     from stillroom import AsyncStillroom
-    from stillroom_cli.mcp_server import build_server
+    from stillroom.mcp_tools import Seat, build_server
 
     async def serve() -> None:
         async with AsyncStillroom(url, key, user_id=user_or_login(user)) as memory:
-            await build_server(memory, project_named(project), agent).run_stdio_async()
+            seat = Seat(memory, project_named(project), agent)
+            await build_server(lambda: seat).run_stdio_async()
 
     asyncio.run(serve())

@@ -9,6 +9,9 @@ from stillroom.errors import NotAllowed
 from stillroom.model.admin import Scope
 from stillroom_gateway.keyring import Caller
 
+GUARDED = ("/v1", "/anthropic", "/mcp")
+"""How the paths start that need a key."""
+
 _SCOPES: tuple[Scope, ...] = get_args(Scope)
 
 

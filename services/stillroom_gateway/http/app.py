@@ -14,7 +14,8 @@ from starlette.responses import Response
 
 from stillroom.errors import StillroomError
 from stillroom.model.api import Problem
-from stillroom_gateway.http.problems import MEDIA_TYPE, problem_for
+from stillroom_gateway.http.access import GUARDED
+from stillroom_gateway.http.problems import MEDIA_TYPE, misdirected, problem_for
 
 
 class _AnyId(PathConvertor):
@@ -24,8 +25,8 @@ class _AnyId(PathConvertor):
 register_url_convertor("id", _AnyId())
 
 
-async def _as_problem(disk: Path | None, _request: Request, error: Exception) -> Response:
-    if response := problem_for(error, disk):
+async def _as_problem(disk: Path | None, request: Request, error: Exception) -> Response:
+    if response := problem_for(misdirected(request, error) or error, disk):
         return response
     raise error  # to the middleware, which logs it
 
@@ -44,7 +45,7 @@ class _Application(FastAPI):
             for operation in operations.values():
                 operation["responses"].pop("422", None)
                 operation["responses"]["default"] = {"description": "The cause and the remedy.", "content": problem}
-                if path.startswith("/v1"):
+                if path.startswith(GUARDED):
                     operation["security"] = [{"key": []}, {}]
         return document
 

@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from stillroom import metrics
 from stillroom.errors import Refusal
 from stillroom.logs import describe, log
+from stillroom_gateway.http.access import GUARDED
 from stillroom_gateway.http.crowds import Gone, Turnstile, Uploads
 from stillroom_gateway.http.problems import problem, problem_for
 from stillroom_gateway.keyring import OPERATOR, Keyring
@@ -64,16 +65,16 @@ class Admission:
 
     async def _admit(self, scope: Scope, headers: dict[bytes, bytes], receive: Receive, held: ExitStack) -> Receive:
         if self._keyring.locked:
-            if scope["path"].startswith("/v1"):
-                scope["state"]["caller"] = await self._keyring.caller(
-                    headers.get(b"authorization", b"").decode("latin-1")
-                )
+            if scope["path"].startswith(GUARDED):
+                # Anthropic's clients send their key in a header of their own.
+                login = headers.get(b"authorization") or b"Bearer " + headers.get(b"x-api-key", b"")
+                scope["state"]["caller"] = await self._keyring.caller(login.decode("latin-1"))
         elif scope["path"] not in _PROBES:
             check_local((scope.get("client") or ("",))[0], headers, self._settings)
             scope["state"]["caller"] = OPERATOR
         body, give_back = await self._uploads.read(receive, int(headers.get(b"content-length", 0)))
         held.callback(give_back)
-        if scope["path"].startswith("/v1"):
+        if scope["path"].startswith(GUARDED):
             held.callback(await self._turnstile.enter(is_read=scope["method"] == "GET" or scope["path"] in _READS))
         waiting = [{"type": "http.request", "body": body}]
         if b"json" not in headers.get(b"content-type", b""):  # as `curl -d` sends it

@@ -1,63 +1,66 @@
-"""Passes an upstream's answer on to the caller."""
+"""Passes an upstream's answer on to the caller, and tells a chat how it ended."""
 
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
+from contextlib import suppress
 
 import httpx
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from stillroom_gateway.proxy.replies import Raw, StreamedReply, reply_in
+from stillroom.model.dialects import Raw
+from stillroom_gateway.proxy.chats import Chat
 from stillroom_gateway.proxy.upstream import passed_headers, whole_body
 
-Ended = Callable[[Raw | None], None]
-"""Told once that the exchange is over, with the assistant's message if there was a whole one."""
 
-# OpenAI's clients raise on this event. Ending the stream quietly would pass half an answer off as whole.
-_BROKE_OFF = {"error": {"message": "The upstream's stream broke off. Send the request again.", "type": "server_error"}}
-
-
-async def relayed(answer: httpx.Response, ended: Ended) -> Response:
+async def relayed(answer: httpx.Response, chat: Chat | None = None) -> Response:
     response: Response
-    if answer.headers.get("content-type", "").lower().startswith("text/event-stream"):
-        response = _Stream(answer, ended)
+    if chat is None:
+        response = Response(await whole_body(answer), answer.status_code)
+    elif answer.headers.get("content-type", "").lower().startswith("text/event-stream"):
+        response = _Stream(answer, chat)
     else:
-        body = await whole_body(answer)
-        response = _Whole(body, answer, ended)
+        response = _Whole(await whole_body(answer), answer.status_code, chat)
     response.raw_headers += passed_headers(answer)
     return response
 
 
 class _Whole(Response):
-    def __init__(self, body: bytes, answer: httpx.Response, ended: Ended) -> None:
-        super().__init__(body, answer.status_code)
-        self._answer, self._ended = answer, ended
+    def __init__(self, body: bytes, status: int, chat: Chat) -> None:
+        super().__init__(body, status)
+        self._chat, self._answer = chat, Raw()
+        with suppress(ValueError, TypeError, RecursionError):
+            self._answer = dict(json.loads(body)) if httpx.codes.is_success(status) else {}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
+            await self._chat.answer_began(self._answer.get("id"))
             await super().__call__(scope, receive, send)
         finally:
-            self._ended(reply_in(self._answer.content) if self._answer.is_success else None)
+            self._chat.ended(self._answer)
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, answer: httpx.Response, ended: Ended) -> None:
+    def __init__(self, answer: httpx.Response, chat: Chat) -> None:
         super().__init__(self._chunks(), answer.status_code, {"x-accel-buffering": "no"})
-        self._answer, self._ended, self._reply = answer, ended, StreamedReply()
+        self._answer, self._chat, self._reader = answer, chat, chat.dialect.stream()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await super().__call__(scope, receive, send)
         finally:
-            self._ended(self._reply.message())
+            self._chat.ended(None if self._reader.broken else self._reader.answer())
             await self._answer.aclose()  # which stops the model, if the caller hung up
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         try:
             async for data in self._answer.aiter_bytes():
-                self._reply.feed(data)
+                known = self._reader.id
+                self._reader.feed(data)
+                if self._reader.id != known:
+                    await self._chat.answer_began(self._reader.id)
                 yield data
         except httpx.HTTPError:
-            if not self._reply.done:
-                yield f"\n\ndata: {json.dumps(_BROKE_OFF)}\n\n".encode()
+            if not self._reader.done:
+                yield f"\n\n{self._chat.dialect.broke_off}\n\n".encode()

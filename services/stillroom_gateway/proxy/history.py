@@ -6,17 +6,20 @@ therefore has the ids that it had, while the same words said a second time follo
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 
 from pydantic import ValidationError
 
+from stillroom.model.dialects import Raw, objects_in
 from stillroom.model.fields import MAX_ID_CHARACTERS, MAX_MESSAGE_BYTES, digest
 from stillroom.model.messages import Message, text_of
 from stillroom.remember.echo import without_echoes
+
+REFERENCE = "stillroom_reference"
+"""Marks a turn that stands for an earlier answer, which only the upstream holds. It is never stored."""
 
 _ROLES = {"user": "user", "assistant": "assistant", "tool": "tool", "function": "tool"}
 _OPENING, _FOLLOWING = "o", "f"
@@ -28,8 +31,10 @@ _REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 class ProxiedTurn:
     """A user, assistant or tool turn, as the application or the upstream wrote it."""
 
-    raw: dict[str, Any]
+    raw: Raw
     at: datetime
+    place: int = 0
+    """Which item of the request's history it came from."""
 
     @property
     def role(self) -> str:
@@ -38,14 +43,14 @@ class ProxiedTurn:
     @property
     def text(self) -> str:
         content = self.raw.get("content")
-        return content if isinstance(content, str) else text_of(_objects(content))
+        return content if isinstance(content, str) else text_of(objects_in(content))
 
     @cached_property
     def fingerprint(self) -> str:
         """Blind to what applications change when they resend a turn: spacing, shape, reasoning and old images."""
         text = without_echoes(_REASONING.sub("", self.text) if self.role == "assistant" else self.text)
-        calls = [call.get("id") or call.get("function") for call in _objects(self.raw.get("tool_calls"))]
-        attached = None if text.strip() else _objects(self.raw.get("content"))
+        calls = [call.get("id") or call.get("function") for call in objects_in(self.raw.get("tool_calls"))]
+        attached = None if text.strip() else objects_in(self.raw.get("content"))
         speaker = self.raw.get("name") if self.role == "user" else None
         return digest(self.role, "".join(text.split()), json.dumps([speaker, calls, attached], sort_keys=True))[:16]
 
@@ -62,10 +67,13 @@ class ProxiedTurn:
             return Message.model_validate(own | kept | {"metadata": {"abridged": True}})
 
 
-def turns_in(messages: object, at: datetime) -> list[ProxiedTurn]:
+def turns_in(items: Sequence[object], messages_of: Callable[[Raw], list[Raw]], at: datetime) -> list[ProxiedTurn]:
     """System prompts are left out: they are no part of what was said, and many change on every call."""
     turns = (
-        ProxiedTurn(raw, at) for raw in _objects(messages) if isinstance(raw.get("role"), str) and raw["role"] in _ROLES
+        ProxiedTurn(raw, at, place)
+        for place, item in enumerate(items)
+        for raw in (messages_of(item) if isinstance(item, dict) else ())
+        if isinstance(raw.get("role"), str) and raw["role"] in _ROLES
     )
     return [turn for turn in turns if turn.role == "tool" or turn.raw.get("content") or turn.raw.get("tool_calls")]
 
@@ -73,7 +81,16 @@ def turns_in(messages: object, at: datetime) -> list[ProxiedTurn]:
 def session_of(user_id: str, turns: Sequence[ProxiedTurn]) -> str:
     """From the first thing that the user said. An assistant's greeting is the same in every conversation."""
     first = next((turn for turn in turns if turn.role == "user"), turns[0])
-    return f"chat-{digest(user_id, first.fingerprint)[:20]}"
+    return session_from(user_id, first.fingerprint)
+
+
+def session_from(user_id: str, seed: str) -> str:
+    return f"chat-{digest(user_id, seed)[:20]}"
+
+
+def chained_after(answer_id: str, turns: Sequence[ProxiedTurn]) -> list[str]:
+    """For turns that follow an answer which the upstream holds."""
+    return chained(turns, _id(_FOLLOWING, turns[0], answer_id))
 
 
 def chained(turns: Sequence[ProxiedTurn], first_id: str | None = None) -> list[str]:
@@ -101,7 +118,3 @@ def aligned(sent: Sequence[ProxiedTurn], stored: Sequence[tuple[str, str]]) -> s
 
 def _id(place: str, turn: ProxiedTurn, previous: str) -> str:
     return f"{place}{turn.fingerprint}{digest(previous)[:16]}"
-
-
-def _objects(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

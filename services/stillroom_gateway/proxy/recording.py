@@ -12,7 +12,7 @@ from stillroom.model.fields import MAX_MESSAGES
 from stillroom.model.owner import Owner
 from stillroom.stores.messages import Messages
 from stillroom_gateway.messages.intake import Intake
-from stillroom_gateway.proxy.history import ProxiedTurn, aligned, chained
+from stillroom_gateway.proxy.history import REFERENCE, ProxiedTurn, aligned, chained, chained_after
 
 _SPARE_TURNS = 50
 """How far past twice the history's length to look for its start: regenerated replies lie in between."""
@@ -32,6 +32,14 @@ class Exchange:
     at: datetime
     request_id: str
     size: int
+    follows: str | None = None
+    """The id of the answer that it continues, where the upstream keeps the history."""
+    is_recorded: bool = True
+
+    @property
+    def question(self) -> int | None:
+        """Which of the turns sent is the user's last."""
+        return max((at for at, turn in enumerate(self.sent) if turn.role == "user"), default=None)
 
 
 @dataclass(frozen=True)
@@ -47,13 +55,19 @@ class ExchangeRecorder:
         new = await self._not_erased(exchange, new)
         place = {"user_id": exchange.owner.user_id, "session_id": exchange.session_id}
         place_in = place | {"agent_id": exchange.agent_id, "project": exchange.project}
-        messages = [turns[position].message(message_id) for position, message_id in new.items()]
+        messages = [
+            turns[position].message(message_id)
+            for position, message_id in new.items()
+            if REFERENCE not in turns[position].raw
+        ]
         for start in range(0, len(messages), MAX_MESSAGES):
             request = PublishRequest.model_validate(place_in | {"messages": messages[start : start + MAX_MESSAGES]})
             await self.intake.publish(exchange.owner, request, exchange.request_id)
 
     async def _unstored(self, exchange: Exchange, turns: Sequence[ProxiedTurn]) -> dict[int, str]:
         """Ids by position. One that is on the bus but not yet in MongoDB may be among them, which does no harm."""
+        if exchange.follows:
+            return dict(enumerate(chained_after(exchange.follows, turns)))
         ids = chained(turns)
         try:
             stored = await self._stored(exchange, ids)

@@ -1,93 +1,103 @@
-"""The routes that OpenAI's clients call."""
+"""The routes that OpenAI's and Anthropic's clients call."""
 
-import json
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from prometheus_client import Counter
 
 from stillroom.errors import Missing
-from stillroom.model.fields import now
 from stillroom_gateway.http.access import Reader, Writer
-from stillroom_gateway.http.relay import Ended, relayed
-from stillroom_gateway.proxy.history import turns_in
-from stillroom_gateway.proxy.outbox import Outbox
-from stillroom_gateway.proxy.placing import chat_in, exchange_of
-from stillroom_gateway.proxy.recalling import recall, with_memory
-from stillroom_gateway.proxy.replies import Raw
-from stillroom_gateway.proxy.settings import ProxySettings
+from stillroom_gateway.http.relay import relayed
+from stillroom_gateway.keyring import Caller
+from stillroom_gateway.proxy.chats import Chats
+from stillroom_gateway.proxy.dialects.anthropic import AnthropicMessages
+from stillroom_gateway.proxy.dialects.base import Dialect
+from stillroom_gateway.proxy.dialects.chat import ChatCompletions
+from stillroom_gateway.proxy.dialects.responses import Responses
 from stillroom_gateway.proxy.upstream import Upstream
-from stillroom_gateway.reads.context import ContextBuilder
 
-CHATS = Counter("stillroom_proxy_chats", "Proxied chats, by the state of their memory.", ["memory"])
-
-
-_CHAT = {
+_BODY = {
     "requestBody": {
-        "description": "An OpenAI chat completion request.",
+        "description": "A request of the upstream's own API.",
         "content": {"application/json": {"schema": {"type": "object"}}},
     }
 }
 
 
-def _configured(upstream: Upstream | None) -> Upstream:
-    if upstream is None:
-        remedy = "Set STILLROOM_PROXY_UPSTREAM to a base URL such as http://127.0.0.1:11434/v1, and restart."
-        raise Missing("The proxy is off, since it has no upstream.", remedy)
-    return upstream
+async def _passed(upstream: Upstream, path: str, request: Request) -> Response:
+    body = await request.body() if request.method == "POST" else None
+    return await relayed(await upstream.send(path, request.url.query, request.headers, body))
 
 
-async def _forward(
-    upstream: Upstream, path: str, request: Request, body: bytes | None = None, ended: Ended = lambda _: None
-) -> Response:
-    return await relayed(await upstream.send(path, request.url.query, request.headers, body), ended)
+def _model(name: str) -> str:
+    """Our key goes with the request, so it must not reach any other route of the upstream."""
+    if ".." in name or "\\" in name:
+        raise Missing("No model has such a name.", "Choose one from the list of models.")
+    return f"models/{quote(name, safe='/:@')}"
 
 
-def _marked(response: Response, state: str) -> Response:
-    CHATS.labels(state).inc()
-    response.headers["X-Stillroom-Memory"] = state
-    return response
+def routes(openai: Upstream, anthropic: Upstream, chats: Chats) -> APIRouter:
+    router = APIRouter(tags=["proxy"])
 
+    async def with_memory(upstream: Upstream, dialect: Dialect, request: Request, caller: Caller) -> Response:
+        upstream.require()
+        chat = await chats.open(dialect, await request.body(), request.headers, caller, request.state.request_id)
+        try:
+            answer = await upstream.send(dialect.path, request.url.query, request.headers, chat.body)
+            response = await relayed(answer, chat)
+        except BaseException:
+            chat.ended(None)
+            raise
+        response.headers.update(chat.report())
+        return response
 
-def routes(upstream: Upstream | None, contexts: ContextBuilder, outbox: Outbox, settings: ProxySettings) -> APIRouter:
-    router = APIRouter(prefix="/v1", tags=["proxy"])
-
-    @router.post("/chat/completions", openapi_extra=_CHAT)
+    @router.post("/v1/chat/completions", openapi_extra=_BODY)
     async def chat_completions(request: Request, caller: Writer) -> Response:
         """Add the user's memories to a chat, forward it to the upstream, and record its new turns."""
-        target, body = _configured(upstream), await request.body()
-        chat = chat_in(body)
-        if (exchange := exchange_of(request.headers, request.state.request_id, caller, chat, len(body))) is None:
-            return _marked(await _forward(target, "chat/completions", request, body), "off")
+        return await with_memory(openai, ChatCompletions(), request, caller)
 
-        state, block, trace_id = await recall(contexts, settings, exchange)
-        if block:
-            body = json.dumps(chat | {"messages": with_memory(chat["messages"], block)}).encode()
+    @router.post("/v1/responses", openapi_extra=_BODY)
+    async def create_response(request: Request, caller: Writer) -> Response:
+        """The same for OpenAI's Responses API."""
+        return await with_memory(openai, Responses(), request, caller)
 
-        def ended(reply: Raw | None) -> None:
-            outbox.add(exchange, turns_in([reply], now()))
+    @router.post("/anthropic/v1/messages", openapi_extra=_BODY)
+    async def anthropic_messages(request: Request, caller: Writer) -> Response:
+        """The same for Anthropic's Messages API."""
+        return await with_memory(anthropic, AnthropicMessages(), request, caller)
 
-        try:
-            response = await _forward(target, "chat/completions", request, body, ended)
-        except BaseException:
-            ended(None)  # the user spoke, although nobody answered
-            raise
-        response.headers["X-Stillroom-Session"] = quote(exchange.session_id)
-        if trace_id:
-            response.headers["X-Stillroom-Trace"] = trace_id
-        return _marked(response, "degraded" if state == "ok" and outbox.is_held_up else state)
+    @router.post("/v1/embeddings", openapi_extra=_BODY)
+    async def create_embeddings(request: Request, _caller: Writer) -> Response:
+        """The upstream's embeddings."""
+        return await _passed(openai, "embeddings", request)
 
-    @router.get("/models")
+    @router.post("/v1/responses/input_tokens", openapi_extra=_BODY)
+    async def count_input_tokens(request: Request, _caller: Writer) -> Response:
+        """The upstream's count of a request's tokens, without memories."""
+        return await _passed(openai, "responses/input_tokens", request)
+
+    @router.post("/anthropic/v1/messages/count_tokens", openapi_extra=_BODY)
+    async def count_anthropic_tokens(request: Request, _caller: Writer) -> Response:
+        """The Anthropic upstream's count of a request's tokens, without memories."""
+        return await _passed(anthropic, "v1/messages/count_tokens", request)
+
+    @router.get("/v1/models")
     async def list_models(request: Request, _caller: Reader) -> Response:
         """The upstream's models."""
-        return await _forward(_configured(upstream), "models", request)
+        return await _passed(openai, "models", request)
 
-    @router.get("/models/{model:path}")
+    @router.get("/v1/models/{model:path}")
     async def get_model(model: str, request: Request, _caller: Reader) -> Response:
         """One of the upstream's models."""
-        # Our key goes with the request, so it must not reach any other route of the upstream.
-        if ".." in model or "\\" in model:
-            raise Missing("No model has such a name.", "Choose one from GET /v1/models.")
-        return await _forward(_configured(upstream), f"models/{quote(model, safe='/:@')}", request)
+        return await _passed(openai, _model(model), request)
+
+    @router.get("/anthropic/v1/models")
+    async def list_anthropic_models(request: Request, _caller: Reader) -> Response:
+        """The Anthropic upstream's models."""
+        return await _passed(anthropic, "v1/models", request)
+
+    @router.get("/anthropic/v1/models/{model:path}")
+    async def get_anthropic_model(model: str, request: Request, _caller: Reader) -> Response:
+        """One of the Anthropic upstream's models."""
+        return await _passed(anthropic, f"v1/{_model(model)}", request)
 
     return router

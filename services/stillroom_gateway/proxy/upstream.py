@@ -1,23 +1,18 @@
-"""The one server that the proxy talks to."""
+"""The servers that the proxy talks to."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import httpx
 
-from stillroom.errors import Refusal, SetupError, UpstreamFailed, UpstreamTimedOut
+from stillroom.errors import Missing, Refusal, SetupError, UpstreamFailed, UpstreamTimedOut
 from stillroom_gateway.proxy.settings import ProxySettings
 
 _CONNECT_SECONDS = 10
 # A list of what may pass, since a caller's key can stand in headers that we have never heard of.
-_SENT_ON = (
-    "accept",
-    "idempotency-key",
-    "openai-beta",
-    "openai-organization",
-    "openai-project",
-    "anthropic-beta",
-    "user-agent",
-)
+_SENT_ON = ("accept", "idempotency-key", "anthropic-beta", "user-agent")
+_SENT_TO_OPENAI = (*_SENT_ON, "openai-beta", "openai-organization", "openai-project")
+_SENT_TO_ANTHROPIC = (*_SENT_ON, "anthropic-version")
 # What describes the connection to the upstream, or would set policy for the gateway's own address.
 _NOT_SENT_BACK = (
     *(b"connection", b"keep-alive", b"proxy-", b"trailer", b"transfer-encoding", b"upgrade"),
@@ -27,23 +22,48 @@ _NOT_SENT_BACK = (
 _RENAMED = {b"x-request-id": b"x-upstream-request-id"}
 
 
+def upstreams(settings: ProxySettings) -> tuple["Upstream", "Upstream"]:
+    """OpenAI's and Anthropic's. Each is given only its own key."""
+    key, other_key = settings.proxy_api_key, settings.proxy_anthropic_api_key
+    openai = Target("STILLROOM_PROXY_UPSTREAM", "http://127.0.0.1:11434/v1", _SENT_TO_OPENAI)
+    anthropic = Target("STILLROOM_PROXY_ANTHROPIC_UPSTREAM", "https://api.anthropic.com", _SENT_TO_ANTHROPIC)
+    anthropic_url = (settings.proxy_anthropic_upstream or "").rstrip("/").removesuffix("/v1")
+    return (
+        Upstream(openai, settings.proxy_upstream or "", {"authorization": f"Bearer {key}"} if key else {}, settings),
+        Upstream(anthropic, anthropic_url, {"x-api-key": other_key} if other_key else {}, settings),
+    )
+
+
+class Target(NamedTuple):
+    setting: str
+    example: str
+    sent_on: tuple[str, ...]
+
+
 class Upstream:
-    def __init__(self, base_url: str, settings: ProxySettings) -> None:
+    def __init__(self, target: Target, base_url: str, login: Mapping[str, str], settings: ProxySettings) -> None:
         try:
             self._base = str(httpx.URL(base_url)).rstrip("/")
         except httpx.InvalidURL:
-            raise SetupError("STILLROOM_PROXY_UPSTREAM is not a URL. Write it as https://host:port/v1.") from None
-        self._key = settings.proxy_api_key
+            raise SetupError(f"{target.setting} is not a URL. Write it like {target.example}.") from None
+        self._target, self._login = target, {name: value.encode() for name, value in login.items()}
         self._timeout = httpx.Timeout(settings.proxy_timeout_seconds, connect=_CONNECT_SECONDS).as_dict()
+        self._client: httpx.AsyncClient | None = None
+
+    def require(self) -> httpx.AsyncClient:
+        if not self._base:
+            remedy = f"Set {self._target.setting} to a base URL such as {self._target.example}, and restart."
+            raise Missing("The proxy is off for this API, since it has no upstream.", remedy)
         # Each open stream holds a connection, so any limit here would queue chats behind each other.
-        self._client = httpx.AsyncClient(limits=httpx.Limits(max_connections=None, max_keepalive_connections=32))
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=32)
+        self._client = self._client or httpx.AsyncClient(limits=limits)
+        return self._client
 
     async def send(self, path: str, query: str, headers: Mapping[str, str], body: bytes | None) -> httpx.Response:
         """Returns once the response's headers are in. The caller closes it."""
-        sent = {name: headers[name].encode("latin-1") for name in _SENT_ON if name in headers}
+        client = self.require()
+        sent = {name: headers[name].encode("latin-1") for name in self._target.sent_on if name in headers} | self._login
         sent["accept-encoding"] = b"identity"  # a compressor would hold tokens back
-        if self._key:
-            sent["authorization"] = f"Bearer {self._key}".encode()
         if body is not None:
             sent["content-type"] = b"application/json"
         # Not built by the client, which would add cookies that the upstream set for another caller.
@@ -56,19 +76,20 @@ class Upstream:
             extensions={"timeout": self._timeout},
         )
         try:
-            return await self._client.send(request, stream=True)
+            return await client.send(request, stream=True)
         except httpx.HTTPError as error:
-            raise _refusal(error) from None
+            raise _refusal(error, f"Start it, or correct {self._target.setting}.") from None
 
     async def close(self) -> None:
-        await self._client.aclose()
+        if self._client:
+            await self._client.aclose()
 
 
 async def whole_body(response: httpx.Response) -> bytes:
     try:
         return await response.aread()
     except httpx.HTTPError as error:
-        raise _refusal(error) from None
+        raise _refusal(error, "Send the request again.") from None
     finally:
         await response.aclose()
 
@@ -78,8 +99,8 @@ def passed_headers(response: httpx.Response) -> list[tuple[bytes, bytes]]:
     return [(_RENAMED.get(name, name), value) for name, value in lowered if not name.startswith(_NOT_SENT_BACK)]
 
 
-def _refusal(error: httpx.HTTPError) -> Refusal:
+def _refusal(error: httpx.HTTPError, remedy: str) -> Refusal:
     if isinstance(error, httpx.ReadTimeout):
         return UpstreamTimedOut("The upstream did not answer in time.", "Raise STILLROOM_PROXY_TIMEOUT_SECONDS.")
     cause = f"The connection to the upstream failed ({type(error).__name__})."
-    return UpstreamFailed(cause, "Start it, or correct STILLROOM_PROXY_UPSTREAM.")
+    return UpstreamFailed(cause, remedy)

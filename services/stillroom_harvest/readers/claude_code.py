@@ -32,7 +32,8 @@ _NOTICE = re.compile(
     r"|Read the output file to retrieve the result:|Full transcript available at:"
 )
 _TITLES = {"summary": ("summary", 1), "ai-title": ("aiTitle", 2), "custom-title": ("customTitle", 3)}
-_MOST_PIECES = 100
+_ABSORBED = ("remove", "absorbed_mid_turn")
+_MOST_PIECES, _MOST_UNPAIRED = 100, 20
 
 
 class ClaudeCode(LogReader):
@@ -58,15 +59,27 @@ class ClaudeCode(LogReader):
             self._turn(entry, kind, message.get("content"), message)
         elif kind == "attachment" and (typed := entry.get("attachment") or {}).get("type") == "queued_command":
             if typed.get("commandMode", "prompt") == "prompt" and not typed.get("isMeta"):
-                self._turn(entry, "user", typed.get("prompt"), typed)
+                self._mid_turn(entry, typed.get("prompt"), typed, "attachment")
             else:
                 self.skipped[INJECTED] += 1
+        elif kind == "queue-operation" and (entry.get("operation"), entry.get("reason")) == _ABSORBED:
+            self._mid_turn(entry, entry.get("content"), entry, "queue")
         else:
             self.skipped[BOOKKEEPING] += 1
             if kind in _TITLES:
                 key, rank = _TITLES[kind]
                 if rank >= self.state.get("title_rank", 0) and (title := string(entry.get(key))):
                     self.title, self.state["title_rank"] = title, rank
+
+    def _mid_turn(self, entry: Entry, content: Any, message: Entry, layer: str) -> None:
+        """A prompt typed while the agent works is in a queue row, in an attachment, or in both, in either order."""
+        said, unpaired = digest(*map(str.strip, texts_of(content))), self.state.get("mid_turn", [])
+        if twin := next((one for one in unpaired if one[0] == said and one[1] != layer), None):
+            self.state["mid_turn"] = [one for one in unpaired if one is not twin]
+            self.skipped[REPEATED] += 1
+        else:
+            self.state["mid_turn"] = [*unpaired[-_MOST_UNPAIRED:], [said, layer]]
+            self._turn(entry, "user", content, message)
 
     def _turn(self, entry: Entry, role: Speaker, content: Any, message: Entry) -> None:
         if not (texts := texts_of(content)):
@@ -101,6 +114,8 @@ class ClaudeCode(LogReader):
             self._end_reply()
             self.cut()
             self.state.update(session=session, project=project_of(string(get("cwd"))))
+        elif self.state.get("project") is None and (folder := string(get("cwd"))):  # a queue row names none
+            self.state["project"] = project_of(folder)
         turn = TranscriptTurn(str(uuid), role, text, time, self.record)
         if reply_id is None:
             self.add(turn)

@@ -24,8 +24,8 @@ _INJECTED = words.Tags(f"skill|{CODEX_TAGS}")
 _NOTICE = re.compile(r"#+ AGENTS\.md instructions|</?image\b[^<>]*>$|Warning: apply_patch was requested")
 _ONE_ELEMENT = re.compile(r"<([a-z]+(?:[_ ][a-z]+)+)>.*</\1>", re.DOTALL)
 _CITATIONS = words.Tags("oai-mem-citation")
-_EDITOR_PREAMBLE = ("# Context from my IDE setup", "# Files mentioned by the user")
-_EDITOR_REQUEST = "## My request for Codex:"
+_REQUEST = re.compile(r"^#+ My request(?: for Codex)?:", re.MULTILINE)
+"""The editor and the desktop app put what they attach under headings of their own, and the user's words under this."""
 _MOST_HELD = 20
 
 
@@ -161,6 +161,6 @@ class Codex(LogReader):
 
 def _typed(text: str) -> str:
     text = _INJECTED.strip(text)
-    if text.startswith(_EDITOR_PREAMBLE) and _EDITOR_REQUEST in text:
-        return text.rpartition(_EDITOR_REQUEST)[2].strip()
+    if text.startswith("#") and len(parts := _REQUEST.split(text)) > 1:
+        return parts[-1].strip()
     return "" if _NOTICE.match(text) else text

@@ -1,15 +1,18 @@
 """A context, and the forms that models take it in."""
 
 import json
-from typing import Any
+from typing import Any, Literal, get_args
 
 from stillroom.client.calls import encode
 from stillroom.client.dialogue import DialogueTurn, read_dialogue, words
+from stillroom.client.errors import BadArgument
 from stillroom.client.formats import anthropic_arguments, openai_messages
 from stillroom.client.outgoing import MessageLike, with_ids
 from stillroom.model import api
 from stillroom.model.messages import text_of
 from stillroom.remember.echo import without_echoes
+
+Placement = Literal["system", "user"]
 
 
 class Context(api.Context):
@@ -18,15 +21,24 @@ class Context(api.Context):
     def __str__(self) -> str:
         return self.prompt
 
-    def to_openai(self, *then: MessageLike, system: str | None = None) -> list[Any]:
-        """`messages` for a chat completion: your `system` text and the memories, the recent turns, and `then`."""
-        return openai_messages(*self._dialogue(then, system))
+    def to_openai(self, *then: MessageLike, system: str | None = None, placement: Placement = "system") -> list[Any]:
+        """`messages` for a chat completion: your `system` text, the memories, the recent turns, and `then`.
 
-    def to_anthropic(self, *then: MessageLike, system: str | None = None) -> dict[str, Any]:
-        """`system` and `messages`, to be passed as `client.messages.create(**...)`."""
-        return anthropic_arguments(*self._dialogue(then, system))
+        `placement="user"` puts the memories after the last user turn, which keeps a provider's prompt cache.
+        """
+        return openai_messages(*self._dialogue(then, system, placement))
 
-    def _dialogue(self, then: tuple[MessageLike, ...], system: str | None) -> tuple[str, list[DialogueTurn]]:
+    def to_anthropic(
+        self, *then: MessageLike, system: str | None = None, placement: Placement = "system"
+    ) -> dict[str, Any]:
+        """The same as `system` and `messages`, to be passed as `client.messages.create(**...)`."""
+        return anthropic_arguments(*self._dialogue(then, system, placement))
+
+    def _dialogue(
+        self, then: tuple[MessageLike, ...], system: str | None, placement: Placement
+    ) -> tuple[str, list[DialogueTurn]]:
+        if placement not in get_args(Placement):
+            raise BadArgument(f'placement cannot be {placement!r}. Pass "system" or "user".')
         recent = [turn.model_dump(mode="json") for turn in self.recent]
         new = json.loads(encode(with_ids(then)))
         if recent and new and _same_question(recent[-1], new[0]):  # it was published before the context was asked for
@@ -38,6 +50,10 @@ class Context(api.Context):
         instructions = [system, *(words(said.parts) for said in dialogue if said.role == "system")]
         # Where no turn fitted whole, only the prompt has the excerpt of the newest.
         memories = self.memory_prompt if self.recent else self.prompt
+        asked = [said for said in dialogue if said.role == "user" and said.parts]
+        if placement == "user" and asked and memories:
+            asked[-1].parts.append({"type": "text", "text": memories})
+            memories = ""
         text = "\n\n".join(dict.fromkeys(piece for piece in (*instructions, memories) if piece))
         return text, [said for said in dialogue if said.role != "system"]
 

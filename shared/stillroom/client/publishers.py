@@ -6,9 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
-import redis
-import redis.asyncio
 from pydantic import ValidationError
+
+try:
+    import redis
+    import redis.asyncio
+except ImportError:
+    raise ImportError("Publishing straight to the stream needs the package redis. Install it.") from None
 
 from stillroom.bus import names
 from stillroom.bus.wire import Envelope, faults_of, message_fields

@@ -18,7 +18,7 @@ CLAUDE_CODE_TAGS = (
 )
 CODEX_TAGS = (
     "environment_context|user_instructions|user_shell_command|turn_aborted|subagent_notification"
-    "|recommended_plugins|user_action|hook_prompt|goal_context"
+    "|recommended_plugins|user_action|hook_prompt|goal_context|in-app-browser-context"
 )
 _OTHER_WRAPPERS = (
     r"(?:environment|workspace)[_-](?:details|info)|user_info|additional_(?:data|metadata)|attached_files|file_content"

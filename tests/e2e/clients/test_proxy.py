@@ -6,46 +6,17 @@ import openai
 import pytest
 
 from tests.support.inside import paused
-from tests.support.scripted_llm import MODELS, Reply, ScriptedLLM
-from tests.support.stack import eventually, start_stack
+from tests.support.proxied import ADMIN_KEY, CANOE, UPSTREAM_KEY, both_ways, messages_of, recorded, wait_until_recalled
+from tests.support.scripted_llm import MODELS, WEATHER, Reply
+from tests.support.stack import eventually
 
-ADMIN_KEY, UPSTREAM_KEY = "admin-key-for-the-proxy-tests-0123456789", "upstream-key-heron"
-CANOE = "My canoe is painted green and lives in the barn."
-CALL = {"id": "call_1", "type": "function", "function": {"name": "weather", "arguments": '{"town": "Leeds"}'}}
 IN_SESSION = {"extra_headers": {"X-Stillroom-Session": "s1"}}
-
-both_ways = pytest.mark.parametrize("stream", [False, True], ids=["plain", "streaming"])
-
-
-@pytest.fixture(scope="module")
-def server():
-    with ScriptedLLM() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def stack(server):
-    env = {"STILLROOM_PROXY_UPSTREAM": f"{server.url}/v1/", "STILLROOM_PROXY_API_KEY": UPSTREAM_KEY}
-    with start_stack(env | {"STILLROOM_ADMIN_KEY": ADMIN_KEY}) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def api(stack):
-    with stack.client(headers={"Authorization": f"Bearer {ADMIN_KEY}"}) as client:
-        yield client
 
 
 @pytest.fixture(scope="module")
 def client(stack):
     with openai.OpenAI(base_url=f"{stack.url}/v1", api_key=ADMIN_KEY, max_retries=0) as client:
         yield client
-
-
-@pytest.fixture
-def upstream(server):
-    server.reset()
-    return server
 
 
 @pytest.fixture
@@ -71,22 +42,6 @@ def post(api, upstream, user):
     return post
 
 
-def messages_of(api, user):
-    sessions = api.get("/v1/sessions", params={"user_id": user}).json()["sessions"]
-    pages = (api.get("/v1/messages", params={"user_id": user, "session_id": s["session_id"]}) for s in sessions)
-    return [message for page in pages for message in page.json()["messages"]]
-
-
-def recorded(api, user, through):
-    """The contents stored, once `through` is. A session's exchanges are recorded in order."""
-    eventually(lambda: through in [message["content"] for message in messages_of(api, user)])
-    return [message["content"] for message in messages_of(api, user)]
-
-
-def wait_until_recalled(api, user, word):
-    eventually(lambda: word in api.post("/v1/context", json={"user_id": user, "query": word}).json()["prompt"])
-
-
 @both_ways
 def test_what_is_said_in_one_conversation_is_remembered_in_the_next(chat, upstream, api, user, stream):
     assert chat(CANOE, stream=stream) == "Noted."
@@ -94,8 +49,8 @@ def test_what_is_said_in_one_conversation_is_remembered_in_the_next(chat, upstre
     question = {"role": "user", "content": "What colour is my canoe?"}
     chat({"role": "system", "content": "Be brief."}, question, stream=stream)
     system, asked = upstream.requests[-1].body["messages"]
-    assert system["content"].startswith("Be brief.\n\n<stillroom-") and "green" in system["content"]
-    assert asked == question
+    assert system["content"] == "Be brief."
+    assert asked["content"].startswith(f"{question['content']}\n\n<stillroom-") and "green" in asked["content"]
     chat(question, stream=stream, user=f"{user}0")
     assert upstream.requests[-1].body["messages"] == [question]
 
@@ -190,9 +145,9 @@ def test_tool_calls_images_and_unknown_fields_pass_unchanged(chat, upstream, api
     parts = [{"type": "text", "text": "Weather here?"}, {"type": "image_url", "image_url": {"url": "data:,x"}}]
     asked, result = {"role": "user", "content": parts}, {"role": "tool", "tool_call_id": "call_1", "content": "Rain."}
     extra = {"tools": [{"type": "function", "function": {"name": "weather"}}], "novel": {"seed": 2**70}}
-    upstream.script(Reply(None, tool_calls=[CALL]), "It rains.")
+    upstream.script(Reply(None, tool_calls=[WEATHER]), "It rains.")
     chat(asked, stream=stream, extra_body=extra)
-    history = [asked, {"role": "assistant", "content": None, "tool_calls": [CALL]}, result]
+    history = [asked, {"role": "assistant", "content": None, "tool_calls": [WEATHER]}, result]
     chat(*history, stream=stream, extra_body=extra)
     body = upstream.requests[-1].body
     assert body | {"messages": body["messages"][-3:]} == {
@@ -203,7 +158,7 @@ def test_tool_calls_images_and_unknown_fields_pass_unchanged(chat, upstream, api
         **extra,
     }
     assert recorded(api, user, "It rains.") == [parts, None, "Rain.", "It rains."]
-    assert messages_of(api, user)[1]["tool_calls"] == [CALL]
+    assert messages_of(api, user)[1]["tool_calls"] == [WEATHER]
 
 
 @both_ways

@@ -1,0 +1,1 @@
+"""What differs between the model APIs that the proxy speaks."""

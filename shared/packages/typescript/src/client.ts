@@ -1,0 +1,131 @@
+import { BadArgument } from "./errors.ts";
+import { type Options, Transport } from "./transport.ts";
+import type * as api from "./types.ts";
+
+const PAGE = 200;
+
+/** A client of the gateway. */
+export class Stillroom {
+  readonly userId: string | undefined;
+  readonly #transport: Transport;
+
+  constructor(options: Options = {}) {
+    this.userId = options.userId;
+    this.#transport = new Transport(options);
+  }
+
+  /** Publish one chat message or many. With `wait: "ready"` it returns once their memories are searchable. */
+  async add(said: api.MessageLike | readonly api.MessageLike[], options: api.AddOptions = {}): Promise<api.Published> {
+    // Each gets its id before the first attempt, so that a retry stores nothing twice.
+    const messages = [said].flat().map((one) => {
+      const message = typeof one === "string" ? { role: "user", content: one } : one;
+      return { ...message, id: (message as api.Message | null)?.id ?? crypto.randomUUID() };
+    });
+    const body = { ...this.#about(options), sessionId: options.sessionId ?? "default", messages };
+    return this.#transport.send({ method: "POST", path: "/v1/messages", body, slow: Boolean(options.wait) });
+  }
+
+  /** How far the messages of one `add` have come. */
+  async receipt(receiptId: string): Promise<api.Receipt> {
+    return this.#transport.send({ method: "GET", path: `/v1/receipts/${segment(receiptId)}` });
+  }
+
+  /** The session's recent turns and the memories that matter now, within `maxTokens`. */
+  async context(query?: string | null, options: api.ContextOptions = {}): Promise<api.Context> {
+    const body = { ...this.#about(options), query };
+    return this.#transport.send({ method: "POST", path: "/v1/context", body, slow: options.rerank });
+  }
+
+  /** The memories that best match a query, best first. */
+  async search(query: string, options: api.SearchOptions = {}): Promise<api.SearchResult> {
+    const body = { ...this.#about(options), query };
+    return this.#transport.send({ method: "POST", path: "/v1/search", body, slow: options.rerank });
+  }
+
+  /** Say which memories of a context or search helped, or how well the answer went (-1 to 1). */
+  async feedback(traceId: string, options: api.FeedbackOptions): Promise<void> {
+    await this.#transport.send({ method: "POST", path: "/v1/feedback", body: { ...options, traceId }, once: true });
+  }
+
+  /** Write a memory word for word. It is searchable on return. The same `key` again replaces it. */
+  async remember(text: string, options: api.RememberOptions = {}): Promise<api.Memory> {
+    const body = { ...this.#about(options), text, id: options.id ?? (options.key ? null : crypto.randomUUID()) };
+    return this.#transport.send({ method: "POST", path: "/v1/memories", body, slow: true });
+  }
+
+  /** Every memory of a user that passes the filters, fetched page by page. */
+  memories(options: api.ListOptions = {}): AsyncGenerator<api.Memory> {
+    return this.#listed("memories", options);
+  }
+
+  /** Every session of a user. */
+  sessions(options: api.UserOption = {}): AsyncGenerator<api.Session> {
+    return this.#listed("sessions", options);
+  }
+
+  /** Every message of a session, oldest first. */
+  messages(sessionId = "default", options: api.UserOption = {}): AsyncGenerator<api.Turn> {
+    return this.#listed("messages", { ...options, sessionId });
+  }
+
+  /** One memory, with its history. */
+  async get(memoryId: string, options: api.UserOption = {}): Promise<api.Memory> {
+    return this.#transport.send({ method: "GET", path: memoryPath(memoryId), query: this.#about(options) });
+  }
+
+  /** Change the fields that are given. */
+  async edit(memoryId: string, changes: api.EditOptions): Promise<api.Memory> {
+    return this.#transport.send({ method: "PATCH", path: memoryPath(memoryId), body: this.#about(changes), slow: true });
+  }
+
+  /** Delete a memory and give it, or null if it was gone. What a fact says also leaves its `episodes`. */
+  async forget(memoryId: string, options: api.UserOption & { episodes?: boolean } = {}): Promise<api.Memory | null> {
+    return this.#transport.send({ method: "DELETE", path: memoryPath(memoryId), query: this.#about(options), slow: true });
+  }
+
+  /** Erase a user and all that derives from them. It returns once all is gone. */
+  async eraseUser(userId: string): Promise<api.Erased> {
+    return this.#transport.send({ method: "DELETE", path: `/v1/users/${segment(userId)}`, slow: true });
+  }
+
+  /** Erase a session, its messages and their memories. */
+  async eraseSession(sessionId: string, options: api.UserOption = {}): Promise<api.Erased> {
+    const query = { ...this.#about(options), sessionId };
+    return this.#transport.send({ method: "DELETE", path: "/v1/sessions", query, slow: true });
+  }
+
+  /** Erase a message and its memories. */
+  async eraseMessage(messageId: string, options: api.UserOption & { sessionId: string }): Promise<api.Erased> {
+    const query = { ...this.#about(options), messageId };
+    return this.#transport.send({ method: "DELETE", path: "/v1/messages", query, slow: true });
+  }
+
+  #about(options: { userId?: string | null; user_id?: string }): object {
+    const { user_id, ...rest } = options; // untyped callers write either, and the wrong user must not stand in
+    const userId = options.userId ?? user_id ?? this.userId;
+    if (!userId) throw new BadArgument("No user is named. Pass userId to this call, or to the client.");
+    return { ...rest, userId };
+  }
+
+  async *#listed<Item>(name: string, options: api.UserOption & Record<string, unknown>): AsyncGenerator<Item> {
+    let cursor: unknown;
+    do {
+      const query = { ...this.#about(options), limit: PAGE, cursor };
+      const page = await this.#transport.send<Record<string, unknown>>({ method: "GET", path: `/v1/${name}`, query });
+      yield* page[name] as Item[];
+      cursor = page.next_cursor;
+    } while (cursor);
+  }
+}
+
+function memoryPath(memoryId: string): string {
+  return `/v1/memories/${segment(memoryId)}`;
+}
+
+/** `fetch` would take a segment of only dots for a step to another route, however they are escaped. */
+function segment(id: string): string {
+  if (typeof id !== "string" || /^\.{0,2}$|\p{Surrogate}/u.test(id)) {
+    throw new BadArgument("An id is missing, only dots, or not valid Unicode. Give 1 to 256 characters.");
+  }
+  return encodeURIComponent(id);
+}
