@@ -30,6 +30,7 @@ Url = Annotated[
 Key = Annotated[str | None, typer.Option("--key", help="The API key. Default: STILLROOM_API_KEY.")]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="Text for people, JSON for programs.")]
 User = Annotated[str | None, typer.Option("--user", "-u", help="Whose memory. Default: your login name.")]
+Space = Annotated[str | None, typer.Option("--space", help="Work on this space, and not on a user's own memory.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 
 output_format: ContextVar[str] = ContextVar("output_format", default="text")
@@ -55,6 +56,19 @@ def connect_as(user: str | None, url: str | None, key: str | None) -> "Stillroom
     from stillroom import Stillroom
 
     return Stillroom(url, key, user_id=user_or_login(user))
+
+
+def connect_in(user: str | None, space: str | None, url: str | None, key: str | None) -> "Stillroom":
+    """A client whose calls are about `--space`, or with none about `--user`."""
+    if space == "":
+        raise StillroomError("--space is empty. Name a space, or leave the option out.")
+    memory = connect_as(user, url, key)
+    memory.space = space
+    return memory
+
+
+def whose(memory: "Stillroom") -> str:
+    return f"the space {memory.space}" if memory.space else str(memory.user_id)
 
 
 def say(text: object = "", end: str = "\n") -> None:

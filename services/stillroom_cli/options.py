@@ -16,6 +16,11 @@ AsOf = Annotated[str | None, typer.Option("--as-of", help="Answer as things stoo
 Data = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", help="The local stack's folder, if `up` was given one.")
 ]
+After = Annotated[str | None, typer.Option("--after", help="Only what was said at this ISO 8601 time or later.")]
+Before = Annotated[str | None, typer.Option("--before", help="Only what was said before this time.")]
+Filter = Annotated[str | None, typer.Option("--filter", help='Conditions on metadata, as in {"rank": {"gte": 3}}.')]
+Spaces = Annotated[list[str] | None, typer.Option("--spaces", "--space", help="Also read this space. May be repeated.")]
+Types = Annotated[list[str] | None, typer.Option("--type", help="Only this type. May be repeated.")]
 KindOption = Annotated[Literal["fact", "episode"] | None, typer.Option("--kind", help="Only this kind.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="The most to show; 0 for all.")]
 Metadata = Annotated[str | None, typer.Option("--metadata", help="A JSON object.")]
@@ -48,7 +53,7 @@ def project_named(project: str | None) -> str | None:
     return project_of(str(folder))
 
 
-def metadata_of(text: str | None) -> dict[str, Any] | None:
+def metadata_of(text: str | None, option: str = "--metadata") -> dict[str, Any] | None:
     if text is None:
         return None
     try:
@@ -56,7 +61,7 @@ def metadata_of(text: str | None) -> dict[str, Any] | None:
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise StillroomError("""--metadata is not a JSON object. Write it like '{"topic": "travel"}'.""")
+        raise StillroomError(f"""{option} is not a JSON object. Write it like '{{"topic": "travel"}}'.""")
     return value
 
 

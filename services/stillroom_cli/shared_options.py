@@ -1,6 +1,7 @@
 """The options that commands share. Each takes `--format`.
 
 One whose first parameter is a `Client` also takes `--url` and `--key`, and with a `UserClient` `--user` as well.
+An `OwnerClient` adds `--space` to those.
 """
 
 import inspect
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from stillroom_cli.common import Format, Key, Url, User, connect, connect_as, output_format
+from stillroom_cli.common import Format, Key, Space, Url, User, connect, connect_as, connect_in, output_format
 
 if TYPE_CHECKING:
     from stillroom import Stillroom
@@ -20,6 +21,7 @@ else:  # `--help` should not wait for the SDK to load
 
 Client = Annotated[Stillroom, connect, {"url": Url, "key": Key}]
 UserClient = Annotated[Stillroom, connect_as, {"user": User, "url": Url, "key": Key}]
+OwnerClient = Annotated[Stillroom, connect_in, {"user": User, "space": Space, "url": Url, "key": Key}]
 
 
 class Commands(typer.Typer):
@@ -30,7 +32,7 @@ class Commands(typer.Typer):
 
 def _with_shared_options(function: Callable[..., None], has_format: bool) -> Callable[..., None]:
     own = list(inspect.signature(function).parameters.values())
-    connects = own and own[0].annotation in (Client, UserClient)
+    connects = own and own[0].annotation in (Client, UserClient, OwnerClient)
     open_client, of_client = own.pop(0).annotation.__metadata__ if connects else (None, {})
 
     @wraps(function)

@@ -47,5 +47,7 @@ def memory_sheet(memory: "Memory") -> str:
 
 
 def warn_if_incomplete(result: "SearchResult") -> None:
+    for warning in result.warnings:
+        note(warning)
     if result.degraded:
         note(f"{incomplete(result)} See `stillroom status`.")

@@ -10,7 +10,7 @@ from stillroom.model.owner import Owner
 from stillroom.providers.classifier import Classifier
 from stillroom.providers.embedders import Embedder
 from stillroom.providers.indexing import items_of
-from stillroom.stores.memories import Memories
+from stillroom.stores.database import Database
 from stillroom.stores.vectors import VectorStore
 
 _MEMORIES_AT_ONCE = 64
@@ -23,8 +23,9 @@ def _slices(ids: Mapping[str, Owner]) -> Iterator[dict[str, Owner]]:
 
 
 class Embedding:
-    def __init__(self, memories: Memories, vectors: VectorStore, embedder: Embedder, classifier: Classifier) -> None:
-        self._memories, self._vectors, self._embedder, self._classifier = memories, vectors, embedder, classifier
+    def __init__(self, database: Database, vectors: VectorStore, embedder: Embedder, classifier: Classifier) -> None:
+        self._memories, self._changes = database.memories, database.changes
+        self._vectors, self._embedder, self._classifier = vectors, embedder, classifier
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
         sure = {i: d.job.owner for d in deliveries if REPAIR not in d.job.action for i in d.job.memory_ids}
@@ -35,6 +36,7 @@ class Embedding:
             lacking = await self._lacking(ids)
             await self.index(lacking)
             metrics.REPAIRED.inc(len(lacking))
+        await self._changes.note(sure | doubtful)
         outcome = Outcome()
         for delivery in deliveries:
             outcome.changed(delivery.job)

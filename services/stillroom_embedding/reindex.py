@@ -20,7 +20,7 @@ from stillroom.providers.embedders import Embedder
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
 from stillroom.stores.index import note_index
-from stillroom.stores.qdrant.catalogue import Space
+from stillroom.stores.qdrant.catalogue import VectorSpace
 from stillroom.stores.redis import RedisLink
 from stillroom.stores.vectors import VectorStore
 from stillroom_embedding.embed import Embedding
@@ -61,12 +61,12 @@ async def reindex(settings: Settings, embedder: Embedder, progress: Progress = l
             ReindexLock(database.mongo, partial(progress, "Waiting for another run", 0, 0))
         )
 
-        catalogue, space = vectors.catalogue, Space(embedder.name, embedder.dimension)
+        catalogue, space = vectors.catalogue, VectorSpace(embedder.name, embedder.dimension)
         target, resumed = await _target(vectors, claim, space)
         await catalogue.create(target, space)
         vectors.use(target, space)
         result = ReindexResult(target, space.embedder, space.dimension, resumed)
-        embedding = Embedding(database.memories, vectors, embedder, await load_classifier(embedder))
+        embedding = Embedding(database, vectors, embedder, await load_classifier(embedder))
         rebuild = _Rebuild(database, vectors, embedding, progress, result)
 
         await rebuild.agree("Building")
@@ -87,7 +87,7 @@ async def reindex(settings: Settings, embedder: Embedder, progress: Progress = l
         return result
 
 
-async def _target(vectors: VectorStore, claim: ReindexLock, space: Space) -> tuple[str, bool]:
+async def _target(vectors: VectorStore, claim: ReindexLock, space: VectorSpace) -> tuple[str, bool]:
     """The collection to fill, and whether an earlier run began it."""
     catalogue = vectors.catalogue
     generations = await catalogue.generations()

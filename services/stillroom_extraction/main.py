@@ -19,8 +19,9 @@ from stillroom.service import run_service, when_available
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
 from stillroom.stores.redis import RedisLink
+from stillroom.topic_limits import TopicLimits
 from stillroom_extraction.choose import choose_extractor, choose_summariser, uses_llm
-from stillroom_extraction.due import end_due_facts
+from stillroom_extraction.due import end_due_facts, end_expired
 from stillroom_extraction.episodes import Episodes
 from stillroom_extraction.extract import Extracting
 from stillroom_extraction.forget import Forgetter
@@ -39,8 +40,12 @@ async def serve(settings: Settings) -> None:
     extractor, episodes = choose_extractor(classifier), Episodes(database, guard, purge, settings.episodes)
     summarising = Summarising(database, guard, choose_summariser(), settings)
     forgetter = Forgetter(database, guard, classifier) if settings.forget_on_request else None
+    limits = TopicLimits(database.tenant_policies, classifier)
     rereading = Rereading(database, episodes, guard, purge, extractor, forgetter, settings, uses_llm())
-    late_turns, reprocessing = LateTurns(database.messages, rereading), Reprocessing(database, rereading, summarising)
+    late_turns, reprocessing = (
+        LateTurns(database.messages, rereading),
+        Reprocessing(database, rereading, summarising, limits),
+    )
     extracting = Extracting(database, producer, guard, purge, extractor, summarising, forgetter, late_turns, settings)
 
     async def extract(deliveries: Sequence[Delivery]) -> Outcome:
@@ -52,7 +57,7 @@ async def serve(settings: Settings) -> None:
         return outcome
 
     await when_available(database.mongo.prepare)
-    recording = Recording(database, episodes, guard, purge, settings)
+    recording = Recording(database, episodes, guard, purge, limits, settings)
     # An LLM is slow, so a replica takes little at a time and leaves the rest to the others.
     batch, batches = (8, 4) if uses_llm() else (128, 1)
     steps = [
@@ -62,7 +67,11 @@ async def serve(settings: Settings) -> None:
     ]
     recovery = BusRecovery(bus, database.mongo, settings)
     sweep = RepairSweep(bus, database, producer, recovery, episodes, guard, purge)
-    chores: list[Chore] = [recovery.watch, sweep.step, partial(end_due_facts, database, producer)]
+    chores: list[Chore] = [
+        recovery.watch,
+        sweep.step,
+        *(partial(end, database, producer) for end in (end_due_facts, end_expired)),
+    ]
     if settings.message_ttl_days:
         chores.append(partial(erase_expired, database, purge, timedelta(settings.message_ttl_days)))
     await Worker("extraction", settings, bus, steps, [database.mongo.ping]).run(chores)

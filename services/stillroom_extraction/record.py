@@ -19,6 +19,7 @@ from stillroom.model.messages import StoredMessage
 from stillroom.remember.pipeline import TURNS_FOLLOWED
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
+from stillroom.topic_limits import TopicLimits
 from stillroom_extraction.episodes import Episodes
 
 
@@ -28,6 +29,7 @@ class Recording:
     episodes: Episodes
     guard: EraseGuard
     purge: Purge
+    limits: TopicLimits
     settings: Settings
 
     async def handle(self, deliveries: Sequence[Delivery]) -> Outcome:
@@ -63,7 +65,8 @@ class Recording:
     ) -> tuple[dict[str, StoredMessage], list[StoredMessage]]:
         """Each message as MongoDB holds it, which for a repeated id is as it was first sent, and the new ones."""
         first = {message.key: message for _, message in reversed(arrivals)}
-        added = {message.key: message for message in await self.database.messages.add(list(first.values()))}
+        marked = await self.limits.marked(sorted(first.values(), key=lambda message: message.order))
+        added = {message.key: message for message in await self.database.messages.add(marked)}
         metrics.MESSAGES_RECORDED.inc(len(added))
         earlier = await self.database.messages.load({k: m.owner for k, m in first.items() if k not in added})
         stored = added | {key: message for key, (message, _) in earlier.items()}

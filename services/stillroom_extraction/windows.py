@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from stillroom.model.claims import Extractor, Window
-from stillroom.model.memories import MemoryRecord
+from stillroom.model.memories import DOCUMENT, MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.view import View
+from stillroom.remember.speakers import is_about_its_speaker
 from stillroom.stores.database import Database
 from stillroom.stores.harvest import Notes
 
@@ -28,11 +29,12 @@ class Windows:
         else:
             runs = [sorted(messages, key=lambda message: message.order)]
         known, notes = await self._background(one) if self._extractor.wants_known else ([], "")
+        policy = await self._database.tenant_policies.get(one.tenant)
         windows, left = [], {message.id for message in messages}
         for run in reversed(runs):  # where runs overlap, the earlier one has the turns before
             if new := left.intersection(turn.id for turn in run):
                 left -= new
-                windows.append(Window([_as_seen(turn, reader) for turn in run], frozenset(new), known, notes=notes))
+                windows.append(Window([_as_seen(turn, reader) for turn in run], frozenset(new), known, notes, policy))
         return windows
 
     async def _background(self, message: StoredMessage) -> tuple[list[MemoryRecord], str]:
@@ -43,11 +45,13 @@ class Windows:
             message.owner, agent_id=message.private_to, project=message.project, as_of=as_of, kind="fact"
         )
         facts = await self._database.memories.page(view, after, _KNOWN_FACTS, newest_first=True)
-        return [fact for fact in facts if fact.indexed], await self._notes.text(message.owner)
+        # Of the other members of a space, only what they all have in common. It shows which slots are in use.
+        facts = [fact for fact in facts if fact.user_id == message.user_id or not is_about_its_speaker(fact)]
+        return [fact for fact in facts if fact.indexed and fact.type != DOCUMENT], await self._notes.text(message.owner)
 
 
 def _as_seen(turn: StoredMessage, reader: str | None) -> StoredMessage:
     """A turn that must not feed a memory keeps its place, so that its neighbours do not seem adjacent."""
     if turn.remember and turn.visible_to(reader):
-        return turn
+        return turn.within_limits()
     return StoredMessage.model_validate(turn.model_dump() | {"content": ""})

@@ -4,11 +4,12 @@ import asyncio
 import hmac
 import math
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cachetools import LRUCache
 
-from stillroom.errors import NeedsKey, NotAllowed, Overloaded, Refusal, StateConflict, Unavailable
+from stillroom.errors import InvalidInput, NeedsKey, NotAllowed, Overloaded, Refusal, StateConflict, Unavailable
 from stillroom.model.admin import KeyRequest, NewKey, Scope
 from stillroom.model.owner import DEFAULT_TENANT, Owner
 from stillroom.stores.keys import Keys, key_hash
@@ -21,12 +22,20 @@ _PATIENCE = 1.0
 _MOST_REMEMBERED = 10_000
 
 
+def _named(user_id: str | None) -> str:
+    if user_id is None:
+        raise InvalidInput("user_id: it is missing.", "Name a user, or a space.")
+    return user_id
+
+
 @dataclass(frozen=True)
 class Caller:
     tenant: str
     scope: Scope
     user_id: str | None = None
     """The one user that the key is bound to."""
+    read_spaces: frozenset[str] = frozenset()
+    write_spaces: frozenset[str] = frozenset()
 
     @property
     def is_operator(self) -> bool:
@@ -37,6 +46,31 @@ class Caller:
         if self.user_id not in (None, user_id):
             raise NotAllowed("This key is bound to another user.", "Use that user's key, or one that is not bound.")
         return Owner(self.tenant, user_id)
+
+    def reading(self, user_id: str | None, space: str | None) -> Owner:
+        """A user's own memory, or a space. There a `user_id` narrows it to one member's part."""
+        if space is None:
+            return self.owner(_named(user_id))
+        self._check(space, self.read_spaces, "read")
+        return Owner(self.tenant, user_id or "", space)
+
+    def writing(self, user_id: str | None, space: str | None) -> Owner:
+        """A user's own memory, or a member's part of a space. Only a key that is not bound can act as no member."""
+        if space is None:
+            return self.owner(_named(user_id))
+        self._check(space, self.write_spaces, "write")
+        user_id = user_id or self.user_id
+        return Owner(self.tenant, self.owner(user_id).user_id if user_id else "", space)
+
+    def reader(self, user_id: str | None, spaces: Iterable[str]) -> Owner:
+        """Who asks for a context or a search. With no `user_id` it is nobody, who has no memory of their own."""
+        for space in spaces:
+            self._check(space, self.read_spaces, "read")
+        return self.owner(user_id) if user_id else Owner(self.tenant, "")
+
+    def _check(self, space: str, allowed: frozenset[str], verb: str) -> None:
+        if self.user_id is not None and space not in allowed:
+            raise NotAllowed(f"This key may not {verb} that space.", f"Use a key that lists it in {verb}_spaces.")
 
     def listed_user(self, user_id: str | None) -> str | None:
         """Whose records a list shows. None is everybody's, which like the list of users is for admins."""
@@ -87,7 +121,7 @@ class Keyring:
         if not self.locked and not Caller(tenant, request.scope, request.user_id).is_operator:
             cause = "The first key locks the gateway, and with this one nobody could make another."
             raise StateConflict(cause, "Make an admin key first: `stillroom keys create --scope admin`.")
-        key = await self.keys.create(tenant, request.scope, request.user_id, request.name)
+        key = await self.keys.create(tenant, request)
         self.locked = True
         return key
 
@@ -133,4 +167,8 @@ class Keyring:
         if hmac.compare_digest(hashed, self._admin_hash):
             return OPERATOR
         key = await self.keys.find(hashed)
-        return Caller(key.tenant, key.scope, key.user_id) if key else None
+        return (
+            Caller(key.tenant, key.scope, key.user_id, frozenset(key.read_spaces), frozenset(key.write_spaces))
+            if key
+            else None
+        )

@@ -14,6 +14,7 @@ from stillroom.erasure.eraser import Eraser
 from stillroom.erasure.guard import EraseGuard
 from stillroom.erasure.purge import Purge
 from stillroom.erasure.recovery import BusRecovery
+from stillroom.errors import SetupError
 from stillroom.learning.control import LearningControl
 from stillroom.learning.ranker.feedback import TraceLog
 from stillroom.learning.ranker.tracing import Tracer
@@ -22,6 +23,8 @@ from stillroom.learning.router.serving import ServedRouters
 from stillroom.learning.serving import Serving
 from stillroom.learning.settings import LearningSettings
 from stillroom.learning.stores import LearningStores
+from stillroom.logs import log
+from stillroom.providers.chat import Chat, ChatSettings, configured_chat
 from stillroom.providers.classifier import Classifier
 from stillroom.providers.embedders import Embedder
 from stillroom.providers.reranker import Reranker
@@ -34,11 +37,17 @@ from stillroom.stores.keys import Keys
 from stillroom.stores.redis import RedisLink
 from stillroom.stores.vectors import VectorStore
 from stillroom.stores.warm import WarmSets, open_cache
+from stillroom.topic_limits import TopicLimits
 from stillroom_gateway.admin import dead_routes, key_routes
 from stillroom_gateway.admin import routes as admin
 from stillroom_gateway.admin.monitor import StackMonitor
+from stillroom_gateway.asking import routes as asking
+from stillroom_gateway.asking.asker import Asker
+from stillroom_gateway.changes import routes as changes
 from stillroom_gateway.dashboard import routes as dashboard
 from stillroom_gateway.dashboard.activity import Journal
+from stillroom_gateway.documents import routes as documents
+from stillroom_gateway.documents.library import DocumentLibrary
 from stillroom_gateway.erase import routes as erase
 from stillroom_gateway.harvest import routes as harvest
 from stillroom_gateway.harvest.turns import HarvestedTurns
@@ -55,6 +64,10 @@ from stillroom_gateway.memories.lookup import MemoryLookup
 from stillroom_gateway.memories.written import MemoryWriter
 from stillroom_gateway.messages import routes as messages
 from stillroom_gateway.messages.intake import Intake
+from stillroom_gateway.policy import routes as policy
+from stillroom_gateway.profile import routes as profile
+from stillroom_gateway.profile.fields import FieldFiller
+from stillroom_gateway.profile.profiles import Profiles
 from stillroom_gateway.proxy import routes as proxy
 from stillroom_gateway.proxy.chats import Chats
 from stillroom_gateway.proxy.outbox import Outbox
@@ -93,6 +106,15 @@ class Gateway:
     closers: Sequence[Callable[[], Awaitable[None]]]
 
 
+def _chat(settings: ChatSettings) -> Chat | None:
+    """A gateway may have been given the LLM's name and not its key, and has much else to serve."""
+    try:
+        return configured_chat(settings)
+    except SetupError as error:
+        log.warning("no LLM for asking and for profile fields", error=str(error))
+        return None
+
+
 def wire(
     settings: Settings, limits: GatewaySettings, embedder: Embedder, classifier: Classifier, counter: TokenCounter
 ) -> Gateway:
@@ -120,9 +142,15 @@ def wire(
     routers = ServedRouters(learnt, serving, embedder)
 
     copies = Copies(warm_sets, vectors, embedder.dimension, health, limits.gateway_memory_mb << 20)
-    sources = ReadSources(embedder, producer, copies, WarmRequests(producer), serving, tracer, health)
+    sources = ReadSources(
+        embedder, producer, copies, WarmRequests(producer), serving, tracer, health, database.memories
+    )
     recent, reranker = RecentTurns(database.messages, database.summaries, settings), Reranker(ranking)
-    contexts = ContextBuilder(sources, recent, vectors, database.memories, reranker, classifier, counter)
+    contexts = ContextBuilder(sources, recent, vectors, reranker, classifier, counter)
+    searcher, chat_settings = Searcher(sources, vectors, reranker), ChatSettings.load()
+    chat, reply_tokens = _chat(chat_settings), chat_settings.llm_max_output_tokens
+    filler = FieldFiller(embedder, chat, reply_tokens)
+    topic_limits = TopicLimits(database.tenant_policies, classifier)
 
     proxy_settings = ProxySettings.load()
     recaller = Recaller(contexts, database, guard.tombstones, proxy_settings)
@@ -130,7 +158,7 @@ def wire(
     eraser = Eraser(bus, database, vectors, warm_sets, indexer, settings, listeners)
     intake, journal = Intake(producer, settings, limits.wait_seconds), Journal(bus, cache)
     lookup = MemoryLookup(database.memories, database.facts)
-    writer = MemoryWriter(database, guard, purge, indexer, settings)
+    writer = MemoryWriter(database, guard, purge, indexer, topic_limits, settings)
     editor = MemoryEditor(lookup, writer, database.facts, indexer)
     deleter = MemoryDeleter(database, guard, eraser, indexer)
     opener = SessionOpener(database.sessions, guard, purge, producer, copies, health, limits.wait_seconds)
@@ -142,14 +170,19 @@ def wire(
     app = create_app(
         [
             # Routes are tried in order, and reads are the ones that must be quick.
-            reads.routes(contexts, Searcher(sources, vectors, database.memories, reranker)),
-            messages.routes(intake, database.messages),
+            reads.routes(contexts, searcher),
+            messages.routes(intake, database.messages, database.sessions),
             sessions.routes(opener, database.sessions),
             memories.routes(lookup, writer, editor, deleter, Forgettings(database, indexer)),
             proxy.routes(openai, anthropic, Chats(Placer(cache), recaller, outbox, proxy_settings)),
             mcp.routes(),
+            profile.routes(Profiles(sources, vectors, database.tenant_policies, filler, classifier, counter)),
+            asking.routes(Asker(contexts, searcher, chat, reply_tokens)),
+            documents.routes(DocumentLibrary(database, guard, purge, indexer)),
+            changes.routes(database.changes),
+            policy.routes(database.tenant_policies),
             erase.routes(eraser),
-            transfer.routes(database, Importer(database, guard, purge, indexer, settings)),
+            transfer.routes(database, Importer(database, guard, purge, indexer, topic_limits, settings)),
             harvest.routes(harvested, Files(mongo), Notes(mongo), HarvestRuns(mongo), database.users, guard),
             reprocess.routes(database, indexer),
             learning.routes(

@@ -29,9 +29,11 @@ _PAUSE_SECONDS = 1.0
 
 
 class Ledger:
-    def __init__(self, client: Stillroom, patience: float, patience_at_start: float = 0) -> None:
+    def __init__(
+        self, client: Stillroom, patience: float, patience_at_start: float = 0, space: str | None = None
+    ) -> None:
         client.retries = 0
-        self._client = client
+        self._client, self.space = client, space
         self.patience = patience
         self._at_start: float | None = patience_at_start
 
@@ -53,7 +55,7 @@ class Ledger:
         return Sifted.model_validate(self._call("POST", "/v1/harvest/turns/sift", request))
 
     def publish(self, body: dict[str, Any]) -> Published:
-        return Published.model_validate(self._call("POST", "/v1/messages", body))
+        return Published.model_validate(self._call("POST", "/v1/messages", body | {"space": self.space}))
 
     def mark(self, run_id: str, sessions: list[SessionTurns]) -> None:
         self._call("PUT", "/v1/harvest/turns", TurnsRequest(run_id=run_id, sessions=sessions))
@@ -79,7 +81,7 @@ class Ledger:
         started = time.monotonic()
         while True:
             try:
-                answer = self._client.request(method, path, json=body)
+                answer = self._client.request(method, path, json=body, params={"space": self.space})
             except (ConnectionFailed, RateLimited, ServerError) as error:
                 answered = isinstance(error, RateLimited) or self._at_start is None
                 pause = getattr(error, "retry_after", None) or _PAUSE_SECONDS

@@ -121,6 +121,6 @@ class WarmSetKeeper:
         session, summary, turns = await asyncio.gather(
             self._database.sessions.get(owner, session_id),
             self._database.summaries.text_for(owner, session_id, None),
-            self._database.messages.recent(owner, session_id, None, _LAST_TURNS),
+            self._database.messages.recent([owner], session_id, None, _LAST_TURNS),
         )
         return await intents(session.title if session else None, summary, [t.text for t in turns if t.memorable])

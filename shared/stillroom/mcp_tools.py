@@ -1,6 +1,6 @@
 """The MCP tools. The user, project and agent come from whoever serves them, so no model can choose them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import date
 from typing import Annotated, NamedTuple, TypeVar
 
@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from pydantic_core import PydanticUseDefault
 
 import stillroom
-from stillroom import AsyncStillroom, Memory, StillroomError
+from stillroom import AsyncStillroom, Memory, NotFound, StillroomError
 from stillroom.client.describing import incomplete, label
 from stillroom.model.memories import PERSONAL_TYPES
 
@@ -43,11 +43,16 @@ class Seat(NamedTuple):
     memory: AsyncStillroom
     project: str | None
     agent_id: str | None
+    spaces: Sequence[str] = ()
+    """Those that are read too."""
+    space: str | None = None
+    """Where `remember` writes."""
 
 
 class Recalled(BaseModel):
     id: str
     type: str
+    """For a memory in a space, also that space and the member who said it."""
     date: date | None
     text: str
 
@@ -75,8 +80,8 @@ def build_server(seat: Callable[[], Seat]) -> MCPServer:
         limit: Annotated[int, Field(ge=1, le=50), _OPTIONAL] = 10,
     ) -> RecallResult:
         """Search what is remembered about the user. Gives the closest memories, best first, with their ids."""
-        memory, project, agent_id = seat()
-        result = await _told(memory.search(query, limit=limit, project=project, agent_id=agent_id))
+        memory, project, agent_id, spaces, _ = seat()
+        result = await _told(memory.search(query, limit=limit, project=project, agent_id=agent_id, spaces=spaces))
         return RecallResult(
             memories=[Recalled.of(found) for found in result.memories], warning=incomplete(result) or None
         )
@@ -89,8 +94,9 @@ def build_server(seat: Callable[[], Seat]) -> MCPServer:
         max_tokens: Annotated[int, Field(ge=50, le=20_000), _OPTIONAL] = 1500,
     ) -> str:
         """Get one block with the user's standing preferences and the memories that bear on a task."""
-        memory, project, agent_id = seat()
-        found = await _told(memory.context(query or None, max_tokens=max_tokens, project=project, agent_id=agent_id))
+        memory, project, agent_id, spaces, _ = seat()
+        asked = memory.context(query or None, max_tokens=max_tokens, project=project, agent_id=agent_id, spaces=spaces)
+        found = await _told(asked)
         return "\n".join(filter(None, [found.prompt, incomplete(found)])) or "No memory bears on this."
 
     @server.tool(annotations=_ADDS)
@@ -104,18 +110,27 @@ def build_server(seat: Callable[[], Seat]) -> MCPServer:
         ] = "",
     ) -> Recalled:
         """Keep something for later conversations, word for word. Never store passwords or keys."""
-        memory, project, agent_id = seat()
+        memory, project, agent_id, _, space = seat()
         home = None if type in PERSONAL_TYPES else project
-        written = memory.remember(text, type=type, key=key or None, project=home, agent_id=agent_id)
+        written = memory.remember(text, type=type, key=key or None, project=home, agent_id=agent_id, space=space)
         return Recalled.of(await _told(written))
 
     @server.tool(annotations=_DELETES, structured_output=False)
     async def forget(memory_id: Annotated[str, Field(description="An id from search_memories or remember.")]) -> str:
         """Delete a memory for good, and take what it says out of the remembered passages."""
-        gone = await _told(seat().memory.forget(memory_id))
+        gone = await _told(_forget(seat(), memory_id))
         return f"Forgot {memory_id}." if gone else f"{memory_id} was gone already."
 
     return server
+
+
+async def _forget(seat: Seat, memory_id: str) -> Memory | None:
+    try:
+        return await seat.memory.forget(memory_id)
+    except NotFound:
+        if seat.space is None:
+            raise
+        return await seat.memory.forget(memory_id, user_id=seat.memory.user_id, space=seat.space)
 
 
 async def _told(call: Awaitable[T]) -> T:

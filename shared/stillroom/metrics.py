@@ -37,6 +37,8 @@ MEMORIES_INDEXED = Counter("stillroom_memories_indexed", "Points written to or r
 REPAIR_DUE = Gauge("stillroom_repair_due", "1 from a restart or failover of the bus until the repair sweep has run.")
 REPAIRED = Counter("stillroom_repaired", "Memories that a repair found missing or outdated in Qdrant.")
 
+WEBHOOKS = Counter("stillroom_webhooks", "Tries to send an event to the webhook: sent or failed.", ["outcome"])
+
 TRACES = Counter("stillroom_traces", "Traces written, or dropped because the buffer was full.", ["outcome"])
 EVIDENCE = Counter("stillroom_evidence", "Feedback and trajectories accepted.", ["model"])
 LEARNING_DECISIONS = Counter("stillroom_learning_decisions", "Challengers promoted or declined.", ["model", "outcome"])

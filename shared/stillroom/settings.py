@@ -104,6 +104,11 @@ class Settings(EnvSettings):
     message_ttl_days: float | None = Field(None, gt=0)
     """Erase messages, and all that derives from them, this long after they were stored. Unset: keep them."""
 
+    webhook_url: str | None = Field(None, pattern=r"^https?://[^/\s?#]+\S*$", repr=False)
+    """Where to send an event for each change to a memory, of every tenant. It needs `STILLROOM_WEBHOOK_SECRET`."""
+    webhook_secret: str | None = Field(None, repr=False)
+    """Signs those events: `whsec_` and then 24 to 64 random bytes in base64."""
+
     max_attempts: int = Field(6, ge=3)
     """Deliveries of one entry before it becomes a dead letter."""
     reclaim_seconds: float = Field(10, ge=0.5)

@@ -7,13 +7,15 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from tests.bench import contexts, costs, crowds, growth, reads, recall, writes
+from tests.bench import contexts, costs, crowds, growth, reads, recall, spaces, writes
 from tests.support.stack import start_stack
 
 ON_ONE_STACK = (writes.one_message, reads.warm, reads.many_users, reads.cold, costs.memory)
 ON_ONE_STACK += (
     costs.unit_costs,
     growth.growth,
+    spaces.spaces,
+    spaces.large_space,
     writes.accepting,
     writes.live_during_import,
     crowds.hogs,

@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from stillroom.errors import NotAllowed, Overloaded
+from stillroom.model.admin import KeyRequest
 from stillroom.settings import Settings
 from stillroom.stores.keys import Keys
 from stillroom.stores.mongo import Mongo
@@ -14,7 +15,7 @@ from stillroom_gateway.settings import GatewaySettings
 async def test_each_key_has_a_rate_limit_of_its_own(mongo_url):
     keys = Keys(Mongo(Settings(mongo_url=mongo_url, mongo_database=uuid.uuid4().hex)))
     keyring = Keyring(keys, GatewaySettings(rate_limit=0.01))
-    greedy, modest = [f"Bearer {(await keys.create('shop', 'read')).key}" for _ in range(2)]
+    greedy, modest = [f"Bearer {(await keys.create('shop', KeyRequest(scope='read'))).key}" for _ in range(2)]
     await keyring.caller(greedy)
     with pytest.raises(Overloaded, match="STILLROOM_RATE_LIMIT") as refusal:
         await keyring.caller(greedy)

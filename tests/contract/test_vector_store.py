@@ -17,7 +17,7 @@ from stillroom.model.memories import Entity
 from stillroom.model.owner import Owner
 from stillroom.model.view import View
 from stillroom.settings import Settings
-from stillroom.stores.qdrant.catalogue import Space
+from stillroom.stores.qdrant.catalogue import VectorSpace
 from stillroom.stores.vectors import IndexReplaced, VectorStore
 from tests.support.vectors import DIMENSION, START, item, sparse_query, texts, vector_of
 
@@ -254,7 +254,7 @@ async def test_replicas_that_start_together_share_one_index_and_other_embedders_
 async def test_writes_and_erases_reach_an_index_that_is_being_built(backend, owner):
     async with stores(backend, 2) as (live, builder):
         await live.prepare("words", DIMENSION)
-        target, space = live.catalogue.name(1), Space("words", DIMENSION)
+        target, space = live.catalogue.name(1), VectorSpace("words", DIMENSION)
         await live.catalogue.create(target, space)
         builder.use(target, space)
         await live.write([item(owner, "canoe"), item(owner, "kiln", id="kiln")])
@@ -270,7 +270,7 @@ async def test_a_service_waits_rather_than_mixing_its_vectors_into_a_replaced_in
     async with stores(backend) as (old,):
         await old.prepare("first", DIMENSION)
         target = old.catalogue.name(1)
-        await old.catalogue.create(target, Space("second", DIMENSION))
+        await old.catalogue.create(target, VectorSpace("second", DIMENSION))
         await old.write([item(owner, "while it is being built")])
         await old.catalogue.switch(target)
         for call in (old.write([item(owner, "canoe")]), find(old, owner, "canoe"), old.ping(), old.check_embedder()):

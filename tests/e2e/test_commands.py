@@ -221,3 +221,32 @@ def test_what_mem0_held_is_imported_once_with_its_users_dates_and_metadata(run, 
         assert kept.valid_from.isoformat().startswith("2025-03-01")
         assert [one.text for one in memory.search("rowing", user_id=user)] == ["Rows on Sundays"]
     assert "is not JSON" in run("import", "--from", "mem0", "-", typed=str([tea]), status=1).err
+
+
+def test_documents_are_put_in_replaced_and_taken_out(run, tmp_path, user):
+    (tmp_path / "docs").mkdir()
+    guide, space = tmp_path / "docs/guide.md", ("--space", user)
+    guide.write_text("# Kilns\nFire slowly.\n# Glazes\nStir first.\n", "utf-8-sig", newline="\r\n")
+    (tmp_path / "docs/old.txt").write_text("Café", "utf-16")
+    ran = run("add", "--file", "docs", *space, status=1)
+    assert "docs/guide.md: 2 passages added" in ran.out and "old.txt: It is not UTF-8" in ran.err
+    guide.write_text("# Kilns\nFire slowly.\n# Glazes\nSieve first.\n")
+    assert "1 passage added, 1 removed, 1 unchanged" in run("add", "--file", guide, *space).out
+    found = run("context", "how do I prepare a glaze?", *space).out
+    assert "Sieve" in found and "Stir" not in found and user in run("spaces", "-n", 0).out
+    assert [one["type"] for one in run.json("changes", *space)["changes"]] == ["added"] * 3 + ["removed"]
+    run("import", "-", "--space", f"{user}2", typed=run("export", *space).out)
+    assert "2 memories" in run("erase", "document", "docs/guide.md", *space, "-y").out
+    assert [len(run.json("memories", "--space", name)["memories"]) for name in (user, f"{user}2")] == [0, 2]
+    assert "2 memories" in run("erase", "space", f"{user}2", "-y").out
+
+
+def test_a_policy_is_set_in_parts_and_a_profile_follows_it(run, keyed_stack, with_key):
+    admin = ("--url", keyed_stack.url, "--key", with_key().key["key"])
+    run("policy", "set", "--never", "health", *admin)
+    run("policy", "set", "--field", "home=where they live", *admin)
+    assert run.json("policy", "show", *admin)["never_remember"] == ["health"]
+    run("add", "I live in Leeds. I have asthma.", *admin)
+    profile = run("profile", *admin).out
+    assert "[about home] Lives in Leeds." in profile and "asthma" not in profile
+    assert run.json("policy", "set", "--never", "", *admin)["never_remember"] == []

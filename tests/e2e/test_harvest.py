@@ -281,3 +281,11 @@ def test_what_one_tenant_or_user_harvested_is_hidden_from_another(harvest, still
         with pytest.raises(Forbidden):
             harvest("--key", others, "--dry-run", url=keyed.url)
         assert harvest("--key", tenants, url=keyed.url).added == (1, 2)
+
+
+def test_a_harvest_fills_a_space_apart_from_the_users_own(harvest, api, user, tmp_path):
+    (tmp_path / "log.jsonl").write_text(t.lines(*t.claude_log([DECISION, "Good choice."])))
+    assert [harvest("--space", user).added for _ in range(2)] == [(1, 2), (0, 0)]
+    own, shared = (api.get("/v1/memories", params={name: user}).json()["memories"] for name in ("user_id", "space"))
+    assert not own and {memory["user_id"] for memory in shared} == {user}
+    assert harvest().added == (1, 2)

@@ -94,3 +94,16 @@ def test_the_hook_gives_an_agent_its_own_project(stack, ana, capsys, monkeypatch
     assert "Tuesdays" in out and "Sundays" not in out
     with dead_address() as address:
         assert run(*words, "--url", f"http://{address}", typed=event).out == ""
+
+
+async def test_one_header_reads_spaces_and_only_the_other_writes(keyed_stack, with_key):
+    ana, url = Person(admin := with_key()), keyed_stack.url
+    Person(admin).write("We deploy on Tuesdays.", space="team")
+    async with over_http(url, admin.key["key"], User=ana.id, Spaces="docs, team") as call:
+        assert "Tuesdays" in (await call("get_context", {"query": "When do we deploy?"})).content[0].text
+        await call("remember", {"text": "My desk is by the window."})
+    async with over_http(url, admin.key["key"], User=ana.id, Space="team") as call:
+        assert "Tuesdays" not in (await call("get_context", {"query": "When do we deploy?"})).content[0].text
+        kept = (await call("remember", {"text": "Standup is at ten."})).structured_content
+        assert [one["id"] for one in ana.memories(space="team")] == [kept["id"]] and len(ana.memories()) == 1
+        assert not (await call("forget", {"memory_id": kept["id"]})).is_error

@@ -1,5 +1,6 @@
 """Nothing of one tenant or user reaches another. The routes come from the OpenAPI document, so none can be missed."""
 
+import copy
 import json
 from unittest.mock import Mock
 
@@ -20,7 +21,7 @@ ROUTES = [
     for method in operations
     if path.startswith(GUARDED)
 ]
-READS_BY_POST = ("context", "search", "route", "lookup", "sift", "remembered", "mcp")
+READS_BY_POST = ("context", "search", "route", "lookup", "sift", "remembered", "mcp", "ask")
 _AS_ANA = {"X-Stillroom-User": "ana", "Accept": "application/json, text/event-stream"}
 
 
@@ -35,6 +36,10 @@ class Victim:
         self.word, self.client, ana = rare_word(), client, Person(client, "ana")
         self.ana = ana
         receipt = ana.say({"role": "user", "id": "m1", "content": f"My parrot is called {self.word}."}, title=self.word)
+        ana.say(f"Our parrot is called {self.word}.", space="club", title=self.word)
+        ok(client.put("/v1/documents", json={"space": "club", "name": "a" * 32, "text": self.word}))
+        ok(client.put("/v1/policy", json={"guidance": self.word}))
+        self.headers = _AS_ANA
         ana.open("s1")
         trace_id = ana.search(f"parrot {self.word}")["trace_id"]
         with bus_of(stack) as bus:
@@ -61,11 +66,13 @@ class Victim:
         self.before = self.state()
 
     def state(self):
-        lists = [ok(self.client.get(path)) for path in ("/v1/dead", "/v1/keys", "/v1/users")]
-        return self.ana.export(), lists
+        lists = [ok(self.client.get(path)) for path in ("/v1/dead", "/v1/keys", "/v1/users", "/v1/policy")]
+        return self.ana.export(), self.client.get("/v1/spaces/club/export").text, lists
 
     def value_for(self, name, schema):
         schema = resolved(schema)
+        if name == "space":
+            return "club"
         if name in self.values and schema.get("type") != "integer":
             return self.values[name]
         if "anyOf" in schema or "enum" in schema:
@@ -98,8 +105,10 @@ class Victim:
             body = json.dumps(self.body_for(resolved(content["application/json"]["schema"])))
         else:
             body = self.before[0].replace(self.word, "intruder").replace('"m1"', '"m2"') if content else None
+        if path.endswith("{space}/import"):
+            given["query"]["user_id"] = self.values["user_id"]
         response = client.request(
-            method, path.format(**given["path"]), params=given["query"], content=body, headers=_AS_ANA
+            method, path.format(**given["path"]), params=given["query"], content=body, headers=self.headers
         )
         assert response.status_code != 422, f"the test must learn to call this route: {response.text}"
         return response
@@ -123,7 +132,7 @@ def test_another_tenant_can_neither_read_nor_change_anything(parties, method, pa
     victim, other_tenant, _ = parties
     response = victim.attack(other_tenant, method, path)
     assert victim.word not in response.text and victim.values["key_id"] not in response.text
-    if "{" in path and "{user_id}" not in path:
+    if "{" in path and "{user_id}" not in path and "{space}" not in path:
         assert not response.is_success
     assert victim.state() == victim.before
 
@@ -136,6 +145,37 @@ def test_a_key_bound_to_another_user_can_neither_read_nor_change_anything(partie
     if "{" in path or method != "GET":
         assert not response.is_success
     assert victim.state() == victim.before
+
+
+@pytest.fixture(scope="module")
+def in_the_space(parties):
+    """The victim's space, with Ben's id wherever a call takes a user's."""
+    victim = copy.copy(parties[0])
+    [fact] = victim.ana.facts(space="club")
+    victim.values = victim.values | {"user_id": "ben", "space": "club", "spaces": ["club"], "memory_id": fact["id"]}
+    victim.headers = _AS_ANA | {"X-Stillroom-User": "ben", "X-Stillroom-Spaces": "club", "X-Stillroom-Space": "club"}
+    return victim
+
+
+@pytest.mark.parametrize(("method", "path"), ROUTES)
+def test_whoever_is_no_member_can_neither_read_nor_change_a_space(parties, in_the_space, method, path):
+    victim, operation = in_the_space, DOCUMENT["paths"][path][method.lower()]
+    before = victim.state()[1]
+    for client in parties[1:]:
+        response = victim.attack(client, method, path)
+        assert victim.word not in response.text
+    body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
+    names = {*resolved(body).get("properties", ()), *(one["name"] for one in operation.get("parameters", ()))}
+    if names & {"space", "spaces"} or path == "/mcp":
+        assert response.status_code == 403
+    assert victim.state()[1] == before
+
+
+@pytest.mark.parametrize("path", ["/v1/context", "/v1/search", "/v1/memories/{memory_id}", "/mcp"])
+def test_the_same_calls_by_a_member_do_reach_the_space(in_the_space, with_key, path):
+    victim, spaces = in_the_space, {"read_spaces": ["club"], "write_spaces": ["club"]}
+    member = with_key("write", victim.values["tenant"], user_id="ben", **spaces)
+    assert victim.word in victim.attack(member, "GET" if ("GET", path) in ROUTES else "POST", path).text
 
 
 @pytest.mark.parametrize("path", ["/v1/context", "/v1/search", "/v1/memories", "/v1/dead/{letter_id}", "/mcp"])

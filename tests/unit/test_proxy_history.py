@@ -5,15 +5,19 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stillroom_gateway.proxy.replies import StreamedReply, reply_in
 
 from stillroom.model.fields import MAX_MESSAGE_BYTES, now
+from stillroom_gateway.proxy.dialects.chat import ChatCompletions
 from stillroom_gateway.proxy.history import aligned, chained, session_of, turns_in
+
+CHAT = ChatCompletions()
 
 
 def turns(*texts):
     """The user and the assistant take turns."""
-    return turns_in([{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)], now())
+    return turns_in(
+        [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)], CHAT.messages, now()
+    )
 
 
 def stored(history):
@@ -36,9 +40,9 @@ def test_a_reply_that_the_application_reshaped_is_the_same_turn(resent):
 
 def test_the_session_comes_from_the_user_and_their_first_words_alone():
     dressed = [{"role": "system", "content": "It is noon."}, {"role": "assistant", "content": "Hello!"}]
-    assert session_of("ana", turns_in([*dressed, {"role": "user", "content": "Hi"}], now())) == session_of(
-        "ana", turns("Hi", "Hello", "Bye")
-    )
+    assert session_of(
+        "ana", turns_in([*dressed, {"role": "user", "content": "Hi"}], CHAT.messages, now())
+    ) == session_of("ana", turns("Hi", "Hello", "Bye"))
     assert len({session_of(user, turns(text)) for user in ("ana", "bea") for text in ("Hi", "Ho")}) == 4
 
 
@@ -67,7 +71,7 @@ _FIELDS = dict.fromkeys(["content", "name", "tool_calls", "tool_call_id", "metad
 
 @given(st.fixed_dictionaries({"role": st.sampled_from(["user", "assistant", "tool", "function"])}, optional=_FIELDS))
 def test_any_shape_of_message_can_be_recorded(raw):
-    for turn in turns_in([raw], now()):
+    for turn in turns_in([raw], CHAT.messages, now()):
         assert turn.message(message_id := chained([turn])[0]).id == message_id
 
 
@@ -82,15 +86,15 @@ def test_a_streamed_reply_is_the_first_choice_however_the_bytes_are_cut(size):
     rest = {"tool_calls": [{"index": 0, "function": {"arguments": "}"}}]}
     texts = [(0, {"content": "陶"}), (1, {"content": "other"}), (0, {"content": "艺"})]
     data = b": comment\n\n" + events(*texts, *((0, d) for call in calls for d in ({"tool_calls": [call]}, rest)))
-    reply = StreamedReply()
+    reply = CHAT.stream()
     for start in range(0, len(data), size):
         reply.feed(data[start : start + size])
     whole = [{"id": name, "type": "function", "function": {"name": name, "arguments": "{}"}} for name in "ab"]
-    assert reply.message() == {"role": "assistant", "content": "陶艺", "tool_calls": whole}
+    assert CHAT.reply(reply.answer()) == [{"role": "assistant", "content": "陶艺", "tool_calls": whole}]
 
 
 @pytest.mark.parametrize("end", [b"", b'data: {"error": {"message": "x"}}\n\ndata: [DONE]\n\n', b"data: [1]\n\n"])
 def test_a_reply_that_is_unfinished_or_misshapen_is_not_recorded(end):
-    reply = StreamedReply()
+    reply = CHAT.stream()
     reply.feed(events((0, {"content": "Half"}), end=end))
-    assert (reply.message(), reply_in(end)) == (None, None)
+    assert reply.broken or reply.answer() is None

@@ -1,13 +1,15 @@
 from datetime import datetime
 from itertools import islice
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from stillroom.errors import StillroomError
 from stillroom_cli.common import show, wants_json
+from stillroom_cli.documents import add_documents
 from stillroom_cli.options import Agent, Metadata, Project, metadata_of, project_named, text_or_stdin
-from stillroom_cli.shared_options import Commands, UserClient
+from stillroom_cli.shared_options import Commands, OwnerClient
 from stillroom_cli.views import memory_table
 
 app = Commands()
@@ -15,24 +17,42 @@ app = Commands()
 
 @app.command()
 def add(
-    memory: UserClient,
-    words: Annotated[list[str], typer.Argument(help="What was said, or `-` for standard input.")],
+    memory: OwnerClient,
+    words: Annotated[list[str] | None, typer.Argument(help="What was said, or `-` for standard input.")] = None,
+    file: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--file", "-f", exists=True, help="A Markdown or text document, or a folder of them. May be repeated."
+        ),
+    ] = None,
     session: Annotated[str, typer.Option("--session", "-s", help="The conversation that it belongs to.")] = "default",
     role: Annotated[Literal["user", "assistant"], typer.Option(help="Who said it.")] = "user",
     at: Annotated[str | None, typer.Option(help="When it was said, in ISO 8601. Default: now.")] = None,
     note: Annotated[bool, typer.Option("--note", help="Keep the text word for word as one memory.")] = False,
     note_key: Annotated[str | None, typer.Option(help="A name for the note. Using it again replaces it.")] = None,
+    expires: Annotated[str | None, typer.Option(help="When the note stops being recalled, in ISO 8601.")] = None,
     project: Project = None,
     agent: Agent = None,
     metadata: Metadata = None,
     wait: Annotated[bool, typer.Option(help="Wait until its memories are searchable.")] = True,
 ) -> None:
-    """Publish a chat message and show the facts drawn from it, or with --note write a memory yourself."""
-    text, project, tags = text_or_stdin(" ".join(words)), project_named(project), metadata_of(metadata)
+    """Publish a chat message and show the facts drawn from it, write a --note, or put in a document with --file.
+
+    A document is named by its path as you give it, and the same path again replaces it.
+    """
+    project, tags = project_named(project), metadata_of(metadata)
+    if file:
+        if words or note or note_key or at or expires:
+            raise StillroomError("--file takes no words, --note, --at or --expires. Repeat --file for each file.")
+        add_documents(memory, file, project, tags)
+        return
+    text = text_or_stdin(" ".join(words or ()))
+    if expires and not (note or note_key):
+        raise StillroomError("Only a note can expire. Add --note.")
     if note or note_key:
-        if at:
-            raise StillroomError("--at dates a message, not a note. Leave out one or the other.")
-        written = memory.remember(text, key=note_key, project=project, agent_id=agent, metadata=tags)
+        written = memory.remember(
+            text, key=note_key, project=project, agent_id=agent, metadata=tags, created_at=at, expires_at=expires
+        )
         show(written, memory_table([written]))
         return
     # With this machine's zone, so that "yesterday" is the speaker's yesterday.

@@ -6,7 +6,20 @@ import typer
 
 from stillroom.errors import StillroomError
 from stillroom_cli.common import Key, Url, User, connect_as, count, note, show, wants_json
-from stillroom_cli.options import Agent, AsOf, Project, project_named, text_or_stdin
+from stillroom_cli.options import (
+    After,
+    Agent,
+    AsOf,
+    Before,
+    Filter,
+    Metadata,
+    Project,
+    Spaces,
+    Types,
+    metadata_of,
+    project_named,
+    text_or_stdin,
+)
 from stillroom_cli.shared_options import Commands
 from stillroom_cli.views import warn_if_incomplete
 
@@ -25,6 +38,12 @@ def context(
     project: Project = None,
     agent: Agent = None,
     as_of: AsOf = None,
+    spaces: Spaces = None,
+    types: Types = None,
+    metadata: Metadata = None,
+    filter: Filter = None,
+    after: After = None,
+    before: Before = None,
     hook: Annotated[
         bool,
         typer.Option(
@@ -47,6 +66,12 @@ def context(
                 project=project_named(project),
                 agent_id=agent,
                 as_of=as_of,
+                spaces=spaces,
+                types=types,
+                metadata=metadata_of(metadata),
+                filter=metadata_of(filter, "--filter"),
+                after=after,
+                before=before,
             )
     except StillroomError as error:
         if not hook:

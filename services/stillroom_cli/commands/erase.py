@@ -2,8 +2,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillroom_cli.common import Yes, confirm, count, one_line, remark, show
-from stillroom_cli.shared_options import Client, Commands, UserClient
+from stillroom_cli.common import Yes, confirm, count, one_line, remark, show, whose
+from stillroom_cli.options import Project, project_named
+from stillroom_cli.shared_options import Client, Commands, OwnerClient
 
 if TYPE_CHECKING:
     from stillroom.model.api import Erased
@@ -20,7 +21,7 @@ def erase_user(memory: Client, user_id: Annotated[str, typer.Argument(help="The 
 
 @app.command("session")
 def erase_session(
-    memory: UserClient, session_id: Annotated[str, typer.Argument(help="The session.")], yes: Yes = False
+    memory: OwnerClient, session_id: Annotated[str, typer.Argument(help="The session.")], yes: Yes = False
 ) -> None:
     """Erase a session, its messages and their memories."""
     confirm(f"Erase the session {session_id} of {memory.user_id}?", yes)
@@ -29,7 +30,7 @@ def erase_session(
 
 @app.command("message")
 def erase_message(
-    memory: UserClient,
+    memory: OwnerClient,
     message_id: Annotated[str, typer.Argument(help="An id from `stillroom sessions SESSION`.")],
     session: Annotated[str, typer.Option("--session", "-s", help="Its session.")],
     yes: Yes = False,
@@ -41,7 +42,7 @@ def erase_message(
 
 @app.command("memory")
 def erase_memory(
-    memory: UserClient,
+    memory: OwnerClient,
     memory_id: Annotated[str, typer.Argument(help="An id from `stillroom memories`.")],
     episodes: Annotated[bool, typer.Option(help="Also take what a fact says out of episodes.")] = True,
     yes: Yes = False,
@@ -54,6 +55,27 @@ def erase_memory(
     gone = memory.forget(memory_id, episodes=episodes)
     text = f"Erased the memory {memory_id}." if gone else f"The memory {memory_id} was gone already."
     show(Erased(memories=1 if gone else 0), text)
+
+
+@app.command("document")
+def erase_document(
+    memory: OwnerClient,
+    name: Annotated[str, typer.Argument(help="The name that `stillroom add --file` gave it.")],
+    project: Project = None,
+    yes: Yes = False,
+) -> None:
+    """Erase every passage of a document."""
+    from stillroom.model.api import Erased
+
+    confirm(f"Erase the document {name} of {whose(memory)}?", yes)
+    _report(Erased(memories=memory.remove_document(name, project=project_named(project)).removed))
+
+
+@app.command("space")
+def erase_space(memory: Client, space: Annotated[str, typer.Argument(help="The space.")], yes: Yes = False) -> None:
+    """Erase all that is in a space, whoever said it."""
+    confirm(f"Erase everything in the space {space}?", yes)
+    _report(memory.erase_space(space))
 
 
 @app.command("tenant")

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import count, show
-from stillroom_cli.shared_options import Commands, UserClient
+from stillroom_cli.common import count, show, whose
+from stillroom_cli.shared_options import Commands, OwnerClient
 from stillroom_cli.terminal import safe_json
 
 app = Commands()
@@ -17,15 +17,15 @@ app = Commands()
 
 @app.command()
 def export(
-    memory: UserClient,
+    memory: OwnerClient,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="The file. Default: standard output.")
     ] = None,
 ) -> None:
-    """Write all of a user's sessions, messages and memories as JSON Lines."""
-    records = memory.export_user()
+    """Write all of a user's or a space's sessions, messages and memories as JSON Lines."""
+    records = memory.export_space(memory.space) if memory.space else memory.export_user()
     if (head := next(records, None)) is None:  # a mistyped name must not replace a good export with nothing
-        raise StillroomError(f"{memory.user_id} has no data, so nothing was written. Check --user.")
+        raise StillroomError(f"Nothing was written, since {whose(memory)} has no data. Check --user and --space.")
     lines = (safe_json(line).encode() for line in chain([head], records))
     if output is None or str(output) == "-":
         sys.stdout.buffer.writelines(lines)

@@ -40,6 +40,7 @@ def harvest(
     paths: Paths = None,
     file: Annotated[list[Path] | None, typer.Option("--file", "-f", help="A file to read. May be repeated.")] = None,
     user: User = None,
+    space: Annotated[str | None, typer.Option(help="Put the conversations in this space, under --user.")] = None,
     user_per_record: Annotated[
         bool,
         typer.Option(
@@ -86,9 +87,9 @@ def harvest(
     options = Options(name, user is not None, user_per_record, dry_run, afresh, limit, read_notes(notes), unpack_limit)
     with connect(url, key) as memory:
         if install_timer:
-            _install(_command(paths, notes, options, memory.url), key, settings)
+            _install(_command(paths, notes, options, memory.url) + (["--space", space] if space else []), key, settings)
             return
-        ledger = Ledger(memory, settings.harvest_patience_seconds, wait_for_stack)
+        ledger = Ledger(memory, settings.harvest_patience_seconds, wait_for_stack, space)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         if watch:
             with suppress(KeyboardInterrupt):

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from stillroom.errors import StillroomError
-from stillroom_cli.common import User, count, show, user_or_login
+from stillroom_cli.common import Space, User, count, show, user_or_login, whose
 from stillroom_cli.shared_options import Client, Commands
 
 app = Commands()
@@ -20,18 +20,21 @@ def load(
     memory: Client,
     file: Annotated[typer.FileBinaryRead, typer.Argument(help="An export, or `-` for standard input.")],
     user: User = None,
+    space: Space = None,
     source: Annotated[
         Literal["stillroom", "mem0"],
         typer.Option("--from", help="`mem0` reads what Mem0's `get_all` returns, as JSON."),
     ] = "stillroom",
 ) -> None:
-    """Load the file that `stillroom export` wrote into the memory of --user. Loading it twice doubles nothing.
+    """Load the file that `stillroom export` wrote into --user or --space. Loading it twice doubles nothing.
 
     With `--from mem0`, each memory goes to the user that it names, and to --user only if it names none.
     """
     if source == "mem0":
+        if space is not None:
+            raise StillroomError("--from mem0 fills users' own memories. Leave --space out.")
         return _load_mem0(memory, file.read(), user)
-    memory.user_id = user_or_login(user)
+    memory.user_id, memory.space = user_or_login(user) if space is None else user, space
     return _load_export(memory, file)
 
 
@@ -51,7 +54,9 @@ def _load_export(memory: Client, file: Iterable[bytes]) -> None:
     sent = 0
     for part in _parts(file):
         try:
-            total.update(memory.import_user(part).model_dump())
+            space, user_id = memory.space, memory.user_id
+            done = memory.import_user(part) if space is None else memory.import_space(part, space, user_id=user_id)
+            total.update(done.model_dump())
         except StillroomError as error:
             if not sent:
                 raise
@@ -62,7 +67,7 @@ def _load_export(memory: Client, file: Iterable[bytes]) -> None:
         raise StillroomError("The export is empty, so nothing was imported. Make it again with `stillroom export`.")
     done = Imported(**total)
     counts = f"{count(done.sessions, 'session')}, {count(done.messages, 'message')}"
-    show(done, f"Imported {counts} and {count(done.memories, 'memory', 'memories')} for {memory.user_id}.")
+    show(done, f"Imported {counts} and {count(done.memories, 'memory', 'memories')} for {whose(memory)}.")
 
 
 def _parts(lines: Iterable[bytes]) -> Iterator[list[bytes]]:

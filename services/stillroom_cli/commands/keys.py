@@ -16,9 +16,13 @@ def create(
     tenant: Annotated[str | None, typer.Option(help="Its tenant. Default: that of your own key.")] = None,
     user: Annotated[str | None, typer.Option("--user", "-u", help="Let it reach this user only.")] = None,
     name: Annotated[str | None, typer.Option(help="A label, to know it by in the list.")] = None,
+    read_space: Annotated[list[str] | None, typer.Option(help="With --user, a space to read. May be repeated.")] = None,
+    write_space: Annotated[list[str] | None, typer.Option(help="The same for a space to write to.")] = None,
 ) -> None:
     """Make a key, and print it this once. The first key locks the gateway, so it must be an admin key."""
-    made = memory.create_key(scope, tenant=tenant, user_id=user, name=name)
+    made = memory.create_key(
+        scope, tenant=tenant, user_id=user, name=name, read_spaces=read_space, write_spaces=write_space
+    )
     show(made, made.key)  # alone on standard output, for KEY=$(stillroom keys create)
     if not wants_json():
         reach = f"the tenant {made.tenant}" + (f" and the user {made.user_id}" if made.user_id else "")

@@ -6,7 +6,7 @@ import typer
 from stillroom.errors import StillroomError
 from stillroom_cli.common import count, first, note, say, show, show_list, table
 from stillroom_cli.options import Limit, listing_group
-from stillroom_cli.shared_options import Client, UserClient
+from stillroom_cli.shared_options import Client, OwnerClient
 from stillroom_cli.views import memory_sheet
 
 app = listing_group("Approve or reject the facts that STILLROOM_REVIEW=on has staged.")
@@ -19,29 +19,32 @@ _NOTHING = "No facts wait for review. New facts are staged only with STILLROOM_R
 
 
 @app.command("list")
-def list_staged(memory: UserClient, everyone: Everyone = False, limit: Limit = 100) -> None:
+def list_staged(memory: OwnerClient, everyone: Everyone = False, limit: Limit = 100) -> None:
     """List the staged facts."""
     facts = first(memory.staged(everyone=everyone), limit)
-    rows = [[fact.id, fact.user_id, fact.type, f"{fact.importance:.1f}", fact.text] for fact in facts]
+    rows = [
+        [fact.id, fact.user_id, fact.type + f" in {fact.space}" * bool(fact.space), f"{fact.importance:.1f}", fact.text]
+        for fact in facts
+    ]
     show_list("memories", facts, table(["ID", "USER", "TYPE", "IMPORTANCE", "TEXT"], rows), _NOTHING)
 
 
 @app.command()
-def approve(memory: UserClient, ids: Ids = None, all: All = False) -> None:
+def approve(memory: OwnerClient, ids: Ids = None, all: All = False) -> None:
     """Let staged facts be recalled, and supersede older ones."""
     done = [memory.approve(memory_id) for memory_id in _chosen(memory, ids, all)]
     show({"memories": done}, f"Approved {count(len(done), 'fact')}.")
 
 
 @app.command()
-def reject(memory: UserClient, ids: Ids = None, all: All = False) -> None:
+def reject(memory: OwnerClient, ids: Ids = None, all: All = False) -> None:
     """Turn staged facts down. A replay does not bring them back."""
     done = [memory.reject(memory_id) for memory_id in _chosen(memory, ids, all)]
     show({"memories": done}, f"Rejected {count(len(done), 'fact')}.")
 
 
 @app.command(has_format=False)
-def ask(memory: UserClient, everyone: Everyone = False) -> None:
+def ask(memory: OwnerClient, everyone: Everyone = False) -> None:
     """Go through the staged facts one by one, each with its quote."""
     from stillroom import Conflict, NotFound
 
@@ -53,7 +56,7 @@ def ask(memory: UserClient, everyone: Everyone = False) -> None:
         if answer != "skip":
             try:
                 (memory.approve if answer == "approve" else memory.reject)(
-                    fact.id, user_id=fact.user_id, if_status="staged"
+                    fact.id, user_id=fact.user_id, space=fact.space, if_status="staged"
                 )
                 decided += 1
             except (NotFound, Conflict):

@@ -3,7 +3,21 @@ from typing import Annotated
 import typer
 
 from stillroom_cli.common import remark, show
-from stillroom_cli.options import Agent, AsOf, KindOption, Metadata, Project, metadata_of, project_named, text_or_stdin
+from stillroom_cli.options import (
+    After,
+    Agent,
+    AsOf,
+    Before,
+    Filter,
+    KindOption,
+    Metadata,
+    Project,
+    Spaces,
+    Types,
+    metadata_of,
+    project_named,
+    text_or_stdin,
+)
 from stillroom_cli.shared_options import Commands, UserClient
 from stillroom_cli.views import memory_table, warn_if_incomplete
 
@@ -16,11 +30,15 @@ def search(
     query: Annotated[list[str], typer.Argument(help="What to look for, or `-` for standard input.")],
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=200, help="The most to show.")] = 10,
     kind: KindOption = None,
-    types: Annotated[list[str] | None, typer.Option("--type", help="Only this type. May be repeated.")] = None,
+    types: Types = None,
     project: Project = None,
     agent: Agent = None,
     metadata: Metadata = None,
     as_of: AsOf = None,
+    spaces: Spaces = None,
+    filter: Filter = None,
+    after: After = None,
+    before: Before = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show why each ranks where it does.")] = False,
     rerank: Annotated[bool, typer.Option("--rerank", help="Reorder the best with a slower model.")] = False,
 ) -> None:
@@ -34,6 +52,10 @@ def search(
         agent_id=agent,
         project=project_named(project),
         as_of=as_of,
+        spaces=spaces,
+        filter=metadata_of(filter, "--filter"),
+        after=after,
+        before=before,
         explain=explain,
         rerank=rerank,
     )

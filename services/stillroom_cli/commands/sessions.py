@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillroom_cli.common import first, one_line, safe, show_list, table
+from stillroom_cli.common import first, one_line, safe, show_list, table, whose
 from stillroom_cli.options import Limit
-from stillroom_cli.shared_options import Commands, UserClient
+from stillroom_cli.shared_options import Commands, OwnerClient
 
 if TYPE_CHECKING:
     from stillroom import Turn
@@ -15,7 +15,7 @@ app = Commands()
 
 @app.command()
 def sessions(
-    memory: UserClient,
+    memory: OwnerClient,
     session_id: Annotated[str | None, typer.Argument(help="Show this one's messages, oldest first.")] = None,
     limit: Limit = 100,
 ) -> None:
@@ -27,7 +27,7 @@ def sessions(
     found = first(memory.sessions(), limit)
     rows = [[session.session_id, session.updated_at, session.title] for session in found]
     text = table(["SESSION", "UPDATED", "TITLE"], rows)
-    show_list("sessions", found, text, f"{memory.user_id} has no sessions.")
+    show_list("sessions", found, text, f"{whose(memory)} has no sessions.")
 
 
 def _turn(turn: "Turn") -> str:

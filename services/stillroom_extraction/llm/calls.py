@@ -7,7 +7,7 @@ from stillroom.providers.chat import Chat, Declined, Prompt, TooLong
 from stillroom.providers.chat.replies import Items, NoAnswer, items_of
 from stillroom_extraction.llm.forgetting import request_of
 from stillroom_extraction.llm.grounding import claim_of
-from stillroom_extraction.llm.instructions import INSTRUCTIONS, schema_for
+from stillroom_extraction.llm.instructions import instructions_for, schema_for
 from stillroom_extraction.llm.material import Material
 from stillroom_extraction.llm.proposals import ForgetProposal, Proposal, parsed
 from stillroom_extraction.llm.quotes import Ungrounded
@@ -65,8 +65,11 @@ class LLMCalls:
         A reply that reaches the limit before its answer begins was spent on reasoning. The same call would be again,
         at the highest price that a call can have, so the model is asked just once more, to be brief.
         """
-        schema = schema_for(sum(len(turn.text) for turn in material.turns()))
-        for instructions in (INSTRUCTIONS, INSTRUCTIONS + _BE_BRIEF):
+        schema = schema_for(
+            sum(len(turn.text) for turn in material.turns()), (one.name for one in material.policy.types)
+        )
+        usual = instructions_for(material.policy)
+        for instructions in (usual, usual + _BE_BRIEF):
             reply = await self._chat.complete(
                 Prompt.of(instructions, material.as_json(found), self._max_tokens, schema)
             )

@@ -36,6 +36,9 @@ def claim_of(proposal: Proposal, material: Material) -> Claim:
     turns = material.turns()
     source, quote = located(proposal.quote, proposal.turn, turns)
     message = source.message
+    own_type = next((t.name for t in material.policy.types if t.name.lower() == (proposal.type or "").lower()), None)
+    if own_type:  # it is folded and ranked as a fact about the work at hand
+        proposal = proposal.model_copy(update={"type": "project"})
     if message.role == "assistant":
         proposal = _as_the_assistants(proposal, quote)
     kind = _type(proposal)
@@ -67,6 +70,7 @@ def claim_of(proposal: Proposal, material: Material) -> Claim:
         text=text,
         verbatim=bool(doubt),
         type=kind,
+        own_type=own_type,
         importance=_importance(proposal, kind),
         topics=list(dict.fromkeys(filter(None, proposal.topics or ())))[:MAX_TOPICS],
         constraint=bool(proposal.constraint or proposal.vital),

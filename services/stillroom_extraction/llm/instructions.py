@@ -1,8 +1,10 @@
 """What the model is asked for, and the shape of its reply."""
 
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from stillroom.model.memories import FactType, Topic
+from stillroom.model.policy import TenantPolicy
 from stillroom.remember.predicates import MANY_VALUED, SINGLE_VALUED
 from stillroom.remember.quality import MAX_CHARACTERS
 
@@ -75,6 +77,17 @@ When a user asks you to forget something, or not to remember it, report no fact 
 "Don't forget my dentist" and "forget it, I'll do it myself" ask for no such thing."""
 
 
+def instructions_for(policy: TenantPolicy) -> str:
+    """What a tenant adds comes last, so that a provider can cache the rest for all of them."""
+    types = _listed({one.name: one.description for one in policy.types})
+    added = [
+        f"This application has further types, which go before the usual ones where they fit: {types}." * bool(types),
+        f"Report no fact on these topics: {', '.join(sorted(policy.barred_topics))}." * bool(policy.never_remember),
+        f"The application's guidance on what to keep: {policy.guidance}" * bool(policy.guidance),
+    ]
+    return "\n\n".join(filter(None, [INSTRUCTIONS, *added]))
+
+
 def _object(**properties: dict[str, Any]) -> dict[str, Any]:
     """Strict structured output wants every property required and no others."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
@@ -96,7 +109,7 @@ def _choice(*names: str) -> dict[str, Any]:
     return {"type": "string", "enum": list(names)}
 
 
-def schema_for(characters: int) -> dict[str, Any]:
+def schema_for(characters: int, own_types: Iterable[str] = ()) -> dict[str, Any]:
     """The reply to so much text. Its bounds leave room for any true answer, and end a small model's loops."""
     phrase, sentence = min(characters + 20, 120), min(characters + 60, MAX_CHARACTERS)
     most = characters // _FEWEST_CHARACTERS_A_FACT + 1
@@ -108,7 +121,7 @@ def schema_for(characters: int) -> dict[str, Any]:
         quote=_string(sentence),
         also=_array({"type": "integer"}, MAX_ALSO),
         text=_string(sentence),
-        type=_choice(*get_args(FactType)),
+        type=_choice(*get_args(FactType), *own_types),
         topics=_array(_choice(*get_args(Topic)), MAX_TOPICS),
         constraint={"type": "boolean"},
         vital={"type": "boolean"},

@@ -4,12 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from stillroom.model.claims import Claim, Window
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
+from stillroom.model.policy import TenantPolicy
 from stillroom.providers.chat.redact import REMOVED, redacted
 from stillroom.providers.chat.support import content_words
 from stillroom.recall.quoting import shortened
@@ -48,6 +49,7 @@ class Material:
     """What to find facts in, oldest first."""
     known: Sequence[MemoryRecord] = ()
     notes: str = ""
+    policy: TenantPolicy = field(default_factory=TenantPolicy)
 
     def turns(self) -> list[Piece]:
         """The pieces among their context. The model cites them by position, from 1."""
@@ -59,8 +61,9 @@ class Material:
         return turns
 
     def facts_numbered(self, numbers: Sequence[int | None] | None) -> list[MemoryRecord]:
-        """The known facts that the model cites. A caller's own memory is never among them."""
-        return [fact for n, fact in enumerate(self.known, 1) if n in (numbers or ()) and fact.origin == "extracted"]
+        """The known facts that the model cites. A written memory or another member's is never among them."""
+        cited = (fact for n, fact in enumerate(self.known, 1) if n in (numbers or ()))
+        return [fact for fact in cited if fact.origin == "extracted" and fact.user_id == self.pieces[0].message.user_id]
 
     def as_json(self, found: Sequence[str] = ()) -> str:
         """JSON, so that no turn can pass for another turn or for an instruction."""
@@ -90,7 +93,7 @@ class Material:
         """The same without its background, or None if it has none."""
         if not (self.known or self.notes or any(piece.before for piece in self.pieces)):
             return None
-        return Material([replace(piece, before=()) for piece in self.pieces])
+        return Material([replace(piece, before=()) for piece in self.pieces], policy=self.policy)
 
 
 def sources_of(window: Window, assistant: bool) -> list[StoredMessage]:
@@ -119,7 +122,7 @@ def materials_of(windows: Sequence[Window], limit: int, notes: str, assistant: b
         groups[-1].append(piece)
         room -= size
     notes = redacted("\n\n".join(filter(None, [windows[0].notes, notes])))[:MAX_NOTE_CHARACTERS]
-    return [Material(group, _related(known, group), notes) for group in groups]
+    return [Material(group, _related(known, group), notes, windows[0].policy) for group in groups]
 
 
 def _related(known: list[MemoryRecord], pieces: Sequence[Piece]) -> list[MemoryRecord]:

@@ -50,6 +50,8 @@ def claim_of(found: DraftClaim, turn: StoredMessage) -> Claim:
     constraint = vital or limits or type == "procedure"
     own_name = slot.predicate == "name" and not whose and not lifted
     name = restored(" ".join(word.text for word in s.subject if word.is_name)) if s else ""
+    people = {one["name"]: one["role"].lower() for one in people_in(found.quote) if one["name"]}
+    people |= {name: s.relation.lower} if s and s.relation and name else {}
     # "The deadline is 3 May" holds at once. "I start at Scania on 3 May" does not.
     ahead = s and s.is_ahead and slot.thing is None and not slot.predicate.startswith(("task:", "birthday"))
     # A move or a joining that retires nothing may still have changed something.
@@ -68,7 +70,7 @@ def claim_of(found: DraftClaim, turn: StoredMessage) -> Claim:
             "subject": f"{speaker}'s {normalised(restored(whose))}" if whose else speaker,
             "predicate": restored(slot.predicate).casefold(),
             "event_date": _day(found, turn, type),
-            "entities": [Entity(kind="person", name=name, role=s.relation.lower)] if s and s.relation and name else [],
+            "entities": [Entity(kind="person", name=name, role=role) for name, role in people.items()],
             "topics": labels.topics,
             "constraint": constraint,
             "revises": max(labels["change"], labels["done"]) >= _LIKELY or lifted or slot.changed or bool(doubted),

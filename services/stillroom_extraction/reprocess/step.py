@@ -7,6 +7,7 @@ from stillroom.model.owner import Owner
 from stillroom.model.reprocessing import Reprocessed, ReprocessRun, StepResult
 from stillroom.stores.database import Database
 from stillroom.stores.veiling import Affected
+from stillroom.topic_limits import TopicLimits
 from stillroom_extraction.reprocess.provenance import only_rules
 from stillroom_extraction.reprocess.rereading import Rereading
 from stillroom_extraction.summarise import Summarising
@@ -16,7 +17,8 @@ _MEMORIES_A_STEP = 500
 
 
 class Reprocessing:
-    def __init__(self, database: Database, rereading: Rereading, summarising: Summarising) -> None:
+    def __init__(self, database: Database, rereading: Rereading, summarising: Summarising, limits: TopicLimits) -> None:
+        self._limits = limits
         self._database, self._rereading, self._summarising = database, rereading, summarising
 
     async def handle(self, delivery: Delivery, outcome: Outcome) -> None:
@@ -39,13 +41,18 @@ class Reprocessing:
         size = _MESSAGES_A_STEP_WITH_LLM if self._rereading.has_llm else _MESSAGES_A_STEP
         sessions = {
             f"{sortable_time(session.created_at)}/{owner.session_key(session.session_id)}": session.session_id
-            for session in await self._database.sessions.all(owner)
+            for session in (await self._database.sessions.all(owner) if owner.user_id else ())
         }
         for place in sorted(place for place in sessions if place >= position.session):
             if place != position.session:
                 position.session, position.message = place, ""
             page = await self._database.messages.page(owner, sessions[place], position.message, size - counts.messages)
-            counts = counts.plus(await self._rereading.reread([message for _, message in page], run, affected))
+            messages = await self._limits.marked(stored := [message for _, message in page])
+            if not run.dry_run:
+                await self._database.messages.rewrite(
+                    [m for m, old in zip(messages, stored, strict=True) if m is not old]
+                )
+            counts = counts.plus(await self._rereading.reread(messages, run, affected))
             if counts.messages == size:
                 position.message = page[-1][0]
                 return counts

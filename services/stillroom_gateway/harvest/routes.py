@@ -18,15 +18,15 @@ from stillroom.model.harvest import (
     TurnsRequest,
 )
 from stillroom.stores.harvest import Files, HarvestMarks, HarvestRuns, Notes
-from stillroom.stores.sessions import Users
+from stillroom.stores.users import Users
 from stillroom_gateway.harvest.turns import HarvestedTurns, Owned
 from stillroom_gateway.http.access import Reader, Writer
 from stillroom_gateway.http.paging import Limit
 from stillroom_gateway.keyring import Caller
 
 
-def _owned(caller: Caller, body: TurnsRequest) -> Owned:
-    return [(caller.owner(session.user_id), session) for session in body.sessions]
+def _owned(caller: Caller, body: TurnsRequest, space: str | None) -> Owned:
+    return [(caller.writing(session.user_id, space), session) for session in body.sessions]
 
 
 def routes(
@@ -35,46 +35,46 @@ def routes(
     router = APIRouter(prefix="/v1/harvest", tags=["harvest"])
 
     @router.post("/files/lookup")
-    async def look_up_files(body: FilesQuery, caller: Reader) -> FilesKnown:
+    async def look_up_files(body: FilesQuery, caller: Reader, space: Id | None = None) -> FilesKnown:
         """How far these files were read."""
-        owner = caller.owner(body.user_id)
-        exists = await users.by_key(owner.key) is not None
+        owner = caller.writing(body.user_id, space)
+        exists = await users.by_key(owner.own_key) is not None
         untouched = not exists and not await turns.marks.find([HarvestMarks.key(owner)])
         return FilesKnown(files=await files.known(owner, body.keys), user_exists=exists, untouched=untouched)
 
     @router.put("/files", status_code=204)
-    async def save_files(body: FilesWrite, caller: Writer) -> None:
+    async def save_files(body: FilesWrite, caller: Writer, space: Id | None = None) -> None:
         """Note files as read."""
-        owner = caller.owner(body.user_id)
+        owner = caller.writing(body.user_id, space)
         async with guard.request(Scope.of(owner), lambda: files.remove(owner)):
             await files.save(owner, body.files)
 
     @router.post("/turns/sift")
-    async def sift_turns(body: SiftRequest, caller: Reader) -> Sifted:
+    async def sift_turns(body: SiftRequest, caller: Reader, space: Id | None = None) -> Sifted:
         """Which of these turns were harvested before, or belong to an erased session."""
-        return await turns.sift(_owned(caller, body), body)
+        return await turns.sift(_owned(caller, body, space), body)
 
     @router.put("/turns", status_code=204)
-    async def mark_turns(body: TurnsRequest, caller: Writer) -> None:
+    async def mark_turns(body: TurnsRequest, caller: Writer, space: Id | None = None) -> None:
         """Note published turns as harvested."""
-        await turns.mark_done(_owned(caller, body), body.run_id)
+        await turns.mark_done(_owned(caller, body, space), body.run_id)
 
     @router.post("/turns/remembered")
-    async def count_remembered(body: TurnsRequest, caller: Reader) -> Remembered:
+    async def count_remembered(body: TurnsRequest, caller: Reader, space: Id | None = None) -> Remembered:
         """How many memories came of these turns."""
-        return await turns.remembered(_owned(caller, body))
+        return await turns.remembered(_owned(caller, body, space))
 
     @router.put("/notes", status_code=204)
-    async def save_notes(body: NotesWrite, caller: Writer) -> None:
+    async def save_notes(body: NotesWrite, caller: Writer, space: Id | None = None) -> None:
         """Replace the background that the LLM extractor is given for this user."""
-        owner = caller.owner(body.user_id)
+        owner = caller.writing(body.user_id, space)
         async with guard.request(Scope.of(owner), lambda: notes.replace(owner, "")):
             await notes.replace(owner, body.text)
 
     @router.put("/runs", status_code=204)
-    async def save_run(body: RunWrite, caller: Writer) -> None:
+    async def save_run(body: RunWrite, caller: Writer, space: Id | None = None) -> None:
         """Add a harvest to the history."""
-        owner = caller.owner(body.user_id)
+        owner = caller.writing(body.user_id, space).person
         async with guard.request(Scope.of(owner), lambda: runs.remove(owner)):
             await runs.save(owner, body.run)
 

@@ -70,7 +70,7 @@ class HarvestedTurns:
     async def _erased(self, sessions: Owned, marks: dict[str, HarvestMark]) -> list[bool]:
         """A session's own erase always holds. Its user's erase holds if the session was harvested before it."""
         scopes = [Scope.of(owner, session.session_id) for owner, session in sessions]
-        stones = await self.tombstones.over([*scopes, *(Scope(scope.tenant, scope.user_id) for scope in scopes)])
+        stones = await self.tombstones.over([*scopes, *(Scope.of(scope.owner) for scope in scopes)])
         erased = []
         for (owner, session), over_session, over_user in zip(sessions, stones, stones[len(scopes) :], strict=False):
             if mark := marks.get(_session_key(owner, session)):

@@ -7,6 +7,8 @@ from fastapi import Depends, Request
 from stillroom.bus.wire import Job
 from stillroom.errors import NotAllowed
 from stillroom.model.admin import Scope
+from stillroom.model.fields import Id
+from stillroom.model.owner import Owner
 from stillroom_gateway.keyring import Caller
 
 GUARDED = ("/v1", "/anthropic", "/mcp")
@@ -34,5 +36,18 @@ TenantAdmin = Annotated[Caller, _caller("admin", unbound=True)]
 """An admin whose key is not bound to one user."""
 
 
-def job_for(caller: Caller, user_id: str, request: Request) -> Job:
-    return Job(caller.owner(user_id), request_id=request.state.request_id)
+async def _read_owner(caller: Reader, user_id: Id | None = None, space: Id | None = None) -> Owner:
+    return caller.reading(user_id, space)
+
+
+async def _change(caller: Writer, request: Request, user_id: Id | None = None, space: Id | None = None) -> Job:
+    return job_for(caller, user_id, space, request)
+
+
+ReadOwner = Annotated[Owner, Depends(_read_owner)]
+"""Whom the query's `user_id` and `space` name."""
+ChangeJob = Annotated[Job, Depends(_change)]
+
+
+def job_for(caller: Caller, user_id: str | None, space: str | None, request: Request) -> Job:
+    return Job(caller.writing(user_id, space), request_id=request.state.request_id)

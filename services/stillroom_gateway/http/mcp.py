@@ -41,14 +41,16 @@ class _Inside(AsyncStillroom):
 class McpReply(Response):
     """No state is kept between requests, so any gateway can answer any of them."""
 
-    def __init__(self, user_id: str | None, project: str | None, agent_id: str | None) -> None:
+    def __init__(
+        self, user_id: str | None, project: str | None, agent_id: str | None, spaces: list[str], space: str | None
+    ) -> None:
         super().__init__()
-        self._user_id, self._project, self._agent_id = user_id, project, agent_id
+        self._user_id, self._place = user_id, (project, agent_id, spaces, space)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         _SERVER.streamable_http_app(json_response=True, stateless_http=True, transport_security=_CHECKED_ALREADY)
         manager = _SERVER.session_manager
         async with _Inside(scope, self._user_id) as memory:
-            _SEAT.set(Seat(memory, self._project, self._agent_id))
+            _SEAT.set(Seat(memory, *self._place))
             async with manager.run():
                 await manager.handle_request(scope, receive, send)

@@ -10,11 +10,11 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from stillroom.model.dialects import Raw
-from stillroom_gateway.proxy.chats import Chat
+from stillroom_gateway.proxy.chats import ProxiedChat
 from stillroom_gateway.proxy.upstream import passed_headers, whole_body
 
 
-async def relayed(answer: httpx.Response, chat: Chat | None = None) -> Response:
+async def relayed(answer: httpx.Response, chat: ProxiedChat | None = None) -> Response:
     response: Response
     if chat is None:
         response = Response(await whole_body(answer), answer.status_code)
@@ -27,7 +27,7 @@ async def relayed(answer: httpx.Response, chat: Chat | None = None) -> Response:
 
 
 class _Whole(Response):
-    def __init__(self, body: bytes, status: int, chat: Chat) -> None:
+    def __init__(self, body: bytes, status: int, chat: ProxiedChat) -> None:
         super().__init__(body, status)
         self._chat, self._answer = chat, Raw()
         with suppress(ValueError, TypeError, RecursionError):
@@ -42,7 +42,7 @@ class _Whole(Response):
 
 
 class _Stream(StreamingResponse):
-    def __init__(self, answer: httpx.Response, chat: Chat) -> None:
+    def __init__(self, answer: httpx.Response, chat: ProxiedChat) -> None:
         super().__init__(self._chunks(), answer.status_code, {"x-accel-buffering": "no"})
         self._answer, self._chat, self._reader = answer, chat, chat.dialect.stream()
 

@@ -16,7 +16,7 @@ from stillroom.stores.database import Database
 from stillroom.stores.passages import settle_passages
 from stillroom.stores.veiling import Affected
 from stillroom.stores.withholdings import vocabulary
-from stillroom_gateway.memories.lookup import found
+from stillroom_gateway.memories.lookup import as_its_owner, found
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class MemoryDeleter:
         if record is None and (stub := await database.memories.stub_of(owner, memory_id)):
             slot = stub.get("slot") if stub.get("messages") else None
         else:
-            record = found(record)
+            job = as_its_owner(job, record := found(record))
+            owner = job.owner
             if new := await self._withholding(record, episodes=episodes):
                 async with self.guard.request(Scope.of(owner), lambda: database.withholdings.remove(new), began):
                     await database.withholdings.put([new])
@@ -46,7 +47,7 @@ class MemoryDeleter:
         else:
             affected = Affected(set(await settle_passages(database.memories, owner, memory_id)))
         if withholding := await database.withholdings.get(owner, deletion_id(memory_id)):
-            affected.add(await database.apply_withholdings(owner, [withholding], everything=record is None))
+            affected.add(await database.apply_withholdings(withholding.owner, [withholding], everything=record is None))
         await self.indexer.update(job, affected)
         await self.eraser.blank_queries(owner)
         return record

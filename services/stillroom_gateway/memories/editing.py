@@ -25,13 +25,14 @@ class MemoryEditor:
     indexer: Indexer
 
     async def edit(self, job: Job, memory_id: str, request: MemoryEdit) -> MemoryRecord:
-        record = await self.lookup.get(job.owner, memory_id)
+        job, record = await self.lookup.to_change(job, memory_id)
         changes = {
             name: value
-            for name, value in request.model_dump(exclude={"user_id"}, exclude_unset=True).items()
+            for name, value in request.model_dump(exclude={"user_id", "space"}, exclude_unset=True).items()
             if value != getattr(record, name)
             and (value is not None or MemoryRecord.model_fields[name].default is None)  # null clears an optional field
         }
+        await self.writer.limits.refuse(job.owner.tenant, changes.get("text", ""))
         if record.origin == "explicit":
             session_id = changes.get("session_id", record.session_id)
             return await self.writer.change(job, record.id, session_id, lambda old: _rewritten(found(old), changes))
@@ -56,7 +57,7 @@ class MemoryEditor:
         )
 
     async def judge(self, job: Job, memory_id: str, verdict: Verdict, if_status: Status | None) -> MemoryRecord:
-        record = await self.lookup.get(job.owner, memory_id)
+        job, record = await self.lookup.to_change(job, memory_id)
         if not record.assertions:
             raise StateConflict("Only extracted facts are reviewed.", "Edit or delete this memory instead.")
         await self.indexer.producer.ping()

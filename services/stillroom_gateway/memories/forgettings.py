@@ -25,7 +25,9 @@ class Forgettings:
     indexer: Indexer
 
     async def newest_first(self, owner: Owner, after: str | None) -> list[Withholding]:
-        found = [one for one in await self.database.withholdings.all(owner) if one.reason == "forgotten"]
+        by_member = await self.database.withholdings.of([owner])
+        held = (one for member, own in by_member.items() if owner in (member, member.whole) for one in own)
+        found = sorted((one for one in held if one.reason == "forgotten"), key=cursor_of)
         return [one for one in reversed(found) if after is None or cursor_of(one) < after]
 
     async def described(self, owner: Owner, withholdings: Sequence[Withholding]) -> list[Forgetting]:
@@ -47,6 +49,7 @@ class Forgettings:
         return [
             Forgetting(
                 id=one.id,
+                user_id=one.space and one.user_id,
                 created_at=one.at,
                 request=quotes(one, asks=True),
                 withheld=quotes(one, asks=False),
@@ -61,11 +64,11 @@ class Forgettings:
         await self.indexer.producer.ping()
         while True:
             old = await self.database.withholdings.get(job.owner, forgetting_id)
-            if old is None or old.reason != "forgotten":
+            if old is None or old.reason != "forgotten" or job.owner.user_id not in ("", old.user_id):
                 raise Missing("This user has no such forgetting.", "Check user_id, and take the id from the list.")
             if await self.database.withholdings.swap(old, undone := old.model_copy(update={"undone": True})):
                 break
         await self.indexer.update(
-            job, await self.database.apply_withholdings(job.owner, [undone], everything=old.undone)
+            job, await self.database.apply_withholdings(old.owner, [undone], everything=old.undone)
         )
         return (await self.described(job.owner, [undone]))[0]

@@ -1,8 +1,9 @@
 """Finding one memory by an id that was handed out, and its history."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from stillroom.errors import Missing
+from stillroom.bus.wire import Job
+from stillroom.errors import Missing, NotAllowed
 from stillroom.model.memories import Memory, MemoryRecord, Revision
 from stillroom.model.owner import Owner
 from stillroom.stores.assertions import Assertions
@@ -11,8 +12,18 @@ from stillroom.stores.memories import Memories
 
 def found(record: MemoryRecord | None) -> MemoryRecord:
     if record is None or record.parent_id:
-        raise Missing("This user has no such memory.", "Check user_id, and take the id from a list or a search.")
+        raise Missing(
+            "There is no such memory here.", "Check user_id and space, and take the id from a list or a search."
+        )
     return record
+
+
+def as_its_owner(job: Job, record: MemoryRecord) -> Job:
+    """In a space a member changes only what is theirs, while the space as a whole may change anyone's."""
+    if job.owner.user_id not in ("", record.user_id):
+        cause = "This memory is not this user's, and a member of a space changes only their own."
+        raise NotAllowed(cause, "Use a key that is not bound to a user, and leave user_id out.")
+    return replace(job, owner=record.owner)
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,10 @@ class MemoryLookup:
 
     async def get(self, owner: Owner, memory_id: str) -> MemoryRecord:
         return found(await self.memories.get(owner, await self.memories.current_id(owner, memory_id)))
+
+    async def to_change(self, job: Job, memory_id: str) -> tuple[Job, MemoryRecord]:
+        record = await self.get(job.owner, memory_id)
+        return as_its_owner(job, record), record
 
     async def with_history(self, owner: Owner, memory_id: str) -> Memory:
         """The history is the values that it closed, those that closed it, and its edits."""

@@ -6,18 +6,19 @@ from stillroom.errors import Missing
 from stillroom.model.api import MessagePage, Published, PublishRequest, Receipt, Turn
 from stillroom.model.fields import Id
 from stillroom.stores.messages import Messages
-from stillroom_gateway.http.access import Reader, Writer
+from stillroom.stores.sessions import Sessions
+from stillroom_gateway.http.access import Reader, ReadOwner, Writer
 from stillroom_gateway.http.paging import Paged
 from stillroom_gateway.messages.intake import Intake
 
 
-def routes(intake: Intake, messages: Messages) -> APIRouter:
+def routes(intake: Intake, messages: Messages, sessions: Sessions) -> APIRouter:
     router = APIRouter(tags=["messages"])
 
     @router.post("/v1/messages", status_code=202)
     async def publish_messages(body: PublishRequest, caller: Writer, request: Request) -> Published:
         """Accept messages, all or none. If `wait` runs out of time, the reply is still 202, with the status reached."""
-        return await intake.publish(caller.owner(body.user_id), body, request.state.request_id)
+        return await intake.publish(caller.writing(body.user_id, body.space), body, request.state.request_id)
 
     @router.get("/v1/receipts/{receipt_id}")
     async def read_receipt(receipt_id: Id, caller: Reader) -> Receipt:
@@ -32,14 +33,13 @@ def routes(intake: Intake, messages: Messages) -> APIRouter:
     @router.get("/v1/messages")
     async def list_messages(
         paging: Paged,
-        user_id: Id,
+        owner: ReadOwner,
         session_id: Id,
-        caller: Reader,
         agent_id: Annotated[Id | None, Query(description="Leave out what is private to other agents.")] = None,
     ) -> MessagePage:
-        """A session's stored messages, oldest first, as they were sent."""
-        owner, after = caller.owner(user_id), paging.after or ""
-        found = await messages.page(owner, session_id, after, paging.wanted, agent_id)
+        """A session's stored messages, oldest first, as they were sent. For a whole space, those of every member."""
+        owners = await sessions.held_by(owner, session_id)
+        found = await messages.page(owners, session_id, paging.after or "", paging.wanted, agent_id)
         rows, next_cursor = paging.cut(found, lambda row: row[0])
         return MessagePage(messages=[Turn.of(message) for _, message in rows], next_cursor=next_cursor)
 

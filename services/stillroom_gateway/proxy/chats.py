@@ -15,7 +15,7 @@ from stillroom_gateway.proxy.dialects.base import MISSHAPEN, Dialect
 from stillroom_gateway.proxy.history import turns_in
 from stillroom_gateway.proxy.outbox import Outbox
 from stillroom_gateway.proxy.placing import Placer
-from stillroom_gateway.proxy.recalling import Recalled, Recaller
+from stillroom_gateway.proxy.recalling import RecalledBlock, Recaller
 from stillroom_gateway.proxy.recording import Exchange
 from stillroom_gateway.proxy.settings import ProxySettings
 from stillroom_gateway.proxy.splicing import spliced
@@ -24,12 +24,12 @@ CHATS = Counter("stillroom_proxy_chats", "Proxied chats, by the state of their m
 
 
 @dataclass(frozen=True)
-class Chat:
+class ProxiedChat:
     dialect: Dialect
     body: bytes
     """To send upstream."""
     exchange: Exchange | None
-    recalled: Recalled
+    recalled: RecalledBlock
     placer: Placer
     outbox: Outbox
 
@@ -64,10 +64,10 @@ class Chats:
 
     async def open(
         self, dialect: Dialect, body: bytes, headers: Mapping[str, str], caller: Caller, request_id: str
-    ) -> Chat:
+    ) -> ProxiedChat:
         text, chat = _read(body)
         exchange = await self.placer.exchange_of(dialect, chat, headers, caller, request_id, len(body))
-        recalled = Recalled("ok" if exchange else "off")
+        recalled = RecalledBlock("ok" if exchange else "off")
         if exchange and self.settings.proxy_placement == "system":
             if (recalled := await self.recaller.recall(exchange)).block:
                 body = _encoded(spliced(text, dialect.in_system(chat, recalled.block)))
@@ -75,7 +75,7 @@ class Chats:
             body = _encoded(
                 spliced(text, dialect.in_turn(chat, exchange.sent[exchange.question].place, recalled.block))
             )
-        return Chat(dialect, body, exchange, recalled, self.placer, self.outbox)
+        return ProxiedChat(dialect, body, exchange, recalled, self.placer, self.outbox)
 
 
 def _read(body: bytes) -> tuple[str, Raw]:

@@ -11,7 +11,7 @@ from stillroom.model.dialects import Raw
 from stillroom.model.fields import digest, now
 from stillroom.stores.redis import RedisLink
 from stillroom_gateway.keyring import Caller
-from stillroom_gateway.naming import id_in_field, id_in_header
+from stillroom_gateway.naming import id_in_field, id_in_header, spaces_in_header
 from stillroom_gateway.proxy.dialects.base import Dialect
 from stillroom_gateway.proxy.history import session_from, session_of, turns_in
 from stillroom_gateway.proxy.recording import Exchange
@@ -38,8 +38,10 @@ class Placer:
         named = id_in_header(headers, "Session") or continued
         if not named and (seed := conversation or follows):
             named = session_from(user_id, seed)
+        caller.reader(user_id, spaces := spaces_in_header(headers))
         return Exchange(
-            owner=caller.owner(user_id),
+            owner=caller.writing(user_id, id_in_header(headers, "Space")),
+            spaces=spaces,
             session_id=named or session_of(user_id, sent),
             named_session=bool(named),
             agent_id=id_in_header(headers, "Agent"),
@@ -55,7 +57,7 @@ class Placer:
     async def note_answer(self, exchange: Exchange, answer_id: str) -> None:
         """Only hashes are kept, so an erase has nothing to remove. A session that the caller named is named again."""
         owner, is_ours = exchange.owner, exchange.session_id.startswith("chat-") and len(exchange.session_id) == 25
-        whose = f"{digest(owner.tenant)} {digest(owner.key)} {exchange.session_id if is_ours else ''}"
+        whose = f"{digest(owner.tenant)} {digest(owner.person.key)} {exchange.session_id if is_ours else ''}"
         with suppress(Unavailable):
             await self.cache.call("SET", _key(answer_id), whose, "EX", _ANSWER_SECONDS)
 

@@ -28,7 +28,7 @@ _KEPT_BYTES, _KEPT_SECONDS, _LEAST_BYTES = 16 << 20, 900, 1000
 _FORGETTING_TAKES = timedelta(minutes=1)
 
 
-class Recalled(NamedTuple):
+class RecalledBlock(NamedTuple):
     state: State
     block: str = ""
     trace_id: str | None = None
@@ -36,10 +36,11 @@ class Recalled(NamedTuple):
 
 @dataclass(frozen=True)
 class _Kept:
-    recalled: Recalled
+    recalled: RecalledBlock
     at: datetime
     texts: dict[str, str]
     """Of its memories, by id."""
+    owners: dict[str, Owner]
     has_summary: bool
 
 
@@ -56,34 +57,38 @@ class Recaller:
             getsizeof=lambda kept: min(2 * len(kept.recalled.block) + _LEAST_BYTES, _KEPT_BYTES),
         )
 
-    async def recall(self, exchange: Exchange) -> Recalled:
+    async def recall(self, exchange: Exchange) -> RecalledBlock:
         asked = exchange.sent if exchange.question is None else exchange.sent[: exchange.question + 1]
         place = (exchange.session_id, exchange.agent_id, exchange.project, exchange.follows, chained(asked)[-1])
-        key = exchange.owner, digest(*place)
+        key = exchange.owner.person, digest(*place, *exchange.spaces)
         try:
             async with asyncio.timeout(self._settings.proxy_context_seconds):
                 kept = self._kept.get(key) if len(asked) < len(exchange.sent) else None
-                if not (kept and await self._still_holds(exchange.owner, kept)):
+                if not (kept and await self._still_holds(exchange.owner.person, kept)):
                     kept = await self._read(exchange)
         except Exception as error:  # noqa: BLE001 - whatever is wrong with memory, the chat goes on
             log.warning("chat without memory", request_id=exchange.request_id, error=describe(error))
-            return Recalled("unavailable")
+            return RecalledBlock("unavailable")
         self._kept[key] = kept
         return kept.recalled
 
     async def on_erase(self, scope: Scope) -> None:
         for key in list(self._kept):
-            if key[0].tenant == scope.tenant and scope.user_id in (None, key[0].user_id):
+            if key[0].tenant == scope.tenant and (scope.space or scope.user_id in (None, key[0].user_id)):
                 self._kept.pop(key, None)
 
     async def _still_holds(self, owner: Owner, kept: _Kept) -> bool:
         """Whether nothing of the user's was erased, deleted, rejected or forgotten since, at any gateway."""
         [stones], stored, withheld = await asyncio.gather(
             self._tombstones.over([Scope.of_queries(owner)]),
-            self._database.memories.load(dict.fromkeys(kept.texts, owner)),
+            self._database.memories.load(kept.owners),
             self._database.withholdings.of([owner] if kept.has_summary else []),
         )
-        allowed = {memory_id: memory.text for memory_id, memory in stored.items() if memory.status != "rejected"}
+        allowed = {
+            memory_id: memory.text
+            for memory_id, memory in stored.items()
+            if memory.status != "rejected" and not (memory.expires_at and memory.present_status != "active")
+        }
         return (
             all(text in allowed.get(memory_id, "") for memory_id, text in kept.texts.items())
             and all(stone.at < kept.at for stone in stones)
@@ -103,11 +108,13 @@ class Recaller:
             max_tokens=self._settings.proxy_context_tokens,
             agent_id=exchange.agent_id,
             project=exchange.project,
+            spaces=list(exchange.spaces),
             recent=0,
         )
         # Where the upstream holds the earlier turns, the stored session says what they were.
         at_hand = None if exchange.follows else replace(live, text=request.query or None)
-        found = await self._contexts.build(exchange.owner, request, at_hand)
-        recalled = Recalled("degraded" if found.degraded else "ok", found.memory_prompt, found.trace_id)
+        found = await self._contexts.build(exchange.owner.person, request, at_hand)
+        recalled = RecalledBlock("degraded" if found.degraded else "ok", found.memory_prompt, found.trace_id)
         texts = {memory.id: memory.text.strip("… ") for memory in found.memories}
-        return _Kept(recalled, exchange.at, texts, bool(found.summary))
+        owners = {memory.id: replace(exchange.owner, space=memory.space) for memory in found.memories}
+        return _Kept(recalled, exchange.at, texts, owners, bool(found.summary))

@@ -9,6 +9,7 @@ from stillroom.erasure.tombstones import Scope, Tombstones
 from stillroom.errors import Unavailable
 from stillroom.model.api import PublishRequest
 from stillroom.model.fields import MAX_MESSAGES
+from stillroom.model.messages import Message
 from stillroom.model.owner import Owner
 from stillroom.stores.messages import Messages
 from stillroom_gateway.messages.intake import Intake
@@ -23,6 +24,9 @@ class Exchange:
     """One chat request, placed."""
 
     owner: Owner
+    """Where its turns are recorded."""
+    spaces: Sequence[str]
+    """Those that it reads."""
     session_id: str
     named_session: bool
     """Otherwise the session comes from the first turn, and so every history in it is whole."""
@@ -60,6 +64,8 @@ class ExchangeRecorder:
             for position, message_id in new.items()
             if REFERENCE not in turns[position].raw
         ]
+        if exchange.owner.space:
+            messages = [message if message.role == "user" else _emptied(message) for message in messages]
         for start in range(0, len(messages), MAX_MESSAGES):
             request = PublishRequest.model_validate(place_in | {"messages": messages[start : start + MAX_MESSAGES]})
             await self.intake.publish(exchange.owner, request, exchange.request_id)
@@ -89,7 +95,7 @@ class ExchangeRecorder:
         owner, limit = exchange.owner, 2 * len(exchange.sent) + _SPARE_TURNS
         # The bus first: a message leaves it only once MongoDB has it.
         entries = (await self.intake.producer.session_state(owner, exchange.session_id, limit)).pending
-        messages = await self.messages.recent(owner, exchange.session_id, exchange.agent_id, limit)
+        messages = await self.messages.recent([owner], exchange.session_id, exchange.agent_id, limit)
         stored = [(str(message.role), message.id) for message in messages]
         pending = [
             (entry.get("role"), entry.message_id) for entry in sorted(entries, key=lambda e: wire.position(e.id))
@@ -105,6 +111,11 @@ class ExchangeRecorder:
             for (position, message_id), stones in zip(new.items(), await self.tombstones.over(scopes), strict=True)
             if not any(position < resent or stone.at >= exchange.at for stone in stones)
         }
+
+
+def _emptied(message: Message) -> Message:
+    """The model had the user's private memories before it, so of its turns a space gets only their places."""
+    return Message(role=message.role, id=message.id, created_at=message.created_at, content=None, remember=False)
 
 
 def _resent(sent: Sequence[ProxiedTurn]) -> int:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from stillroom_gateway.proxy.dialects.base import Change
+from stillroom_gateway.proxy.dialects.base import Splice
 
 _BETWEEN = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
 
-def spliced(text: str, change: Change) -> str:
+def spliced(text: str, change: Splice) -> str:
     """`text` is valid JSON, and has a value at the change's path."""
     start, end = _next(text, 0), len(text)
     for step in change.path:

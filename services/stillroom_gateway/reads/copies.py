@@ -88,7 +88,7 @@ class Copies:
         return Copy(corpus, update.mark, update.state, time.monotonic() + max(update.seconds_left, 1))
 
     async def on_erase(self, scope: Scope) -> None:
-        self._held.pop(Owner(scope.tenant, scope.user_id or "").key, None)
+        self._held.pop(scope.owner.key, None)
 
     async def sweep(self) -> None:
         while True:

@@ -2,8 +2,10 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from stillroom.bus.publishing import Producer, SessionState
 from stillroom.learning.ranker.tracing import AnsweredRead, Tracer
 from stillroom.learning.serving import Policy, Serving
 from stillroom.model.api import ReadRequest, Route, SearchResult
+from stillroom.model.filters import warnings_about
 from stillroom.model.learning import new_trace_id
+from stillroom.model.owner import Owner
 from stillroom.model.view import View
 from stillroom.providers.embedders import Embedder
 from stillroom.recall.corpus import Corpus
@@ -26,6 +30,8 @@ from stillroom_gateway.reads.attempts import Attempts
 from stillroom_gateway.reads.copies import Copies, Copy
 from stillroom_gateway.reads.warming import WarmRequests
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class ReadSources:
@@ -38,6 +44,7 @@ class ReadSources:
     serving: Serving
     tracer: Tracer
     health: Health
+    memories: Memories
 
 
 class Read:
@@ -46,9 +53,10 @@ class Read:
         self.owner, self.attempts = view.owners[0], Attempts(sources.health)
         self.trace_id = new_trace_id()
         self.copy: Copy | None = None
+        self.spaces: dict[Owner, Copy | None] = {Owner(self.owner.tenant, "", name): None for name in request.spaces}
         self.route: Route = "session"
         self.reason = ""
-        self._required: tuple[str, int] | None = None
+        self._required: dict[Owner, tuple[str, int] | None] = {}
         self._ranking: Ranking | None = None
         self._policy: Policy | None = None
         self._embedding: dict[str, asyncio.Task[Vector | None]] = {}
@@ -67,23 +75,42 @@ class Read:
         self._embed(embed_text_of(text, copy.corpus.stats if copy else None))
         await asyncio.sleep(0)
 
+    @property
+    def seats(self) -> list[Owner]:
+        """The reader on their own, and as a member of each space. Their session may be in any of these."""
+        return [replace(owner, user_id=self.owner.user_id) for owner in (self.owner, *self.spaces)]
+
     async def session_state(self, pending: int) -> SessionState:
-        """Learn which warm set may be used, and how the session stands."""
-        seen = await self.attempts.at(
-            "bus", lambda: self._sources.producer.session_state(self.owner, self.session_id, pending)
+        """Learn which warm sets may be used, and how the session stands."""
+        seats = self.seats
+        states = await self.attempts.at(
+            "bus", lambda: self._sources.producer.session_states(seats, self.session_id, pending)
         )
-        self._required = seen.required if seen else None
-        return seen or SessionState()
+        self._required = {seat.whole: state.required for seat, state in zip(seats, states or (), strict=False)}
+        return SessionState(None, [entry for state in states or () for entry in state.pending])
 
     async def load_copy(self) -> None:
-        copies, required = self._sources.copies, self._required
-        held = copies.peek(self.owner)
+        if self.owner.user_id:
+            self.copy = await self._copy_of(self.owner, self.session_id)
+        for space in self.spaces:
+            self.spaces[space] = await self._copy_of(space, None)
+
+    async def _copy_of(self, owner: Owner, session_id: str | None) -> Copy | None:
+        copies, required = self._sources.copies, self._required.get(owner)
+        held = copies.peek(owner)
         if required is None or (held and held.serves(*required)):
-            self.copy = await copies.current(self.owner, required)
+            copy = await copies.current(owner, required)
         else:
-            self.copy = await self.attempts.at("cache", lambda: copies.current(self.owner, required))
-        if self.copy is None and not self.attempts.degraded & {"bus", "cache", "qdrant"}:
-            self._sources.warm_requests.want(self.owner, self.session_id, self.trace_id)
+            copy = await self.attempts.at("cache", lambda: copies.current(owner, required))
+        if copy is None and not self.attempts.degraded & {"bus", "cache", "qdrant"}:
+            self._sources.warm_requests.want(owner, session_id, self.trace_id)
+        return copy
+
+    async def at_qdrant(self, view: View, ask: Callable[[View], Awaitable[T]]) -> T | None:
+        """If MongoDB is down, a filter that needs it is applied only to what Qdrant finds without."""
+        if view.needs_stored_metadata:
+            view = await self.attempts.at("mongo", partial(self._sources.memories.with_stored_metadata, view)) or view
+        return await self.attempts.at("qdrant", partial(ask, view))
 
     async def policy(self) -> Policy:
         self._policy = self._policy or await self._sources.serving.policy(self.owner)
@@ -101,13 +128,17 @@ class Read:
         self._ranking = ranking
         self._lap("ranking")
 
-    async def without_qdrant(self, memories: Memories) -> Corpus | None:
+    async def without_qdrant(self) -> Corpus | None:
         """What is left to answer from, if anything is."""
         if self.copy:
             self.route, self.reason = "warm", cold.WARM_ALONE
             return self.copy.corpus
-        self.route, self.reason, dimension = "recall", cold.BY_WORDS, self._sources.embedder.dimension
-        return await self.attempts.at("mongo", lambda: cold.newest_without_vectors(memories, self.view, dimension))
+        self.route, self.reason = "recall", cold.BY_WORDS
+        return await self.from_mongo(self.view)
+
+    async def from_mongo(self, view: View) -> Corpus | None:
+        memories, dimension = self._sources.memories, self._sources.embedder.dimension
+        return await self.attempts.at("mongo", lambda: cold.newest_without_vectors(memories, view, dimension))
 
     def why_not_warm(self) -> str:
         if self.request.route == "recall":
@@ -129,7 +160,8 @@ class Read:
         """The fields that context and search results share."""
         degraded = sorted(self.attempts.degraded)
         reason = f"{self.reason} (degraded: without {' and '.join(degraded)})" if degraded else self.reason
-        return {"route": self.route, "reason": reason, "trace_id": self.trace_id, "degraded": degraded}
+        notes = {"degraded": degraded, "warnings": warnings_about(self.request.metadata)}
+        return {"route": self.route, "reason": reason, "trace_id": self.trace_id, **notes}
 
     async def finish(self, call: Literal["context", "search"], text: str, result: SearchResult) -> None:
         metrics.READS.labels(call, self.route).inc()

@@ -39,7 +39,7 @@ class RecentTurns:
             if (message := read_message(entry, self.settings)).key not in turns:
                 turns[message.key] = message
                 if not has_fresh_id(entry):
-                    doubtful[message.key] = read.owner
+                    doubtful[message.key] = message.owner
         if doubtful:  # an id that was sent again keeps its first text and place, which this reader may not have at hand
             older = await read.attempts.at("mongo", lambda: self.messages.load(doubtful)) or {}
             turns |= {key: message for key, (message, _) in older.items()}
@@ -49,6 +49,12 @@ class RecentTurns:
         return SessionTail(sorted(visible, key=lambda turn: turn.order), stored.summary)
 
     async def _stored(self, read: Read, session_id: str, limit: int) -> SessionTail:
-        place = read.owner, session_id, read.request.agent_id
-        turns, summary = await asyncio.gather(self.messages.recent(*place, limit), self.summaries.text_for(*place))
-        return SessionTail(turns, summary if len(turns) >= self.settings.recent_turns else None)
+        place = session_id, read.request.agent_id
+        turns, summary = await asyncio.gather(
+            self.messages.recent(read.seats, *place, limit), self.summaries.text_for(read.owner, *place)
+        )
+        if len(turns) < self.settings.recent_turns:
+            return SessionTail(turns)
+        if summary is None and turns[0].space:
+            summary = await self.summaries.text_for(turns[0].owner, *place)
+        return SessionTail(turns, summary)

@@ -12,11 +12,11 @@ def routes(contexts: ContextBuilder, searcher: Searcher) -> APIRouter:
     @router.post("/v1/context")
     async def get_context(body: ContextRequest, caller: Reader) -> Context:
         """The recent turns, the summary and the memories that matter now, within `max_tokens`."""
-        return await contexts.build(caller.owner(body.user_id), body)
+        return await contexts.build(caller.reader(body.user_id, body.spaces), body)
 
     @router.post("/v1/search")
     async def search_memories(body: SearchRequest, caller: Reader) -> SearchResult:
         """Memories, best first."""
-        return await searcher.search(caller.owner(body.user_id), body)
+        return await searcher.search(caller.reader(body.user_id, body.spaces), body)
 
     return router

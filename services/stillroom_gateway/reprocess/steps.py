@@ -45,23 +45,22 @@ class Steps:
             raise Missing("Nothing is stored for this user.", "Check user_id, and the key's tenant.")
         total, after = 0, ""
         while owners := await self._owners(after, _OWNERS_AT_ONCE):
-            total, after = total + await self._database.messages.count(owners), owners[-1].key
+            total, after = total + await self._database.messages.count(owners), owners[-1].own_key
         options = {"dry_run": self._request.dry_run, "drop_llm_facts": self._request.drop_llm_facts}
         run = ReprocessRun(id=self._id, report=Reprocessed(total=total), **options)
         await self._runs.begin(run, owned(self._only) if self._only else {"tenant": self._tenant})
         return run
 
     async def _owners(self, after: str, limit: int) -> list[Owner]:
-        if self._only:
-            return [] if after else [self._only]
-        return await self._database.users.after(self._tenant, after, limit)
+        """For one user, that is their own memory and their part of each space."""
+        return await self._database.users.after(self._tenant, after, limit, self._request.user_id)
 
     async def _owner(self, run: ReprocessRun) -> Owner | None:
         """The one in work, unless they are done or were erased meanwhile. The run then moves to the next."""
         if not run.position.owner_done and (owner := await self._database.users.by_key(run.position.owner)):
             return owner
         for owner in await self._owners(run.position.owner, 1):
-            run.position, run.receipt = Position(owner=owner.key, owner_done=False), ""
+            run.position, run.receipt = Position(owner=owner.own_key, owner_done=False), ""
             return owner
         return None
 

@@ -29,16 +29,21 @@ def _encoded(lines: Iterable[BaseModel]) -> bytes:
     return text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").encode()
 
 
+def _whose(owner: Owner) -> dict[str, str | None]:
+    return {"user_id": owner.user_id if owner.is_member else None}
+
+
 async def export(database: Database, owner: Owner) -> AsyncIterator[bytes]:
-    sessions = sorted(await database.sessions.all(owner), key=lambda session: (session.created_at, session.session_id))
-    yield _encoded(SessionLine.model_validate(vars(session)) for session in sessions)
-    # Those that follow from the state of a fact are made again with the facts.
-    yield _encoded(
-        [await _withholding_line(database, one) for one in await database.withholdings.all(owner) if not one.slot]
-    )
-    for session in sessions:
-        async for page in database.messages.in_session(owner, session.session_id):
-            yield _encoded(await _message_lines(database, owner, page))
+    """Of a user, a space, or one member's part of a space."""
+    for member in await database.users.members(owner):
+        sessions = sorted(await database.sessions.all(member), key=lambda one: (one.created_at, one.session_id))
+        yield _encoded(SessionLine.model_validate(vars(session)) for session in sessions)
+        # Those that follow from the state of a fact are made again with the facts.
+        withholdings = (one for one in await database.withholdings.all(member) if not one.slot)
+        yield _encoded([await _withholding_line(database, one) for one in withholdings])
+        for session in sessions:
+            async for page in database.messages.in_session(member, session.session_id):
+                yield _encoded(await _message_lines(database, member, page))
     after = None
     while facts := await database.memories.page(View.listing(owner, kind="fact"), after, _PAGE):
         yield _encoded(map(_fact_line, facts))
@@ -52,7 +57,7 @@ async def _withholding_line(database: Database, withholding: Withholding) -> Wit
         for place in withholding.places
         if place.message in loaded and (message := loaded[place.message][0])
     ]
-    return WithholdingLine.model_validate(vars(withholding) | {"places": places})
+    return WithholdingLine.model_validate(vars(withholding) | _whose(withholding.owner) | {"places": places})
 
 
 def _kept(episode: MemoryRecord, message: StoredMessage) -> KeptEpisode:
@@ -62,7 +67,7 @@ def _kept(episode: MemoryRecord, message: StoredMessage) -> KeptEpisode:
 
 
 def _fact_line(fact: MemoryRecord) -> BaseModel:
-    return (WrittenLine if fact.origin == "explicit" else FactLine).model_validate(vars(fact))
+    return (WrittenLine if fact.origin == "explicit" else FactLine).model_validate(vars(fact) | _whose(fact.owner))
 
 
 async def _message_lines(
@@ -76,6 +81,7 @@ async def _message_lines(
     return [
         MessageLine(
             session_id=message.session_id,
+            user_id=_whose(owner)["user_id"],
             **message.placement,
             entry_id=message.entry_id,
             message=Message.model_validate(

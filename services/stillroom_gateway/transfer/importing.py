@@ -1,7 +1,7 @@
 """Loads any run of an export's lines. Every id is derived anew from the owner, and what is there already stays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -10,20 +10,23 @@ from stillroom.bus.wire import Envelope, Job, place
 from stillroom.erasure.guard import EraseGuard, being_erased
 from stillroom.erasure.purge import Purge
 from stillroom.erasure.tombstones import Scope
+from stillroom.errors import InvalidInput, NotAllowed
 from stillroom.grouping import grouped
 from stillroom.model.api import Erased, Imported, Session
 from stillroom.model.fields import now
-from stillroom.model.memories import MemoryRecord
+from stillroom.model.memories import DOCUMENT, MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
 from stillroom.model.withholdings import Withholding
 from stillroom.remember.fold import assertion_of
 from stillroom.remember.unspoken import is_spoken, unspoken_spans
+from stillroom.remember.withholding.clauses import merged
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
 from stillroom.stores.passages import settle_passages
+from stillroom.topic_limits import TopicLimits
 from stillroom_gateway.memories.written import written_record
-from stillroom_gateway.transfer.lines import Line, MessageLine, SessionLine, WithholdingLine, WrittenLine
+from stillroom_gateway.transfer.lines import FactLine, Line, MessageLine, SessionLine, WithholdingLine, WrittenLine
 
 PlacedLine = tuple[MessageLine, StoredMessage]
 
@@ -41,6 +44,7 @@ class Importer:
     guard: EraseGuard
     purge: Purge
     indexer: Indexer
+    limits: TopicLimits
     settings: Settings
 
     def _placed(self, owner: Owner, line: MessageLine) -> PlacedLine:
@@ -48,10 +52,28 @@ class Importer:
         return line, place(line.message, envelope, self.settings, line.message.created_at or now(), line.entry_id)
 
     async def load(self, job: Job, lines: Sequence[Line]) -> Imported:
-        owner, began, total = job.owner, now(), Imported()
+        """For a space, the job's user takes the lines that name none. No line may name another."""
+        owner, total = job.owner, Imported()
+        by_user = grouped(lines, lambda line: line.user_id or owner.user_id)
+        if not owner.space and any(line.user_id for line in lines):
+            raise InvalidInput("This is the export of a space. Nothing was imported.", "Import it into a space.")
+        if owner.user_id and by_user.keys() - {owner.user_id}:
+            raise NotAllowed("Some lines are another member's.", "Use a key that is not bound, and name no user_id.")
+        if any(not isinstance(line, WrittenLine | FactLine) for line in by_user.get("", ())):
+            raise InvalidInput("This is the export of a user. Nothing was imported.", "Say with user_id whose it is.")
+        for line in (line for line in lines if isinstance(line, WrittenLine) and line.type != DOCUMENT):
+            await self.limits.refuse(owner.tenant, line.text)
+        for user_id, own in by_user.items():
+            await self._load(replace(job, owner=replace(owner, user_id=user_id)), own, total)
+        return total
+
+    async def _load(self, job: Job, lines: Sequence[Line], total: Imported) -> None:
+        owner, began = job.owner, now()
+        placed = [self._placed(owner, line) for line in lines if isinstance(line, MessageLine)]
+        marked = await self.limits.marked([message for _, message in placed])
         batch = _Import(
             [Session.model_validate(vars(line)) for line in lines if isinstance(line, SessionLine)],
-            [self._placed(owner, line) for line in lines if isinstance(line, MessageLine)],
+            [(line, message) for (line, _), message in zip(placed, marked, strict=True)],
             [written_record(owner, line.seed, vars(line)) for line in lines if isinstance(line, WrittenLine)],
             [_withholding(owner, line) for line in lines if isinstance(line, WithholdingLine)],
         )
@@ -66,18 +88,18 @@ class Importer:
         if write.erased:
             raise being_erased()
         await self.indexer.until_ready(owner, receipts)
-        return total
 
     async def _store(self, job: Job, batch: _Import, total: Imported) -> list[str]:
         """Returns the receipts to wait for."""
         database, owner, (sessions, placed, written, withholdings) = self.database, job.owner, batch
         await database.sessions.save(owner, sessions)
-        total.sessions, total.memories = len(sessions), await database.memories.add(written)
+        total.sessions += len(sessions)
+        total.memories += await database.memories.add(written)
         ids: list[str] = []
         if withholdings:
             await database.withholdings.add(withholdings)
             affected = await database.apply_withholdings(owner, withholdings)
-            await self.indexer.summarise(job, [session_id for _, session_id in affected.sessions])
+            await self.indexer.summarise(job, affected.sessions)
             ids += affected.changed
         for memory in written:
             ids += await settle_passages(database.memories, owner, memory.id) if memory.passages else [memory.id]
@@ -118,7 +140,7 @@ class Importer:
         assertions = [
             assertion_of(kept.claim, message, kept.verdict).model_copy(update={"edits": kept.edits})
             for line, message in ours.values()
-            for unspoken in [unspoken_spans(message.text, message.role)]
+            for unspoken in [merged(message.text, [*unspoken_spans(message.text, message.role), *message.off_limits])]
             for kept in line.claims
             if is_spoken(kept.claim.quote, message.text, unspoken)
         ]

@@ -1,4 +1,4 @@
-"""The lines of an export. They name no tenant or user, so they can be imported under any."""
+"""The lines of an export. They name no tenant or owner, so they can be imported under any."""
 
 import json
 from typing import Annotated, Literal
@@ -20,7 +20,12 @@ EXPORT_FORMAT = 1
 Order = Annotated[str, Field(pattern=r"^[0-9]{17,18}-[0-9]{15}-[0-9]{9}$")]
 
 
-class SessionLine(BaseModel):
+class Spoken(BaseModel):
+    user_id: Id | None = Field(None, exclude_if=lambda user_id: user_id is None)
+    """In a space's export, whose line it is."""
+
+
+class SessionLine(Spoken):
     record: Literal["session"] = "session"
     format: int = EXPORT_FORMAT
     session_id: Id
@@ -42,7 +47,7 @@ class KeptClaim(BaseModel):
     edits: list[Edit]
 
 
-class MessageLine(Placed):
+class MessageLine(Spoken, Placed):
     record: Literal["message"] = "message"
     format: int = EXPORT_FORMAT
     session_id: Id
@@ -53,7 +58,7 @@ class MessageLine(Placed):
     claims: list[KeptClaim]
 
 
-class WrittenLine(Placed):
+class WrittenLine(Spoken, Placed):
     """A memory that a caller wrote."""
 
     record: Literal["memory"] = "memory"
@@ -65,6 +70,7 @@ class WrittenLine(Placed):
     type: Id
     importance: Importance
     valid_from: Time
+    expires_at: Time | None = None
     session_id: Id | None = None
     metadata: Metadata = Field(default_factory=dict)
     earlier: list[Revision] = Field(default=[], max_length=100)
@@ -79,7 +85,7 @@ class KeptPlace(BaseModel):
     asks: bool = False
 
 
-class WithholdingLine(BaseModel):
+class WithholdingLine(Spoken):
     """Something that was forgotten or deleted. These lines come first, so that an import never shows it."""
 
     record: Literal["withholding"] = "withholding"
@@ -103,6 +109,7 @@ class FactLine(Memory):
     """For readers. An import makes the facts again from the messages' claims."""
 
     record: Literal["fact"] = "fact"
+    space: str | None = Field(None, exclude=True)
     format: int = EXPORT_FORMAT
 
 

@@ -86,15 +86,17 @@ return state
 _SESSION_STATE = Script(
     IF_RECOVERED
     + """
-local reply = redis.call('HMGET', KEYS[1], 'epoch', 'required')
-if KEYS[2] then
-  for _, id in ipairs(ARGV[1] == '0' and {} or redis.call('ZREVRANGE', KEYS[2], 0, ARGV[1] - 1)) do
-    local stream, entry_id = string.match(redis.call('HGET', KEYS[2] .. ':at', id) or '', '(%S+) (%S+)')
+local replies = {}
+for i = 1, #KEYS, 2 do
+  local reply, pending = redis.call('HMGET', KEYS[i], 'epoch', 'required'), KEYS[i + 1]
+  for _, id in ipairs(ARGV[1] == '0' and {} or redis.call('ZREVRANGE', pending, 0, ARGV[1] - 1)) do
+    local stream, entry_id = string.match(redis.call('HGET', pending .. ':at', id) or '', '(%S+) (%S+)')
     local entry = stream and redis.call('XRANGE', stream, entry_id, entry_id)[1]
     if entry then reply[#reply + 1] = {stream, entry[1], entry[2]} end
   end
+  replies[#replies + 1] = reply
 end
-return reply
+return replies
 """
 )
 
@@ -129,7 +131,8 @@ class Producer:
         self, envelope: Envelope, messages: Sequence[Message], lane: Lane, request_id: str
     ) -> tuple[str, list[str]]:
         """Put messages on the bus, all or none. Returns the receipt's id and the messages' ids."""
-        owner, receipt_id, moment = Owner(envelope.tenant, envelope.user_id), uuid.uuid4().hex, now()
+        owner = Owner(envelope.tenant, envelope.user_id, envelope.space)
+        receipt_id, moment = uuid.uuid4().hex, now()
         common = envelope.model_dump(exclude_none=True) | {"created_at": moment.isoformat()}
         ids = [message.id or f"{receipt_id[:_RECEIPT_IN_ID]}{at:04x}" for at, message in enumerate(messages)]
         entries = [
@@ -163,7 +166,7 @@ class Producer:
         return await self.submit("embed", [job.about(memory_ids[i : i + _IDS_A_JOB]) for i in starts], receipt=receipt)
 
     def _ownership(self, owner: Owner) -> tuple[str, str, int]:
-        return digest("tenant", owner.tenant), owner.key, self._settings.receipt_ttl_seconds
+        return digest("tenant", owner.tenant), owner.person.key, self._settings.receipt_ttl_seconds
 
     async def receipt(self, receipt_id: str, tenant: str, user_id: str | None = None) -> Receipt | None:
         """None if it is unknown, expired or someone else's."""
@@ -195,12 +198,18 @@ class Producer:
             self._waiting -= 1
 
     async def session_state(self, owner: Owner, session_id: str | None = None, limit: int = 0) -> SessionState:
-        keys = [names.version(owner.key), *([names.pending(owner.session_key(session_id))] if session_id else [])]
-        epoch, required, *pending = await self._redis.run(_SESSION_STATE, keys, limit)
-        return SessionState(
-            (epoch.decode(), int(required)) if epoch else None,
-            [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending],
-        )
+        return (await self.session_states([owner], session_id, limit))[0]
+
+    async def session_states(self, owners: Sequence[Owner], session_id: str | None, limit: int) -> list[SessionState]:
+        pairs_of_keys = ((names.version(o.key), names.pending(o.session_key(session_id or ""))) for o in owners)
+        replies = await self._redis.run(_SESSION_STATE, [*chain(*pairs_of_keys)], limit if session_id else 0)
+        return [
+            SessionState(
+                (epoch.decode(), int(required)) if epoch else None,
+                [Entry(stream.decode(), entry_id.decode(), pairs(fields)) for stream, entry_id, fields in pending],
+            )
+            for epoch, required, *pending in replies
+        ]
 
     async def ping(self) -> None:
         """Call it before a change that could not be made searchable while the bus is down."""

@@ -41,7 +41,7 @@ class Entry:
 
     @cached_property
     def owner(self) -> Owner:
-        return Owner(self.get("tenant") or DEFAULT_TENANT, self.get("user_id"))
+        return Owner(self.get("tenant") or DEFAULT_TENANT, self.get("user_id"), self.get("space") or None)
 
     @property
     def first_id(self) -> str:
@@ -72,6 +72,7 @@ class Envelope(Placement):
 
     user_id: Id
     session_id: Id
+    space: Id | None = None
     tenant: Id = DEFAULT_TENANT
     title: Title | None = None
 
@@ -175,7 +176,9 @@ class Job:
         return replace(job, memory_ids=memory_ids, action=entry.get("action"), size=entry.get("size"))
 
     def about(self, memory_ids: Sequence[str]) -> Self:
-        return replace(self, memory_ids=tuple(memory_ids), session_id="", message_id="", size="")
+        """In a space it names no member: the memories may be anyone's, and an erase of one must not drop the job."""
+        ids = tuple(memory_ids)
+        return replace(self, owner=self.owner.whole, memory_ids=ids, session_id="", message_id="", size="")
 
     def on(self, session_id: str, message_id: str) -> Self:
         return replace(self, session_id=session_id, message_id=message_id)
@@ -188,6 +191,7 @@ class Job:
         fields = {
             "tenant": self.owner.tenant,
             "user_id": self.owner.user_id,
+            "space": self.owner.space or "",
             "request_id": self.request_id,
             "receipt": self.receipt,
             "mark": self.mark,

@@ -1,6 +1,6 @@
 """The calls that operators make, and the way to any other route."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from stillroom.client.calls import Call, Listing, Plan, ask, encode, given, pages, segment
@@ -18,9 +18,9 @@ class AdminCalls(Connection):
         return ask(StackStatus, "GET", "/v1/status")
 
     @listing
-    def users(self, *, page_size: int = 200) -> Listing[User]:
-        """Every user of the key's tenant."""
-        return pages(UserPage, lambda page: page.users, "/v1/users", {}, page_size)
+    def users(self, *, contains: str | None = None, page_size: int = 200) -> Listing[User]:
+        """Every user of the key's tenant, or those whose id `contains` a text in any letter case."""
+        return pages(UserPage, lambda page: page.users, "/v1/users", {"contains": contains}, page_size)
 
     @call
     def reprocess(
@@ -45,11 +45,19 @@ class AdminCalls(Connection):
 
     @call
     def create_key(
-        self, scope: Scope = "write", *, tenant: str | None = None, user_id: str | None = None, name: str | None = None
+        self,
+        scope: Scope = "write",
+        *,
+        tenant: str | None = None,
+        user_id: str | None = None,
+        name: str | None = None,
+        read_spaces: Sequence[str] | None = None,
+        write_spaces: Sequence[str] | None = None,
     ) -> Plan[NewKey]:
         """Make a key, bound to `user_id` if one is given. Its secret is in this reply and nowhere else."""
         body = {"scope": scope, "tenant": tenant, "user_id": user_id, "name": name}
-        return ask(NewKey, "POST", "/v1/keys", body=body, repeatable=False)
+        spaces = {"read_spaces": read_spaces, "write_spaces": write_spaces}
+        return ask(NewKey, "POST", "/v1/keys", body={**body, **spaces}, repeatable=False)
 
     @listing
     def keys(self) -> Listing[Key]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from stillroom.client.calls import Call, Listing, Plan, ask, pages, read, segment
+from stillroom.client.calls import Call, Listing, Plan, ask, given, pages, read, segment
 from stillroom.client.errors import BadArgument
 from stillroom.client.methods import call, lines, listing
 from stillroom.client.transports import Connection
@@ -19,35 +19,43 @@ _IMPORT_LINES = 2000
 class DataCalls(Connection):
     @listing
     def staged(
-        self, *, user_id: str | None = None, everyone: bool = False, page_size: int = 200
+        self, *, user_id: str | None = None, everyone: bool = False, page_size: int = 200, space: str | None = None
     ) -> Listing[StagedMemory]:
         """The facts that wait for review: one user's, or with `everyone` the whole tenant's."""
-        params = {"user_id": None if everyone else self._user(user_id)}
+        params = {} if everyone else self._whose(user_id, space)
         return pages(ReviewPage, lambda page: page.memories, "/v1/review", params, page_size)
 
     @call
-    def approve(self, memory_id: str, *, user_id: str | None = None, if_status: Status | None = None) -> Plan[Memory]:
+    def approve(
+        self, memory_id: str, *, user_id: str | None = None, if_status: Status | None = None, space: str | None = None
+    ) -> Plan[Memory]:
         """Let a staged fact be recalled. With `if_status`, it raises `Conflict` if the fact has another."""
         path = f"/v1/memories/{segment(memory_id)}/approve"
-        return ask(Memory, "POST", path, params={"user_id": self._user(user_id), "if_status": if_status}, slow=True)
+        return ask(Memory, "POST", path, params=self._whose(user_id, space) | {"if_status": if_status}, slow=True)
 
     @call
-    def reject(self, memory_id: str, *, user_id: str | None = None, if_status: Status | None = None) -> Plan[Memory]:
+    def reject(
+        self, memory_id: str, *, user_id: str | None = None, if_status: Status | None = None, space: str | None = None
+    ) -> Plan[Memory]:
         """Turn a staged fact down for good."""
         path = f"/v1/memories/{segment(memory_id)}/reject"
-        return ask(Memory, "POST", path, params={"user_id": self._user(user_id), "if_status": if_status}, slow=True)
+        return ask(Memory, "POST", path, params=self._whose(user_id, space) | {"if_status": if_status}, slow=True)
 
     @listing
-    def forgettings(self, *, user_id: str | None = None, page_size: int = 200) -> Listing[Forgetting]:
+    def forgettings(
+        self, *, user_id: str | None = None, page_size: int = 200, space: str | None = None
+    ) -> Listing[Forgetting]:
         """What a user asked in their chats to have forgotten, newest first."""
-        params = {"user_id": self._user(user_id)}
+        params = self._whose(user_id, space)
         return pages(ForgettingPage, lambda page: page.forgettings, "/v1/forgettings", params, page_size)
 
     @call
-    def undo_forgetting(self, forgetting_id: str, *, user_id: str | None = None) -> Plan[Forgetting]:
+    def undo_forgetting(
+        self, forgetting_id: str, *, user_id: str | None = None, space: str | None = None
+    ) -> Plan[Forgetting]:
         """Let what a forgetting withholds be recalled again."""
         path = f"/v1/forgettings/{segment(forgetting_id)}/undo"
-        return ask(Forgetting, "POST", path, params={"user_id": self._user(user_id)}, slow=True)
+        return ask(Forgetting, "POST", path, params=self._whose(user_id, space), slow=True)
 
     @lines
     def export_user(self, user_id: str | None = None) -> Call:
@@ -57,13 +65,22 @@ class DataCalls(Connection):
     @call
     def import_user(self, export: Iterable[str | bytes], *, user_id: str | None = None) -> Plan[Imported]:
         """Load an export's lines, such as an open file, in as many requests as it takes. Repeating it is safe."""
-        if isinstance(export, str | bytes):
-            raise BadArgument("import_user takes an export's lines, not one string or a path. Pass the open file.")
-        path, total = f"/v1/users/{segment(self._user(user_id))}/import", Imported()
-        for chunk in _chunks(export):
-            response = yield Call("POST", path, content=chunk, content_type="application/x-ndjson", slow=True)
-            total = Imported(**{name: getattr(total, name) + count for name, count in read(Imported, response)})
-        return total
+        return _imported(f"/v1/users/{segment(self._user(user_id))}/import", None, export)
+
+    @lines
+    def export_space(self, space: str, *, user_id: str | None = None) -> Call:
+        """All that is in a space as JSON Lines, or with `user_id` that member's part."""
+        return Call("GET", f"/v1/spaces/{segment(space)}/export", given({"user_id": user_id}), slow=True, streamed=True)
+
+    @call
+    def import_space(self, export: Iterable[str | bytes], space: str, *, user_id: str | None = None) -> Plan[Imported]:
+        """Load a space's export, or with `user_id` a user's export as that member's words."""
+        return _imported(f"/v1/spaces/{segment(space)}/import", user_id, export)
+
+    @call
+    def erase_space(self, space: str) -> Plan[Erased]:
+        """Erase all that is in a space. It takes an admin key."""
+        return ask(Erased, "DELETE", f"/v1/spaces/{segment(space)}", slow=True)
 
     @call
     def erase_user(self, user_id: str) -> Plan[Erased]:
@@ -71,21 +88,33 @@ class DataCalls(Connection):
         return ask(Erased, "DELETE", f"/v1/users/{segment(user_id)}", slow=True)
 
     @call
-    def erase_session(self, session_id: str, *, user_id: str | None = None) -> Plan[Erased]:
+    def erase_session(self, session_id: str, *, user_id: str | None = None, space: str | None = None) -> Plan[Erased]:
         """Erase a session, its messages and their memories."""
-        params = {"user_id": self._user(user_id), "session_id": session_id}
+        params = self._whose(user_id, space, speaks=True) | {"session_id": session_id}
         return ask(Erased, "DELETE", "/v1/sessions", params=params, slow=True)
 
     @call
-    def erase_message(self, message_id: str, *, session_id: str, user_id: str | None = None) -> Plan[Erased]:
+    def erase_message(
+        self, message_id: str, *, session_id: str, user_id: str | None = None, space: str | None = None
+    ) -> Plan[Erased]:
         """Erase a message and its memories."""
-        params = {"user_id": self._user(user_id), "session_id": session_id, "message_id": message_id}
+        params = self._whose(user_id, space, speaks=True) | {"session_id": session_id, "message_id": message_id}
         return ask(Erased, "DELETE", "/v1/messages", params=params, slow=True)
 
     @call
     def erase_tenant(self, tenant: str) -> Plan[Erased]:
         """Erase every user of a tenant."""
         return ask(Erased, "DELETE", f"/v1/tenants/{segment(tenant)}", slow=True)
+
+
+def _imported(path: str, user_id: str | None, export: Iterable[str | bytes]) -> Plan[Imported]:
+    if isinstance(export, str | bytes):
+        raise BadArgument("An import takes an export's lines, not one string or a path. Pass the open file.")
+    params, total = given({"user_id": user_id}), Imported()
+    for chunk in _chunks(export):
+        response = yield Call("POST", path, params, chunk, content_type="application/x-ndjson", slow=True)
+        total = Imported(**{name: getattr(total, name) + count for name, count in read(Imported, response)})
+    return total
 
 
 def _chunks(export: Iterable[str | bytes]) -> Iterator[bytes]:

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 def label(memory: "Memory") -> str:
     name = memory.type if memory.kind == "fact" else "episode"
     state = "outdated" if memory.outdated else memory.status
-    return name if state == "active" else f"{name} ({state})"
+    where = f" in {memory.space}{f' from {memory.user_id}' * bool(memory.user_id)}" if memory.space else ""
+    return (name if state == "active" else f"{name} ({state})") + where
 
 
 def incomplete(result: "SearchResult") -> str:

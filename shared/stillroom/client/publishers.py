@@ -69,6 +69,7 @@ class _Publishing(Generic[Server, Ids]):
         project: str | None = None,
         visibility: Visibility | None = None,
         lane: Lane = "live",
+        space: str | None = None,
     ) -> Ids:
         """Check the messages, put them on the stream in one transaction, and give their ids."""
         if lane not in names.LANES:
@@ -77,6 +78,7 @@ class _Publishing(Generic[Server, Ids]):
             envelope = Envelope(
                 user_id=user_id,
                 session_id=session_id,
+                space=space,
                 tenant=self.tenant,
                 agent_id=agent_id,
                 project=project,

@@ -28,11 +28,12 @@ class Connection:
         user_id: str | None = None,
         timeout: float = 30.0,
         retries: int = 2,
+        space: str | None = None,
     ) -> None:
         settings = ClientSettings.load()
         # The proxy's base URL, which people have at hand, ends in /v1. Every route adds that itself.
         self.url = (url or settings.url).rstrip("/").removesuffix("/v1")
-        self.user_id = user_id
+        self.user_id, self.space = user_id, space
         self.timeout = timeout
         self.retries = retries
         base = _checked_url(self.url)
@@ -56,9 +57,23 @@ class Connection:
             raise BadArgument("No user is named. Pass user_id to this call, or to the client.")
         return user
 
-    def _fields(self, arguments: Mapping[str, Any], **changed: Any) -> dict[str, Any]:
+    def _whose(self, user_id: str | None, space: str | None, *, speaks: bool = False) -> dict[str, str | None]:
+        """In a space the client's user is only who `speaks`. They do not narrow a list, or limit what is changed."""
+        if (space := self.space if space is None else space) is None:
+            return {"user_id": self._user(user_id)}
+        return {"user_id": self.user_id if speaks and user_id is None else user_id, "space": space}
+
+    def _fields(self, arguments: Mapping[str, Any], *, speaks: bool = False, **changed: Any) -> dict[str, Any]:
         """A method's own arguments as the fields of its request, so that its signature is the only list of them."""
-        return {**arguments, "self": None, "user_id": self._user(arguments["user_id"]), **changed}
+        user_id, fields = arguments["user_id"], {**arguments, "self": None}
+        for name in {"types", "spaces"} & arguments.keys():
+            fields[name] = [names] if isinstance(names := arguments[name], str) else names and list(names)
+        if "space" in arguments:
+            return fields | self._whose(user_id, arguments["space"], speaks=speaks) | changed
+        if "spaces" in arguments:
+            fields["spaces"] = ([self.space] if self.space and fields["spaces"] is None else fields["spaces"]) or None
+        alone = fields.get("spaces") and user_id is None and self.user_id is None
+        return fields | {"user_id": None if alone else self._user(user_id)} | changed
 
     def _request(self, http: httpx.Client | httpx.AsyncClient, call: Call) -> httpx.Request:
         seconds = max(self.timeout, SLOW_SECONDS) if call.slow else self.timeout

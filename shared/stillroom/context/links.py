@@ -47,7 +47,7 @@ def statements_in(corpus: Corpus, visible: Mask) -> Mask:
     traits = corpus.traits
     spoken = (traits[Trait.ASSISTANT] == 0) | (traits[Trait.FACT] > 0) | (corpus.stats.peers >= 0.5)
     telling = (traits[Trait.WORTH] >= _LEAST_WORTH) | np.isfinite(traits[Trait.OUTDATED_AT])
-    statements: Mask = visible & spoken & telling
+    statements: Mask = visible & spoken & telling & (traits[Trait.DOCUMENT] == 0)
     return statements
 
 
@@ -77,6 +77,11 @@ def _said_later(corpus: Corpus, later: Rows, earlier: Rows, shape: Shape) -> Mas
     after = (new_time > old_time) | ((new_time == old_time) & (new[Link.ENTRY] > old[Link.ENTRY]))
     if shape.peers:
         after &= new[Link.SPEAKER] == links[Link.SPEAKER][earlier]
+    if len(corpus.spaces) > 1:  # in one space, another member may revise what is about neither of them
+        personal = corpus.traits[Trait.PERSONAL]
+        in_common = (personal[earlier] == 0) & (personal[later, None] < 2)
+        after &= new[Link.SPACE] == links[Link.SPACE][earlier]
+        after &= in_common | (new[Link.MEMBER] == links[Link.MEMBER][earlier])
     said_later: Mask = after & (new[Link.DAY] > 0) & (new[Link.MESSAGE] != old[Link.MESSAGE])
     return said_later
 

@@ -101,7 +101,7 @@ def scores_of(seen: Survey, request: UserRequest, models: Models) -> TurnScores:
     overviews = overview_chances(match, line, request)
     # An overview says itself what belongs in it, and what merely resembles its wording counts for less.
     chances *= 1 - _OVERVIEW_SAY * max(request.needs[intent] for intent in ("resume", "profile", "open"))
-    return TurnScores(np.maximum.reduce([chances, *overviews.values()]).round(6), overviews)
+    return TurnScores(np.maximum.reduce([chances, *overviews.values()]).clip(0, 1).round(6), overviews)
 
 
 def _plain_matches(seen: Survey) -> Mask:

@@ -1,7 +1,9 @@
 """Turns a choice into the memories of a reply, and into the ranking that feedback learns from."""
 
+import heapq
 import math
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -119,3 +121,18 @@ class Showing:
         parts = contributions(seen.candidates.ranker_features[at[0]], self.weights) if len(at) else {}
         odds = min(max(chance, 1e-6), 1 - 1e-6)
         return parts | {"selector": round(math.log(odds / (1 - odds)) - sum(parts.values()), 4)}
+
+
+def together(showings: Sequence[Showing]) -> tuple[list[list[Memory]], list[list[Memory]]]:
+    """The standing and the relevant threads of the user's own memory, and among the latter those of spaces."""
+    standing, relevant = showings[0].threads()
+    for other in showings[1:]:
+        own = {memory.text for thread in (*standing, *relevant) for memory in thread}
+        # A memory that its user has shared is there twice.
+        more = [thread for thread in other.threads()[1] if len(thread) > 1 or not _is_copy(thread[0], own)]
+        relevant = list(heapq.merge(relevant, more, key=lambda thread: -(thread[0].score or 0)))
+    return standing, relevant
+
+
+def _is_copy(memory: Memory, texts: Collection[str]) -> bool:
+    return memory.origin == "explicit" and memory.text in texts

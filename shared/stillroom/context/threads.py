@@ -56,7 +56,11 @@ def lines_of(seen: Survey | None, rows: Rows, whys: Sequence[str]) -> list[Line]
         body = np.where(turn, turns.body[turn], rows)
         focus = np.where((traits[Trait.FACT][rows] > 0) | (turn == 0), rows, turns.fact[turn])
         length = traits[Trait.CHARACTERS][body]
-        by_fact = (traits[Trait.QUOTED][focus] >= _COVERS * length) | ((focus == rows) & (length > LONG))
+        # "Switched from Postgres to MySQL" gives two facts, and either alone tells half.
+        alone = np.bincount(turns.of_row, traits[Trait.FACT])[turn] < 2
+        by_fact = ((traits[Trait.QUOTED][focus] >= _COVERS * length) & (alone | (length > LONG))) | (
+            (focus == rows) & (length > LONG)
+        )
         shown = np.where(by_fact, focus, body)
     return list(map(Line, shown.tolist(), whys, focus.tolist()))
 

@@ -19,7 +19,6 @@ from stillroom.erasure.eraser import Eraser
 from stillroom.erasure.tombstones import Scope, Tombstone, Tombstones, newer, on_the_bus
 from stillroom.errors import SetupError
 from stillroom.model.api import Erased
-from stillroom.model.owner import Owner
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
 from stillroom.stores.redis import RedisLink
@@ -29,6 +28,7 @@ from stillroom.stores.warm import WarmSets, open_cache
 Stones = dict[str, Tombstone]
 
 _WAIT_SECONDS = 60
+_OWNERS_AT_ONCE = 500
 _EntryId = Annotated[str, Field(pattern=r"^[0-9]+-[0-9]+$")]
 
 
@@ -88,10 +88,12 @@ async def _held(database: Database, bus: RedisLink) -> AsyncIterator[Scope]:
     for stream in (*(names.stream("messages", lane) for lane in names.LANES), names.DEAD):
         async for entry in streams.scan(bus, stream):
             yield Scope.of_entry(original(entry) if stream == names.DEAD else entry)
-    async for users in database.mongo.collection("users").pages({}):
-        for owner in (Owner(user["tenant"], user["user_id"]) for user in users):
+    after = ""
+    while owners := await database.users.after(None, after, _OWNERS_AT_ONCE):
+        after = owners[-1].own_key
+        for owner in owners:
             yield Scope.of(owner)
-            for session in await database.sessions.all(owner):
+            for session in await database.sessions.all(owner) if owner.user_id else ():
                 yield Scope.of(owner, session.session_id)
                 async for page in database.messages.in_session(owner, session.session_id):
                     for message, _ in page:

@@ -7,13 +7,14 @@ from stillroom.bus.wire import Job
 from stillroom.model.api import Erased
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
+from stillroom.model.view import View
 from stillroom.stores.database import Database
-from stillroom.stores.mongo import Document
+from stillroom.stores.mongo import Document, own
 from stillroom.stores.passages import settle_passages
 
 # In the order of erasing: a worker that finds its source gone undoes its own write, so sources go first.
 _CORE = ("messages", "assertions", "memories", "summaries", "sessions")
-_SPARED = ("users", "meta", "keys", "harvest_marks", "tombstones")
+_SPARED = ("users", "spaces", "meta", "keys", "tenant_policies", "harvest_marks", "tombstones", "changes")
 _KEYS_AT_ONCE = 500
 
 
@@ -22,7 +23,14 @@ class Purge:
         self._database, self._producer = database, producer
 
     async def messages(
-        self, job: Job, session_key: str, keys: Sequence[str], total: Erased, *, noting: bool = True
+        self,
+        job: Job,
+        session_key: str,
+        keys: Sequence[str],
+        total: Erased,
+        *,
+        noting: bool = True,
+        tidying: bool = True,
     ) -> list[str]:
         """Adds to `total`. Returns the receipts that are ready once Qdrant and the warm set have followed."""
         database, owner, receipts = self._database, job.owner, []
@@ -36,7 +44,8 @@ class Purge:
             await database.facts.remove_messages(owner, some)
             await database.memories.remove_stubs(owner, some)
             await database.messages.remove(owner, some)
-        await self.if_empty(owner, session_key)
+        if tidying:
+            await self.if_empty(owner, session_key)
         return receipts
 
     async def _blank(self, owner: Owner, session_key: str, keys: Sequence[str], total: Erased) -> list[str]:
@@ -69,21 +78,37 @@ class Purge:
             await self._database.repairs.note_removed(job.owner, gone)
         return await self._producer.index(job, gone)
 
+    async def all_written(self, job: Job, session_id: str | None, total: Erased) -> list[str]:
+        """Remove the memories that were written under a session, or with None all the owner's. Returns receipts."""
+        facts = await self._database.memories.page(View.listing(job.owner, kind="fact", session_id=session_id))
+        written = [fact for fact in facts if fact.origin == "explicit"]
+        total.memories += len(written)
+        receipts = [await self.written(job, fact.id, noting=True) for fact in written if fact.passages]
+        if short := [fact.id for fact in written if not fact.passages]:
+            await self._database.repairs.note_removed(job.owner, short)
+            await self._database.memories.stub(dict.fromkeys(short, job.owner))
+            receipts.append(await self._producer.index(job, short))
+        return receipts
+
     async def if_empty(self, owner: Owner, session_key: str) -> None:
-        """Remove a session that has no messages left, and a user who then has nothing."""
+        """Remove a session that has no messages left, and a user, member or space that then has nothing."""
         database = self._database
         if not await database.messages.keys_in(owner, session_key, limit=1):
             await database.sessions.remove(owner, session_key)
-            if not await database.sessions.page(owner, None, 1) and not await database.memories.count(owner):
-                await database.withholdings.remove_all(owner)
+            if await database.sessions.page(owner, None, 1) or await database.memories.count(owner):
+                return
+            await database.withholdings.remove_all(owner)
+            if owner.space or not await database.users.spaces(owner, limit=1):
                 await database.users.remove(owner)
+            for wider in (owner.whole, owner.person) if owner.is_member else ():
+                await self.if_empty(wider, "")
 
-    async def user(self, owner: Owner, total: Erased) -> None:
-        """All but their entry in the list of users."""
+    async def owner(self, owner: Owner, total: Erased) -> None:
+        """All but their entry in the list of users or spaces."""
         total.memories += await self._database.memories.count(owner)
-        await self.beside({"owner": owner.key})
+        await self.beside(own(owner))
         for name in _CORE:
-            deleted = await self._database.mongo.collection(name).delete({"owner": owner.key})
+            deleted = await self._database.mongo.collection(name).delete(own(owner))
             total.messages += deleted if name == "messages" else 0
 
     async def beside(self, query: Document, only: str | None = None) -> None:
@@ -93,5 +118,5 @@ class Purge:
                 await self._database.mongo.collection(name).delete(query)
 
     async def queries(self, owner: Owner) -> None:
-        query = {"owner": owner.key, "query": {"$ne": None}}
+        query = {"owner": owner.person.key, "query": {"$ne": None}}
         await self._database.mongo.collection("traces").update(query, {"$set": {"query": None}})

@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain
 
@@ -79,20 +79,26 @@ _CONFIRM = Script(IF_RECOVERED + "redis.call('DEL', KEYS[1]) redis.call('SET', K
 
 @dataclass(frozen=True)
 class Scope:
-    """What an erase covers: a tenant, or within it a user, a session or a message."""
+    """What an erase covers: a tenant, or within it a user, a space, a session or a message."""
 
     tenant: str
     user_id: str | None = None
     session_id: str | None = None
     message_id: str | None = None
+    space: str | None = None
 
     @property
     def key(self) -> str:
-        return digest("erased", self.tenant, self.user_id, self.session_id, self.message_id)
+        where = [self.space] if self.space else []
+        return digest("erased", self.tenant, self.user_id, self.session_id, self.message_id, *where)
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.tenant, self.user_id or "", self.space)
 
     @classmethod
     def of(cls, owner: Owner, session_id: str | None = None, message_id: str | None = None) -> "Scope":
-        return cls(owner.tenant, owner.user_id, session_id, message_id)
+        return cls(owner.tenant, owner.user_id, session_id, message_id, owner.space)
 
     @classmethod
     def of_entry(cls, entry: Entry) -> "Scope":
@@ -101,12 +107,17 @@ class Scope:
     @classmethod
     def of_queries(cls, owner: Owner) -> "Scope":
         """No real session can have it. Its tombstone says when anything of the user's was last erased or deleted."""
-        return cls.of(owner, "", "queries")
+        return cls.of(owner.person, "", "queries")
 
     def enclosing(self) -> list["Scope"]:
-        """Itself and every wider scope."""
+        """Itself and every wider scope. What a user said in a space is within both."""
         path = [part for part in (self.user_id, self.session_id, self.message_id) if part is not None]
-        return [Scope(self.tenant, *path[:depth]) for depth in range(len(path) + 1)]
+        outside = (
+            [Scope(self.tenant), *([Scope(self.tenant, self.user_id)] if self.user_id else [])] if self.space else []
+        )
+        return outside + [
+            replace(Scope(self.tenant, *path[:depth]), space=self.space) for depth in range(len(path) + 1)
+        ]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A session for the OpenAI Agents SDK, and memories before each of its model calls."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from agents import TResponseInputItem
@@ -27,7 +28,9 @@ class StillroomSession(SessionABC):
         agent_id: str | None = None,
         project: str | None = None,
         max_tokens: int = 1500,
+        spaces: Sequence[str] | None = None,
     ) -> None:
+        self._spaces = spaces
         self.session_id, self._client, self._user_id, self._max_tokens = session_id, client, user_id, max_tokens
         self._place: Raw = {"user_id": user_id, "session_id": session_id, "agent_id": agent_id, "project": project}
 
@@ -37,7 +40,9 @@ class StillroomSession(SessionABC):
         asked = [at for at, item in enumerate(items) if item.get("role") == "user"]
         if asked:
             content = items[asked[-1]]["content"]
-            found = await self._client.context(query_of(content), recent=0, max_tokens=self._max_tokens, **self._place)
+            found = await self._client.context(
+                query_of(content), recent=0, max_tokens=self._max_tokens, spaces=self._spaces, **self._place
+            )
             items[asked[-1]] = items[asked[-1]] | {"content": with_block(content, found.memory_prompt, "input_text")}
         return ModelInputData(items, call.model_data.instructions)
 

@@ -1,6 +1,6 @@
 """A capability for Pydantic AI: memories before each model call, and each run's turns recorded."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +25,7 @@ class StillroomMemory(AbstractCapability[Any]):
     agent_id: str | None = None
     project: str | None = None
     max_tokens: int = 1500
+    spaces: Sequence[str] | None = None
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
@@ -35,7 +36,7 @@ class StillroomMemory(AbstractCapability[Any]):
                 asked := [p for p in message.parts if isinstance(p, UserPromptPart)]
             ):
                 found = await self.client.context(
-                    _words(asked[-1]), recent=0, max_tokens=self.max_tokens, **self._place(ctx)
+                    _words(asked[-1]), recent=0, max_tokens=self.max_tokens, spaces=self.spaces, **self._place(ctx)
                 )
                 if block := found.memory_prompt:
                     said = asked[-1].content

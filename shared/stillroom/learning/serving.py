@@ -113,4 +113,4 @@ class Serving:
         if scope.user_id is None:
             await self.refresh(scope.tenant)
         else:
-            self._users.pop(Owner(scope.tenant, scope.user_id), None)
+            self._users.pop(scope.owner, None)

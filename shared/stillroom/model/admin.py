@@ -1,7 +1,9 @@
 """Requests and replies of the routes that operators use."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
 
 from stillroom.model.api import Page, Reply, Request
 from stillroom.model.fields import Id
@@ -17,6 +19,16 @@ class KeyRequest(Request):
     user_id: Id | None = None
     """Binds the key to one user."""
     name: Id | None = None
+    read_spaces: list[Id] = Field([], max_length=1000)
+    """The spaces that a bound key may read. One that is not bound reaches them all."""
+    write_spaces: list[Id] = Field([], max_length=1000)
+    """The spaces that a bound key may write to."""
+
+    @model_validator(mode="after")
+    def _spaces_need_a_user(self) -> Self:
+        if (self.read_spaces or self.write_spaces) and self.user_id is None:
+            raise ValueError("a key that is not bound to a user reaches every space; add user_id, or list no spaces")
+        return self
 
 
 class Key(Reply):
@@ -25,6 +37,8 @@ class Key(Reply):
     scope: Scope
     user_id: str | None = None
     name: str | None = None
+    read_spaces: list[str] = Field(default_factory=list)
+    write_spaces: list[str] = Field(default_factory=list)
     created_at: datetime
     revoked_at: datetime | None = None
 
@@ -45,6 +59,15 @@ class User(Reply):
 
 class UserPage(Page):
     users: list[User]
+
+
+class Space(Reply):
+    space: str
+    updated_at: datetime
+
+
+class SpacePage(Page):
+    spaces: list[Space]
 
 
 class StagedMemory(Memory):

@@ -1,9 +1,9 @@
 """Requests and replies of the routes that applications use."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
 from stillroom.model.fields import (
     MAX_MESSAGE_BYTES,
@@ -16,6 +16,7 @@ from stillroom.model.fields import (
     Title,
     null_as_default,
 )
+from stillroom.model.filters import Filter
 from stillroom.model.memories import Kind, Memory
 from stillroom.model.messages import Message, PlacedMessage, StoredMessage
 from stillroom.model.placement import Placement, PlacementFields
@@ -23,6 +24,8 @@ from stillroom.model.placement import Placement, PlacementFields
 ReceiptStatus = Literal["queued", "stored", "ready", "failed"]
 Route = Literal["session", "warm", "recall"]
 Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_MESSAGE_BYTES)]
+
+MAX_SPACES = 8
 
 
 class Request(BaseModel):
@@ -58,6 +61,8 @@ class Problem(Reply):
 class PublishRequest(Request, Placement):
     user_id: Id
     session_id: Id
+    space: Id | None = None
+    """Put the messages in this space, and not in the user's own memory."""
     messages: list[Message] = Field(min_length=1, max_length=MAX_MESSAGES)
     title: Title | None = None
     """The session's title."""
@@ -95,6 +100,8 @@ class Session(Reply):
     title: str | None = None
     created_at: datetime
     updated_at: datetime
+    user_id: str | None = None
+    """In a space, whose session it is."""
 
 
 class SessionPage(Page):
@@ -108,7 +115,9 @@ class Turn(Reply, PlacedMessage):
 
     @classmethod
     def of(cls, message: StoredMessage) -> "Turn":
-        return cls.model_validate(message.extra | {name: message.__dict__[name] for name in _TURN_FIELDS})
+        """One in a space also has its `space` and `user_id`."""
+        where = {"space": message.space, "user_id": message.user_id} if message.space else {}
+        return cls.model_validate(message.extra | where | {name: message.__dict__[name] for name in _TURN_FIELDS})
 
 
 _TURN_FIELDS = tuple(Turn.model_fields)
@@ -118,8 +127,30 @@ class MessagePage(Page):
     messages: list[Turn]
 
 
-class ReadRequest(Request):
-    user_id: Id
+class Filters(BaseModel):
+    """What a context, a search and a list can be narrowed by. Each is handed to `View` under its name."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    kind: Kind | None = None
+    types: list[Id] | None = Field(None, max_length=100)
+    entity: Id | None = None
+    """A person, path or link that the memory names."""
+    after: Time | None = None
+    """Only what was said at this time or later."""
+    before: Time | None = None
+    """Only what was said before this time."""
+
+
+class ReadRequest(Request, Filters):
+    user_id: Id | None = None
+    """Required, unless `spaces` are read alone."""
+    spaces: list[Id] = Field([], max_length=MAX_SPACES)
+    """Spaces to read together with the user's own memory."""
+    metadata: Metadata | None = None
+    """Each top-level pair must equal the memory's."""
+    filter: Filter | None = None
+    """Conditions on metadata, with eq, in, gt, gte, lt, lte, and, or and not, as in {"rank": {"gte": 3}}."""
     agent_id: Id | None = None
     """The reader: it sees shared memories and its own private ones."""
     project: Id | None = None
@@ -128,6 +159,20 @@ class ReadRequest(Request):
     explain: bool = False
     rerank: bool = False
     """Reorder the best candidates with a cross-encoder, which is slower."""
+
+    @model_validator(mode="after")
+    def _names_someone(self) -> Self:
+        if self.user_id is None and not self.spaces:
+            raise ValueError("user_id is missing; give it, or spaces to read")
+        return self
+
+    @property
+    def narrowing(self) -> dict[str, Any]:
+        """The arguments of its `View`."""
+        return {name: getattr(self, name) for name in _NARROWING}
+
+
+_NARROWING = ("agent_id", "project", "as_of", "metadata", "filter", *Filters.model_fields)
 
 
 class ContextRequest(ReadRequest):
@@ -139,19 +184,9 @@ class ContextRequest(ReadRequest):
     """How many recent turns to consider; 0 for callers who hold their own."""
 
 
-class Filters(BaseModel):
-    """What both a search and a list can be narrowed by. Each is handed to `View` under its name."""
-
-    kind: Kind | None = None
-    entity: Id | None = Field(None, description="A person, path or link that the memory names.")
-
-
-class SearchRequest(ReadRequest, Filters):
+class SearchRequest(ReadRequest):
     query: Text
     limit: int = Field(10, ge=1, le=200)
-    types: list[Id] | None = Field(None, max_length=100)
-    metadata: Metadata | None = None
-    """Each top-level pair must equal the memory's."""
     ranker: Literal["fitted", "dense"] = "fitted"
     """`dense` is the plain nearest neighbours from Qdrant, as a baseline to compare with."""
 
@@ -163,6 +198,8 @@ class SearchResult(Reply):
     trace_id: str
     degraded: list[str] = Field(default_factory=list)
     """Parts that could not be reached. With any, the answer may be incomplete."""
+    warnings: list[str] = Field(default_factory=list)
+    """What in the request is probably not what was meant."""
 
 
 class LeftOut(Reply):
@@ -185,7 +222,9 @@ class Context(SearchResult):
 
 
 class MemoryWrite(Request, Placement):
-    user_id: Id
+    user_id: Id | None = None
+    """Required, unless it goes in a space and is nobody's word in particular."""
+    space: Id | None = None
     text: Text
     key: Id | None = None
     """Writing the same key again replaces the memory."""
@@ -195,11 +234,43 @@ class MemoryWrite(Request, Placement):
     metadata: Metadata | None = None
     id: Id | None = None
     """Makes a retry safe where there is no `key`: the same value writes the same memory."""
+    created_at: Time | None = None
+    """Since when it holds. Default: now."""
+    expires_at: Time | None = None
+    """When it stops being recalled."""
+
+    @model_validator(mode="after")
+    def _lasts(self) -> Self:
+        if self.created_at and self.expires_at and self.expires_at <= self.created_at:
+            raise ValueError("expires_at is not after created_at; correct one of them")
+        return self
+
+
+class DocumentWrite(Request):
+    user_id: Id | None = None
+    space: Id | None = None
+    name: Id
+    """Such as its file's name. The same name again replaces the document."""
+    text: Text
+    """Markdown or plain text."""
+    project: Id | None = None
+    metadata: Metadata | None = None
+
+
+class DocumentWritten(Reply):
+    """Counts of its passages."""
+
+    added: int
+    removed: int
+    unchanged: int
 
 
 class MemoryEdit(Request, PlacementFields):
     user_id: Id | None = None
     """Here or in the query string."""
+    space: Id | None = None
+    """The space that the memory is in, here or in the query string."""
+    expires_at: Time | None = None
     text: Text | None = None
     type: Id | None = None
     importance: Importance | None = None
@@ -209,6 +280,7 @@ class MemoryEdit(Request, PlacementFields):
 
 class MemoryPage(Page):
     memories: list[Memory]
+    warnings: list[str] = Field(default_factory=list)
 
 
 class FeedbackRequest(Request):

@@ -11,6 +11,7 @@ from stillroom.model.memories import Entity, FactType, MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
 from stillroom.model.placement import Placed
+from stillroom.model.policy import TenantPolicy
 
 Verdict = Literal["accepted", "staged", "rejected"]
 
@@ -70,6 +71,8 @@ class Claim(BaseModel):
     """The last day on which it holds, if it holds only for a time."""
     ends: list[FactReference] = []
     """Earlier facts, of any slot, that it ends or completes."""
+    own_type: str | None = None
+    """One of the tenant's own types, which its fact then has in place of `type`."""
     by_llm: bool | None = None
     """Which extractor made it. Format 1 did not note that."""
 
@@ -92,6 +95,7 @@ class Assertion(Placed):
     claim: Claim
     tenant: str
     user_id: str
+    space: str | None = None
     session_id: str
     message_key: str
     entry_id: str
@@ -106,7 +110,7 @@ class Assertion(Placed):
 
     @property
     def owner(self) -> Owner:
-        return Owner(self.tenant, self.user_id)
+        return Owner(self.tenant, self.user_id, self.space)
 
     @property
     def ended_messages(self) -> list[str]:
@@ -126,6 +130,7 @@ class Window:
     """The owner's active facts that these turns may see, if the extractor asks for them."""
     notes: str = ""
     """The user's own notes on their projects and people, for an extractor that can read them."""
+    policy: TenantPolicy = field(default_factory=TenantPolicy)
     _spans: dict[tuple[object, str], list[tuple[int, int]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )

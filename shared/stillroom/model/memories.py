@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from stillroom.model.fields import digest
+from stillroom.model.fields import digest, now
 from stillroom.model.owner import Owner
 from stillroom.model.placement import Placed
 
@@ -22,6 +22,8 @@ Topic = Literal[
 
 PERSONAL_TYPES = frozenset({"profile", "preference", "relationship"})
 """Facts about the person, which belong to no project."""
+DOCUMENT = "document"
+"""The type of a document's passages."""
 
 
 class Source(BaseModel):
@@ -49,7 +51,11 @@ class MemoryFields(Placed):
     status: Status = "active"
     valid_from: datetime
     valid_to: datetime | None = None
+    expires_at: datetime | None = None
+    """For a written memory, when it stops being recalled."""
     event_date: date | None = None
+    space: str | None = None
+    """The space that it is in, or null for a user's own."""
     subject: str = "user"
     """Whom a fact is about; for an episode, who spoke."""
     metadata: dict[str, Any] = Field(default_factory=dict)
@@ -89,6 +95,8 @@ class Revision(BaseModel):
 class Memory(MemoryFields):
     """A memory as the API gives it."""
 
+    user_id: str | None = None
+    """In a space, who said or wrote it."""
     outdated: bool = False
     """True for an episode once a fact from it is superseded."""
     score: float | None = None
@@ -134,10 +142,21 @@ class MemoryRecord(MemoryFields):
     """What makes the id of an explicit memory that has no key."""
     earlier: list[Revision] = Field(default_factory=list)
     """Texts that an edit or a rewrite under the same key replaced."""
+    other_metadata: list[dict[str, Any]] = Field(default_factory=list)
+    """For a fact, the pairs in which the metadata of its later sources differs from its own."""
 
     @property
     def owner(self) -> Owner:
-        return Owner(self.tenant, self.user_id)
+        return Owner(self.tenant, self.user_id, self.space)
+
+    @property
+    def all_metadata(self) -> list[dict[str, Any]]:
+        return [self.metadata, *self.other_metadata]
+
+    @property
+    def present_status(self) -> Status:
+        """The stored status follows an expiry a few seconds later."""
+        return "superseded" if self.expires_at and self.expires_at <= now() else self.status
 
     @property
     def revision(self) -> str:
@@ -156,5 +175,5 @@ class MemoryRecord(MemoryFields):
 
     def public(self, as_of: datetime | None = None, **extra: Any) -> Memory:
         outdated = self.outdated_at is not None and (as_of is None or self.outdated_at <= as_of)
-        shown = self.__dict__ | {"id": self.parent_id or self.id, "outdated": outdated} | extra
-        return Memory.model_validate(shown)
+        shown = self.__dict__ | {"id": self.parent_id or self.id, "outdated": outdated, "status": self.present_status}
+        return Memory.model_validate(shown | {"user_id": (self.space and self.user_id) or None} | extra)

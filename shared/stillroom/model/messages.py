@@ -95,13 +95,16 @@ class PlacedMessage(Placed):
 class StoredMessage(PlacedMessage):
     tenant: str
     user_id: str
+    space: str | None = None
     extra: dict[str, Any] = Field(default_factory=dict)
     entry_id: str = "0-0"
     """The stream entry that carried it."""
+    off_limits: list[tuple[int, int]] = Field(default_factory=list)
+    """The stretches of its text that are on a topic which its tenant never remembers."""
 
     @cached_property
     def owner(self) -> Owner:
-        return Owner(self.tenant, self.user_id)
+        return Owner(self.tenant, self.user_id, self.space)
 
     @cached_property
     def key(self) -> str:
@@ -120,6 +123,15 @@ class StoredMessage(PlacedMessage):
     @cached_property
     def text(self) -> str:
         return text_of(self.content)
+
+    def within_limits(self) -> "StoredMessage":
+        """With what is off limits blanked. The rest keeps its place in the text."""
+        if not self.off_limits:
+            return self
+        characters = list(self.text)
+        for start, end in self.off_limits:
+            characters[start:end] = "\n" * (end - start)
+        return StoredMessage.model_validate(self.model_dump() | {"content": "".join(characters)})
 
     @property
     def spoken(self) -> bool:

@@ -1,23 +1,28 @@
 """Who may see which memories. Every filter is defined here, and the stores translate it field by field."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 from stillroom.model.fields import digest, metadata_tags
+from stillroom.model.filters import Combination, Comparison, combined
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
 
 FIELDS: dict[str, Callable[[MemoryRecord], Iterable[str | None]]] = {
-    "status": lambda memory: [memory.status],
+    "status": lambda memory: [memory.present_status],
     "reader": lambda memory: [_reader(memory.private_to)],
     "kind": lambda memory: [memory.kind],
     "type": lambda memory: [memory.type],
     "agent_id": lambda memory: [memory.agent_id],
     "project": lambda memory: [memory.project],
     "sessions": lambda memory: map(memory.owner.session_key, _session_ids(memory)),
-    "tags": lambda memory: metadata_tags(memory.metadata) + [_entity_tag(entity.name) for entity in memory.entities],
+    "user_id": lambda memory: [memory.user_id] if memory.space else [],
+    "tags": lambda memory: [
+        *(tag for metadata in memory.all_metadata for tag in metadata_tags(metadata)),
+        *(_entity_tag(entity.name) for entity in memory.entities),
+    ],
 }
 """What can be filtered on, and the values that a memory has for each."""
 
@@ -40,6 +45,12 @@ class View:
     """A store gives only these owners' memories, and so nothing if there are none."""
     conditions: tuple[Condition, ...] = (_ACTIVE, Condition("reader", ("shared",)))
     as_of: datetime | None = None
+    after: datetime | None = None
+    before: datetime | None = None
+    where: Combination | None = None
+    """On its metadata."""
+    stored_metadata: tuple[dict[str, Any], ...] | None = field(default=None, compare=False)
+    """All that the owners' memories have, for an index that can match only exact values."""
 
     @classmethod
     def recall(
@@ -56,40 +67,71 @@ class View:
             Condition("reader", tuple(dict.fromkeys(map(_reader, (None, agent_id))))),
             *([Condition("project", (None, project))] if project else []),
         ]
-        return cls(owners, (*conditions, *_exactly(owners, **filters)), as_of)
+        return cls._narrowed(owners, conditions, as_of, **filters)
 
     @classmethod
     def listing(cls, *owners: Owner, **filters: Any) -> Self:
-        """For the owner, who sees every agent's memories in any state."""
-        return cls(owners, tuple(_exactly(owners, **filters)))
+        """For the owner, who sees every agent's memories in any state. For a member of a space, only their own."""
+        own = [Condition("user_id", (owner.user_id,)) for owner in owners if owner.is_member]
+        return cls._narrowed(owners, own, None, **filters)
+
+    @classmethod
+    def _narrowed(
+        cls,
+        owners: tuple[Owner, ...],
+        conditions: Iterable[Condition],
+        as_of: datetime | None,
+        after: datetime | None = None,
+        before: datetime | None = None,
+        metadata: dict[str, Any] | None = None,
+        filter: dict[str, Any] | None = None,
+        **exact: Any,
+    ) -> Self:
+        return cls(owners, (*conditions, *_exactly(owners, **exact)), as_of, after, before, combined(metadata, filter))
 
     def admits(self, memory: MemoryRecord) -> bool:
         """The definition that every store's query must agree with. It leaves the owner to the store."""
         if self.as_of and (self.as_of < memory.valid_from or (memory.valid_to and memory.valid_to <= self.as_of)):
             return False
-        return all(any(value in values for value in FIELDS[field](memory)) for field, values in self.conditions)
+        if (self.after and memory.valid_from < self.after) or (self.before and self.before <= memory.valid_from):
+            return False
+        if self.where and not self.where.passes(memory.all_metadata):
+            return False
+        return all(any(value in values for value in FIELDS[name](memory)) for name, values in self.conditions)
 
     @property
     def is_narrow(self) -> bool:
         """Whether it asks for less, or for an earlier time, than a plain context does."""
-        return bool(self.as_of) or any(field not in ("status", "reader", "project") for field, _ in self.conditions)
+        others = any(name not in ("status", "reader", "project") for name, _ in self.conditions)
+        return others or bool(self.as_of or self.after or self.before or self.where)
+
+    @property
+    def needs_stored_metadata(self) -> bool:
+        comparisons = self.where.comparisons() if self.where and self.stored_metadata is None else ()
+        return any(comparison.exact_values is None for comparison in comparisons)
+
+    def tags_for(self, comparison: Comparison) -> list[str]:
+        """A memory passes the comparison exactly if it has one of these among its `tags`."""
+        key, values = comparison.key, comparison.exact_values
+        if values is None:
+            values = [one[key] for one in self.stored_metadata or () if key in one and comparison.accepts(one[key])]
+        return sorted({tag for value in values for tag in metadata_tags({key: value})})
 
 
 def _exactly(
     owners: Iterable[Owner],
     session_id: str | None = None,
-    metadata: dict[str, Any] | None = None,
     entity: str | None = None,
     types: Iterable[str] | None = None,
     **equal: str | None,
 ) -> Iterator[Condition]:
-    yield from (Condition(field, (value,)) for field, value in equal.items() if value is not None)
+    yield from (Condition(name, (value,)) for name, value in equal.items() if value is not None)
     if types:
         yield Condition("type", tuple(types))
     if session_id:
         yield Condition("sessions", tuple(owner.session_key(session_id) for owner in owners))
-    for tag in metadata_tags(metadata or {}) + ([_entity_tag(entity)] if entity else []):
-        yield Condition("tags", (tag,))
+    if entity:
+        yield Condition("tags", (_entity_tag(entity),))
 
 
 def _reader(agent_id: str | None) -> str:

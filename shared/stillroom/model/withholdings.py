@@ -43,6 +43,7 @@ class Withholding(BaseModel):
     id: str
     tenant: str
     user_id: str
+    space: str | None = None
     reason: Reason
     at: datetime
     until: str
@@ -66,13 +67,15 @@ class Withholding(BaseModel):
 
     @property
     def owner(self) -> Owner:
-        return Owner(self.tenant, self.user_id)
+        return Owner(self.tenant, self.user_id, self.space)
 
 
 class Forgetting(Reply):
     """A request to forget that Stillroom found in a chat, and what it withholds."""
 
     id: str
+    user_id: str | None = None
+    """In a space, who asked."""
     created_at: datetime
     """When the user asked."""
     request: list[Source]

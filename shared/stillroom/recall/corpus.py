@@ -1,6 +1,7 @@
 """A user's memories as arrays, kept current by deltas."""
 
 import math
+import time
 import zlib
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
@@ -10,8 +11,8 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from stillroom.heads.labels import FACT_PLACES, LABELS
-from stillroom.model.memories import MemoryRecord
+from stillroom.heads.labels import FACT_PLACES, LABELS, Labels
+from stillroom.model.memories import DOCUMENT, MemoryRecord
 from stillroom.model.view import View
 from stillroom.recall.item import Item
 from stillroom.recall.labelling import packed_labels
@@ -20,6 +21,7 @@ from stillroom.recall.standing import GROUPS, group_of
 from stillroom.recall.stats import Stats, on_grid
 from stillroom.recall.terms import Mark
 from stillroom.recall.words import RESERVED
+from stillroom.remember.speakers import PRIVATE_LIFE, is_about_its_speaker
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]
@@ -51,6 +53,9 @@ class Link(IntEnum):
     """Orders the messages that share a time."""
     STANDING = 11
     """Its place in the standing section's GROUPS, or -1."""
+    SPACE = 12
+    MEMBER = 13
+    """With SPACE, 0 for a user's own."""
 
 
 class Trait(IntEnum):
@@ -70,8 +75,12 @@ class Trait(IntEnum):
     INSTRUCTION = 10
     QUOTED = 11
     """The characters of its first quote."""
-    WORTH = 12
+    EXPIRES_AT = 12
+    DOCUMENT = 13
+    WORTH = 14
     """The chance that it tells a fact of any type."""
+    PERSONAL = 15
+    """In a space: 1 if it is about its speaker, and 2 if about their private life."""
 
 
 class _Numbers(dict[str | None, int]):
@@ -139,7 +148,8 @@ class Corpus:
             mask.extend(view.admits(item.record) for item in self.rows[start:])
             for row in self._dead:
                 mask[row] = False
-        return np.frombuffer(bytes(mask), bool)
+        admitted: Mask = np.frombuffer(bytes(mask), bool)
+        return admitted if view.as_of else admitted & (self.traits[Trait.EXPIRES_AT] > time.time())
 
     def cosines(self, few: NDArray[np.intp], others: NDArray[np.intp]) -> NDArray[np.float32]:
         """`few` by `others`. To copy many rows' vectors out takes longer than to multiply them all."""
@@ -154,6 +164,7 @@ class Corpus:
         self.public_ids: list[str] = []
         """By row. A passage of a document goes by the document's id."""
         self.turns, self.sessions, self.speakers = _Numbers(), _Numbers(), _Numbers()
+        self.spaces, self.members = _Numbers(), _Numbers()
         self.postings = Postings()
         self._vectors, self._labels = np.zeros((0, 0), np.float32), np.zeros((0, len(LABELS)), np.float32)
         self._links, self._traits = np.zeros((len(Link), 0), np.intp), np.zeros((len(Trait), 0))
@@ -178,6 +189,9 @@ class Corpus:
         self.links[:, start:] = np.array([self._links_of(item.record, row) for row, item in enumerate(items, start)]).T
         self.traits[: Trait.WORTH, start:] = np.array([_traits(item) for item in items], np.float64).T
         self.traits[Trait.WORTH, start:] = self.labels[start:, FACT_PLACES].sum(axis=1)
+        for row, item in enumerate(items, start):
+            if item.record.space:
+                self.traits[Trait.PERSONAL, row] = _how_personal(item.record, Labels(self.labels[row]))
         terms = np.concatenate([item.terms for item in items])
         rows = np.arange(start, end).repeat([len(item.terms) for item in items])
         marks, words = terms < len(Mark), terms >= RESERVED
@@ -225,6 +239,8 @@ class Corpus:
             turns[record.messages[0] if record.messages else record.parent_id or record.id],
             _entry(record),
             GROUPS.index(group) if (group := group_of(record)) else -1,
+            self.spaces[record.space],
+            self.members[record.user_id if record.space else None],
         )
 
 
@@ -248,7 +264,14 @@ def _traits(item: Item) -> tuple[float, ...]:
         record.outdated_at.timestamp() if record.outdated_at else np.inf,
         record.type == "procedure",
         len(record.sources[0].quote) if record.sources else 0,
+        record.expires_at.timestamp() if record.expires_at else np.inf,
+        record.type == DOCUMENT,
     )
+
+
+def _how_personal(record: MemoryRecord, labels: Labels) -> int:
+    topics = record.topics or labels.topics
+    return bool(record.user_id) * is_about_its_speaker(record, topics) * (2 - PRIVATE_LIFE.isdisjoint(topics))
 
 
 def _record_bytes(record: MemoryRecord) -> int:

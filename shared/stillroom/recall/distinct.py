@@ -8,6 +8,7 @@ import numpy as np
 from stillroom.model.memories import MemoryRecord
 from stillroom.recall.item import Item, Vector
 from stillroom.recall.words import words_of
+from stillroom.remember.speakers import is_about_its_speaker
 
 _NEAR = 0.9
 _FIGURE = re.compile(r"[-+$€£¥]?\d+(?:[.,:/-]\d+)*%?")
@@ -38,6 +39,8 @@ def distinct(items: Sequence[Item], vectors: Vector, limit: int) -> list[int]:
 def _repeats(record: MemoryRecord, other: MemoryRecord) -> bool:
     """An embedder barely tells two numbers, two names or a denial apart, so the words must agree as well."""
     if (record.subject, record.event_date, record.key) != (other.subject, other.event_date, other.key):
+        return False
+    if record.owner != other.owner and (is_about_its_speaker(record) or (record.space and other.space != record.space)):
         return False
     return record.text == other.text or _gist(record.text) == _gist(other.text)
 

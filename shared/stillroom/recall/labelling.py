@@ -4,7 +4,7 @@ import numpy as np
 
 from stillroom.heads.labels import FACT_PLACES, FACT_TYPES, KINDS, LABELS, PLACE, Chances, Labels
 from stillroom.model.fields import digest
-from stillroom.model.memories import MemoryRecord
+from stillroom.model.memories import DOCUMENT, MemoryRecord
 from stillroom.recall.item import Item
 from stillroom.remember.importance import STANDING, VITAL
 
@@ -39,7 +39,7 @@ def search_tags(item: Item) -> list[str]:
     record, packed = item.record, item.labels or packed_labels(item.record)
     labels = Labels(np.frombuffer(packed, np.uint8).astype(np.float32) / _FULL)
     tags = [session_tag(record.session_id)] if record.session_id else []
-    if (record.role == "user" or record.speaker) and labels.worth >= _LEAST_WORTH:
+    if (record.role == "user" or record.speaker) and record.type != DOCUMENT and labels.worth >= _LEAST_WORTH:
         tags += [*map(topic_tag, labels.topics), *[CHANGE_TAG] * (labels["change"] >= _LEAST_CHANGE)]
     return tags + [FOREIGN_TAG] * (labels["foreign"] > 0.5)
 

@@ -56,11 +56,12 @@ def pack(
     recent: Sequence[Turn],
     max_tokens: int,
     counter: Counter,
+    reader: str | None = None,
 ) -> Packed:
-    """`standing` and `relevant` come best first, and `recent` oldest first."""
+    """`standing` and `relevant` come best first, and `recent` oldest first. `reader` is the user's id."""
     budget = max_tokens
     while True:
-        packed = _Packer(standing, relevant, summary, recent, budget, counter).pack()
+        packed = _Packer(standing, relevant, summary, recent, budget, counter, reader).pack()
         if packed.tokens <= max_tokens or not packed.prompt:
             return packed
         # Only a tokenizer that is not additive gets here: the whole came to more than its lines.
@@ -94,7 +95,9 @@ class _Packer:
         recent: Sequence[Turn],
         budget: int,
         counter: Counter,
+        reader: str | None,
     ) -> None:
+        self.reader = reader
         self.counter = counter
         self.budget = budget
         self.line_break = counter.count("\n")
@@ -102,9 +105,9 @@ class _Packer:
         self.room = budget + self.line_break
         self.filled: Tally[str | tuple[str, str]] = Tally()
         """How many pieces each section shows, and each day of a section."""
-        self.said: set[tuple[str, str]] = set()
+        self.said: set[tuple[object, str, str]] = set()
 
-        self.memories, self.standing, self.relevant = _memory_pieces(standing, relevant)
+        self.memories, self.standing, self.relevant = _memory_pieces(standing, relevant, reader)
         self.summary = [_Piece("summary", [("|", summary)])] if summary and summary.strip() else []
         self.turns = [_turns_piece(group) for group in reversed(exchanges(recent))]
 
@@ -160,9 +163,14 @@ class _Packer:
 
     def _repeats_a_turn(self, piece: _Piece) -> bool:
         memory = piece.memory
-        if memory is None or memory.kind != "episode" or not memory.sources:
+        if (
+            memory is None
+            or memory.kind != "episode"
+            or not memory.sources
+            or memory.user_id not in (None, self.reader)
+        ):
             return False
-        return (memory.sources[0].session_id, memory.sources[0].message_id) in self.said
+        return (memory.space, memory.sources[0].session_id, memory.sources[0].message_id) in self.said
 
     def _place(self, piece: _Piece, allowance: int) -> bool:
         if piece.full is None:
@@ -173,7 +181,7 @@ class _Packer:
             return False
         piece.whole = True
         for turn in piece.turns:
-            self.said.add((turn.session_id, turn.id))
+            self.said.add(((turn.model_extra or {}).get("space"), turn.session_id, turn.id))
         return True
 
     def _place_excerpt(self, piece: _Piece, allowance: int, most: int) -> bool:
@@ -241,7 +249,7 @@ class _Packer:
 
 
 def _memory_pieces(
-    standing: Sequence[Thread], relevant: Sequence[Thread]
+    standing: Sequence[Thread], relevant: Sequence[Thread], reader: str | None
 ) -> tuple[list[_Piece], list[list[_Piece]], list[list[_Piece]]]:
     """One piece for each memory however many threads hold it, and the standing and the relevant threads of them."""
 
@@ -259,7 +267,7 @@ def _memory_pieces(
     pieces = {
         at: _Piece(
             "standing" if at in stands else "memories",
-            [(memory_label(memory, later=bool(memory.may_revise)), memory.text)],
+            [(memory_label(memory, later=bool(memory.may_revise), reader=reader), memory.text)],
             memory,
             day_label(memory),
         )

@@ -9,7 +9,8 @@ import string
 from typing import Any
 
 from stillroom.model.api import Turn
-from stillroom.model.memories import Memory
+from stillroom.model.memories import DOCUMENT, Memory
+from stillroom.remember.speakers import is_about_its_speaker
 
 CUT = " […] "
 _BINARY = "(binary data)"
@@ -58,7 +59,7 @@ def shortened(text: str, characters: int) -> str:
     return text[:head] + CUT + text[len(text) - (characters - head) :]
 
 
-def _name(name: str) -> str:
+def plain_name(name: str) -> str:
     if name.isalnum():
         return name[:_NAME_CHARACTERS]
     return _NOT_IN_NAME.sub(" ", name[:_NAME_CHARACTERS]).strip()
@@ -69,19 +70,42 @@ def day_label(memory: Memory) -> str:
     return "[undated]" if memory.undated else f"[{memory.valid_from.date().isoformat()}]"
 
 
-def memory_label(memory: Memory, *, later: bool = False) -> str:
-    speaker = _name(memory.speaker) if memory.speaker else None
-    if memory.kind == "episode" or memory.verbatim:
+def memory_label(memory: Memory, *, later: bool = False, reader: str | None = None) -> str:
+    speaker = plain_name(memory.speaker) if memory.speaker else None
+    if memory.type == DOCUMENT:
+        label = f"document {plain_name(str(memory.metadata.get(DOCUMENT, '')))}".strip()
+    elif memory.space:
+        label = _label_in_a_space(memory, reader)
+    elif memory.kind == "episode" or memory.verbatim:
         label = f"{memory.role} {speaker}" if speaker else f"{memory.role} said"
     else:
-        label = f"about {speaker if speaker and memory.subject == 'user' else _name(memory.subject)}"
+        label = f"about {speaker if speaker and memory.subject == 'user' else plain_name(memory.subject)}"
+    if memory.space:
+        label += f", in space {plain_name(memory.space)}"
     if memory.event_date and memory.event_date != memory.valid_from.date():
         label += f", event on {memory.event_date.isoformat()}"
     return f"[{label}{', later' * later}{', outdated' * memory.outdated}]"
 
 
+def _label_in_a_space(memory: Memory, reader: str | None) -> str:
+    """Only the reader is "user"."""
+    if memory.user_id is None:
+        return "about the group"
+    who = "user" if memory.user_id == reader else f"member {plain_name(memory.user_id)}"
+    if memory.role == "assistant":
+        return f"assistant said to {who}"
+    if memory.kind == "episode" or memory.verbatim:
+        return f"{who} said"
+    if memory.origin == "explicit":
+        return f"{who} noted"
+    if not is_about_its_speaker(memory):
+        return f"about the group, from {who}"
+    _, mark, thing = memory.subject.partition("'s ")
+    return f"about {who}{mark}{plain_name(thing)}"
+
+
 def turn_label(turn: Turn) -> str:
-    return f"[{turn.role} {_name(turn.name)}]" if turn.name else f"[{turn.role}]"
+    return f"[{turn.role} {plain_name(turn.name)}]" if turn.name else f"[{turn.role}]"
 
 
 def turn_text(turn: Turn) -> str:
@@ -109,13 +133,15 @@ def _part_text(part: object) -> str:
     if kind.endswith("tool_result"):
         return f"(tool result) {_content_text(part.get('content'))}"
     words = part.get("text", part.get("refusal"))
-    return words if isinstance(words, str) else f"({_name(kind.removeprefix('input_').removesuffix('_url'))})"
+    return words if isinstance(words, str) else f"({plain_name(kind.removeprefix('input_').removesuffix('_url'))})"
 
 
 def _call_text(call: dict[str, Any]) -> str:
     inner = call.get("function") or call.get("custom")
     call = inner if isinstance(inner, dict) else call
-    return f"(calls {_name(str(call.get('name', 'a tool')))}) {_plain(call.get('arguments', call.get('input', '')))}"
+    return (
+        f"(calls {plain_name(str(call.get('name', 'a tool')))}) {_plain(call.get('arguments', call.get('input', '')))}"
+    )
 
 
 def _plain(value: object) -> str:

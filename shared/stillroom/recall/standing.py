@@ -11,7 +11,7 @@ _BASICS = ("name", "residence", "employer", "occupation", "diet")
 
 def group_of(fact: MemoryRecord) -> str | None:
     """Why a fact may stand, if it may."""
-    if fact.kind != "fact" or fact.parent_id or fact.role != "user":
+    if fact.kind != "fact" or fact.parent_id or fact.role != "user" or fact.space:
         return None
     if fact.origin == "explicit":
         return "written" if fact.importance >= _WRITTEN_IMPORTANCE.get(fact.type, 2) else None

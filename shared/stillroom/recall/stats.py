@@ -41,11 +41,24 @@ class Stats:
         self._holders = np.zeros(0, np.int32)
         # Small changes wait here, since the sorted arrays are costly to insert into.
         self._pending: dict[int, int] = {}
+        self._parts: Sequence[Stats] = ()
 
     @classmethod
     def of(cls, items: Iterable[Item]) -> Self:
         stats = cls()
         stats.change(items, ())
+        return stats
+
+    @classmethod
+    def joint(cls, parts: Sequence["Stats"]) -> Self:
+        """Over several owners' memories, for one read."""
+        stats = cls()
+        stats._parts = parts
+        for name in ("count", "length", "turns", "long_turns"):
+            setattr(stats, name, sum(getattr(part, name) for part in parts))
+        stats.speakers = sum((part.speakers for part in parts), Counter())
+        if sums := [part._sum for part in parts if len(part._sum)]:
+            stats._sum = np.sum(sums, axis=0)
         return stats
 
     def change(self, added: Iterable[Item], removed: Iterable[Item]) -> None:
@@ -69,6 +82,8 @@ class Stats:
             counts += self._holders.take(at, mode="clip") * (self._terms.take(at, mode="clip") == terms)
         if self._pending:
             counts += np.fromiter(map(self._pending.get, terms.tolist(), repeat(0)), np.int32, len(terms))
+        for part in self._parts:
+            counts += part.holders_of(terms)
         return np.maximum(counts, 0)
 
     def centre(self, dimension: int, prior: int = 0) -> Vector:
@@ -117,7 +132,7 @@ class Stats:
             if record.kind == "episode" and record.origin == "extracted" and not record.passage:
                 self.turns += sign
                 self.long_turns += sign * (record.passage is not None)
-                if record.speaker:
+                if record.speaker and not record.space:
                     self.speakers[record.speaker] += sign
                     if self.speakers[record.speaker] <= 0:
                         del self.speakers[record.speaker]

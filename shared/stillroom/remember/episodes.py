@@ -31,10 +31,7 @@ def episodes_of(message: StoredMessage, follows: Sequence[str], asked: str = "")
     if not message.memorable:
         return []
     passages = [
-        passage
-        for part in _keepable(message.text, message.role, asked)
-        for passage in split_passages(part)
-        if not is_small_talk(passage)
+        passage for part in _keepable(message, asked) for passage in split_passages(part) if not is_small_talk(passage)
     ]
     return [
         MemoryRecord(
@@ -55,6 +52,7 @@ def episodes_of(message: StoredMessage, follows: Sequence[str], asked: str = "")
             passage=index if len(passages) > 1 else None,
             tenant=message.tenant,
             user_id=message.user_id,
+            space=message.space,
             entry_id=message.entry_id,
             order=message.order,
             messages=[message.key],
@@ -64,23 +62,23 @@ def episodes_of(message: StoredMessage, follows: Sequence[str], asked: str = "")
     ]
 
 
-def split_passages(text: str) -> list[str]:
+def split_passages(text: str, longest: int = PASSAGE_CHARACTERS) -> list[str]:
     """Cut a text at its most natural breaks, losing nothing but the white space between passages."""
     passages, start = [], 0
     while start < len(text):
-        end = _cut(text, start)
+        end = _cut(text, start, longest)
         if passage := text[start:end].strip():
             passages.append(passage)
         start = end
     return passages
 
 
-def _cut(text: str, start: int) -> int:
+def _cut(text: str, start: int, longest: int) -> int:
     left = len(text) - start
-    if left <= PASSAGE_CHARACTERS:
+    if left <= longest:
         return len(text)
     # Near the end, cut early enough that the last passage is not a scrap.
-    latest = start + min(PASSAGE_CHARACTERS, left - PASSAGE_CHARACTERS // 4)
+    latest = start + min(longest, left - longest // 4)
     for marks in _CUTS:
         found, mark = max((text.rfind(mark, (start + latest) // 2, latest), mark) for mark in marks)
         if found >= 0:
@@ -88,9 +86,10 @@ def _cut(text: str, start: int) -> int:
     return latest
 
 
-def _keepable(text: str, role: str, asked: str) -> Iterator[str]:
-    """The text around what is unspoken and around sentences that hold a secret."""
-    spans = unspoken_spans(text, role)
+def _keepable(message: StoredMessage, asked: str) -> Iterator[str]:
+    """The text around what is unspoken or off limits, and around sentences that hold a secret."""
+    text = message.text
+    spans = [*unspoken_spans(text, message.role), *message.off_limits]
     if secrets := secrets_after(asked, text):
         starts = [0, *(match.end() for match in _SENTENCE_END.finditer(text))]
         ends = sorted([*starts, *(match.end() for match in _NEW_SUBJECT.finditer(text)), len(text)])

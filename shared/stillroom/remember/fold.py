@@ -5,14 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from itertools import groupby
+from typing import Any
 
 from stillroom.grouping import grouped
 from stillroom.model.claims import Assertion, Claim, Edit, FactReference, Verdict
-from stillroom.model.fields import digest, now
+from stillroom.model.fields import digest, metadata_tags, now
 from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
 from stillroom.model.messages import StoredMessage
 from stillroom.remember.corrections import corrects, is_denied, outranks
-from stillroom.remember.predicates import normalised
+from stillroom.remember.predicates import USER, normalised
+from stillroom.remember.speakers import is_personal
 
 MAX_SOURCES = 20
 """A fact shows its first source and the latest ones. All its assertions are kept."""
@@ -21,6 +23,7 @@ _VAGUENESS_OF_DATES = timedelta(days=31)
 """A month is dated by its first day, so a deed may seem this much older than the to-do that it closes."""
 
 _NAME_OR_NUMBER = re.compile(r"(?<= )[A-Z][^\W_]+|\d+")
+_THE_USERS = re.compile(r"(?<=\b[Tt]he )user's\b")
 _RUN = re.compile(r"[^\W_]+|\d+")
 
 
@@ -28,12 +31,22 @@ def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accep
     """Place a claim. Its id and slot are the same on every delivery of the message."""
     project = None if claim.type in PERSONAL_TYPES else message.project
     topic = (claim.subject.casefold(), claim.predicate.casefold())
+    whose, subject = message.owner.own_key, topic[0]
+    if message.space:
+        personal = _is_personal(claim, speaker := (message.name or USER).casefold())
+        # To those who read a space, "the user" is themselves.
+        text = _THE_USERS.sub("member's" if personal else "group's", claim.text)
+        claim = claim if claim.verbatim else claim.model_copy(update={"text": text})
+        if not personal:
+            whose = message.owner.key
+            subject = USER + subject.removeprefix(speaker) if subject.partition("'s ")[0] == speaker else subject
     return Assertion(
         id=digest("assertion", message.key, *topic, claim.qualifier, claim.value, claim.detail, int(claim.negated)),
-        slot=digest("slot", message.owner.key, project, message.visibility, message.private_to, *topic),
+        slot=digest("slot", whose, project, message.visibility, message.private_to, subject, topic[1]),
         claim=claim,
         tenant=message.tenant,
         user_id=message.user_id,
+        space=message.space,
         session_id=message.session_id,
         message_key=message.key,
         entry_id=message.entry_id,
@@ -46,6 +59,13 @@ def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accep
         metadata=message.metadata,
         verdict=verdict,
     )
+
+
+def _is_personal(claim: Claim, speaker: str) -> bool:
+    """The local reader calls "the deadline" the speaker's too. An LLM does so only when it is theirs."""
+    subject = claim.subject.casefold()
+    own = subject == speaker or (bool(claim.by_llm) and subject.startswith(f"{speaker}'s "))
+    return is_personal(claim.quote, claim.topics, subject_is_speaker=own)
 
 
 def fact_id(assertion_id: str) -> str:
@@ -89,9 +109,9 @@ class _Fact:
         return self.rewording if self.rewording and corrects(self.rewording, self.claim) else None
 
     def is_repeated_by(self, new: Assertion) -> bool:
-        """Once it is corrected, to say the old value again is news."""
+        """Once it is corrected, to say the old value again is news. In a space, a fact has one speaker."""
         corrected = (edit := self.correction) and edit.at < new.said_at and edit not in new.edits
-        return not corrected and _repeats(new.claim, self.claim)
+        return not corrected and new.user_id == self.said[0].user_id and _repeats(new.claim, self.claim)
 
     def close(self, by: "_Fact") -> None:
         if (edit := self.correction) and outranks(edit, by.said[0]):
@@ -286,7 +306,7 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
     record = MemoryRecord(
         id=fact.id,
         kind="fact",
-        type=claim.type,
+        type=claim.own_type or claim.type,
         text=claim.text,
         importance=max(a.claim.importance for a in fact.said),
         status=status,
@@ -295,6 +315,7 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
         subject=claim.subject,
         **first.placement,
         metadata=first.metadata,
+        other_metadata=_other_metadata(cited),
         sources=[Source(session_id=a.session_id, message_id=a.claim.message_id, quote=a.claim.quote) for a in cited],
         messages=[a.message_key for a in cited],
         session_id=first.session_id,
@@ -310,6 +331,7 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
         revises=claim.revises,
         tenant=first.tenant,
         user_id=first.user_id,
+        space=first.space,
         entry_id=first.entry_id,
         order=first.order,
         slot=first.slot,
@@ -319,12 +341,23 @@ def _record(fact: _Fact, status: Status) -> MemoryRecord:
     return _edited(record, fact)
 
 
+def _other_metadata(cited: list[Assertion]) -> list[dict[str, Any]]:
+    seen, others = set(metadata_tags(cited[0].metadata)), []
+    for metadata in (assertion.metadata for assertion in cited[1:] if assertion.metadata):
+        pairs = dict(zip(metadata_tags(metadata), metadata.items(), strict=True))
+        others.append(dict(pair for tag, pair in pairs.items() if tag not in seen))
+        seen.update(pairs)
+    return list(filter(None, others))
+
+
 def _edited(record: MemoryRecord, fact: _Fact) -> MemoryRecord:
     edits = {(edit.at, edit.model_dump_json()): edit for assertion in fact.said for edit in assertion.edits}
     since = record.valid_from
     for key in sorted(edits):
         edit = edits[key]
         changes = edit.model_dump(exclude={"at"}, exclude_none=True)
+        if edit.metadata is not None:
+            changes["other_metadata"] = []
         if edit.text not in (None, record.text):
             before = Revision(id=record.id, text=record.text, status="superseded", valid_from=since, valid_to=edit.at)
             changes["earlier"], since = [*record.earlier, before], edit.at

@@ -37,6 +37,8 @@ def refusal(claim: Claim, message: StoredMessage, window: Window) -> str | None:
         return "length"
     if not MIN_IMPORTANCE <= claim.importance <= 1:
         return "importance"
+    if any(_overlaps(claim.quote, message.text, message.off_limits)) or window.policy.barred_topics & {*claim.topics}:
+        return "policy"
     if _holds_secret(claim, message, window):
         return "secret"
     unspoken = window.spans(_UNSPOKEN[message.role], message)

@@ -10,13 +10,16 @@ from stillroom.model.withholdings import Withholding
 from stillroom.remember.pipeline import TURNS_FOLLOWED, episodes_in
 from stillroom.remember.withholding.facts import FactVeil
 from stillroom.settings import Settings
+from stillroom.stores.changes import ChangeLog
 from stillroom.stores.facts import Facts
 from stillroom.stores.memories import Memories
 from stillroom.stores.messages import Messages
 from stillroom.stores.mongo import Mongo
 from stillroom.stores.repairs import Repairs
 from stillroom.stores.runs import ReprocessRuns
-from stillroom.stores.sessions import Sessions, Summaries, Users
+from stillroom.stores.sessions import Sessions, Summaries
+from stillroom.stores.tenant_policies import TenantPolicies
+from stillroom.stores.users import Users
 from stillroom.stores.veiling import Affected, Veiling, in_force
 from stillroom.stores.withholdings import Withholdings
 
@@ -29,6 +32,8 @@ class Database:
         self.sessions = Sessions(self.mongo, self.users)
         self.summaries = Summaries(self.mongo)
         self.memories = Memories(self.mongo)
+        self.changes = ChangeLog(self.mongo, self.memories, sends=settings.webhook_url is not None)
+        self.tenant_policies = TenantPolicies(self.mongo)
         self.runs = ReprocessRuns(self.mongo)
         self.repairs = Repairs(self.mongo)
         self.withholdings = Withholdings(self.mongo)

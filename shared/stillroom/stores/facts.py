@@ -159,11 +159,13 @@ class Facts(Assertions):
         assertions, kept = assertions_in(documents), withholdings.by_owner(documents)
         said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
         naming = assertions_in(await self._collection.find(among(said_in, "ends"), ["body"]))
-        veils = {owner: FactVeil(kept.get(owner, ())) for owner in set(slots.values())}
-        messages = await self._sources(a for a in (*assertions, *naming) if veils[a.owner].needs_message(a))
-        ending = grouped(naming, lambda a: a.owner)
+        # The members of a space share slots, so they are folded together.
+        together = grouped((one for of_owner in kept.values() for one in of_owner), lambda one: one.owner.whole)
+        veils = {owner.whole: FactVeil(together.get(owner.whole, ())) for owner in set(slots.values())}
+        messages = await self._sources(a for a in (*assertions, *naming) if veils[a.owner.whole].needs_message(a))
+        ending = grouped(naming, lambda a: a.owner.whole)
         folded: dict[str, Folded] = {}
-        for owner, own in grouped(assertions, lambda a: a.owner).items():
+        for owner, own in grouped(assertions, lambda a: a.owner.whole).items():
             folded |= veils[owner].fold(own, messages, ending.get(owner, ()))
         ended = {key for assertion in naming for key in assertion.ended_messages}
         implied = [one for of_owner in kept.values() for one in of_owner if one.slot in slots]

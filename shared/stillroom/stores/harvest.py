@@ -9,7 +9,7 @@ from pymongo import IndexModel, ReplaceOne
 from stillroom.model.fields import digest, now
 from stillroom.model.harvest import FileRead, Run
 from stillroom.model.owner import Owner
-from stillroom.stores.mongo import Document, Mongo, owned
+from stillroom.stores.mongo import Document, Mongo, own, owned
 
 
 class Notes:
@@ -20,14 +20,14 @@ class Notes:
 
     async def text(self, owner: Owner) -> str:
         """Empty if there are none."""
-        document = await self._collection.find_one({"_id": owner.key}, ["text"])
+        document = await self._collection.find_one({"_id": owner.own_key}, ["text"])
         return str(document["text"]) if document else ""
 
     async def replace(self, owner: Owner, text: str) -> None:
         if text:
-            await self._collection.update({"_id": owner.key}, {"$set": owned(owner, text=text)}, upsert=True)
+            await self._collection.update({"_id": owner.own_key}, {"$set": owned(owner, text=text)}, upsert=True)
         else:
-            await self._collection.delete({"_id": owner.key})
+            await self._collection.delete({"_id": owner.own_key})
 
 
 class Files:
@@ -38,7 +38,9 @@ class Files:
         self._collection = mongo.collection("harvest_files", *indexes)
 
     async def known(self, owner: Owner, keys: Sequence[str]) -> list[FileRead]:
-        documents = await self._collection.find({"_id": {"$in": [digest(owner.key, key) for key in keys]}}, ["body"])
+        documents = await self._collection.find(
+            {"_id": {"$in": [digest(owner.own_key, key) for key in keys]}}, ["body"]
+        )
         return [FileRead.model_validate_json(document["body"]) for document in documents]
 
     async def save(self, owner: Owner, files: Sequence[FileRead]) -> None:
@@ -47,11 +49,11 @@ class Files:
             document = owned(owner, body=file.model_dump_json())
             if file.bookmark and file.bookmark.session_id:
                 document["session"] = owner.session_key(file.bookmark.session_id)
-            operations.append(ReplaceOne({"_id": digest(owner.key, file.key)}, document, upsert=True))
+            operations.append(ReplaceOne({"_id": digest(owner.own_key, file.key)}, document, upsert=True))
         await self._collection.write(operations)
 
     async def remove(self, owner: Owner) -> None:
-        await self._collection.delete({"owner": owner.key})
+        await self._collection.delete(own(owner))
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class HarvestMarks:
 
     @staticmethod
     def key(owner: Owner, *parts: str) -> str:
-        return digest("harvested", owner.key, *parts)
+        return digest("harvested", owner.own_key, *parts)
 
     async def find(self, keys: Iterable[str]) -> dict[str, HarvestMark]:
         documents = await self._collection.find({"_id": {"$in": list(keys)}})
@@ -95,10 +97,10 @@ class HarvestRuns:
     async def save(self, owner: Owner, run: Run) -> None:
         """Without the user's id, which the timer's next run would otherwise write back after an erase."""
         document = owned(owner, saved_at=now(), body=run.model_dump_json(exclude={"user_id"}))
-        await self._collection.write([ReplaceOne({"_id": digest(owner.key, run.id)}, document, upsert=True)])
+        await self._collection.write([ReplaceOne({"_id": digest(owner.own_key, run.id)}, document, upsert=True)])
 
     async def remove(self, owner: Owner) -> None:
-        await self._collection.delete({"owner": owner.key})
+        await self._collection.delete(own(owner))
 
     async def latest(self, tenant: str, owner: Owner | None, limit: int) -> list[tuple[str, Run]]:
         """Newest first, each with its owner's key."""

@@ -5,7 +5,7 @@ import secrets
 
 from pymongo import IndexModel
 
-from stillroom.model.admin import Key, NewKey, Scope
+from stillroom.model.admin import Key, KeyRequest, NewKey
 from stillroom.model.fields import now
 from stillroom.stores.mongo import Document, Mongo
 
@@ -18,8 +18,8 @@ class Keys:
     def __init__(self, mongo: Mongo) -> None:
         self._collection = mongo.collection("keys", IndexModel("hash", unique=True), IndexModel("tenant"))
 
-    async def create(self, tenant: str, scope: Scope, user_id: str | None = None, name: str | None = None) -> NewKey:
-        key = Key(id=secrets.token_hex(6), tenant=tenant, scope=scope, user_id=user_id, name=name, created_at=now())
+    async def create(self, tenant: str, request: KeyRequest) -> NewKey:
+        key = Key.model_validate(vars(request) | {"id": secrets.token_hex(6), "tenant": tenant, "created_at": now()})
         secret = f"srk_{secrets.token_urlsafe(32)}"
         await self._collection.insert_new([{"_id": key.id, "hash": key_hash(secret), **key.model_dump()}])
         return NewKey(key=secret, **key.model_dump())

@@ -4,7 +4,9 @@ A removed memory leaves a stub that holds only digests. It stops a replay from b
 worker that crashed find out what it had removed.
 """
 
+import json
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import get_args
 
@@ -12,15 +14,17 @@ from pymongo import IndexModel, ReplaceOne, UpdateOne
 
 from stillroom.grouping import grouped
 from stillroom.model.fields import digest, now
+from stillroom.model.filters import Comparison
 from stillroom.model.memories import Kind, MemoryRecord, Status
 from stillroom.model.messages import sortable_time
 from stillroom.model.owner import Owner
 from stillroom.model.view import FIELDS, View
-from stillroom.stores.mongo import Document, Mongo, among, owned
+from stillroom.stores.mongo import Document, Mongo, among, own, owned
 
 _STUB: list[Document] = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1, "changed_at": "$$NOW"}}]
 _COLUMNS = [name for name in FIELDS if name != "reader"]
 _EVERY_STATUS: tuple[Status, ...] = get_args(Status)
+_READ_AHEAD = 500
 
 
 def cursor_of(record: MemoryRecord) -> str:
@@ -47,7 +51,7 @@ def _document(record: MemoryRecord) -> Document:
         messages=record.messages,
         changed_at=now(),
     )
-    if record.parent_id:  # the passages of a document are found through it, and not listed
+    if record.parent_id:  # the passages of a long memory are found through it, and not listed
         return document
     if record.due_at:
         document["due_at"] = record.due_at
@@ -161,31 +165,51 @@ class Memories:
 
     async def written(self, owner: Owner, after: str, limit: int) -> list[str]:
         """The ids of the memories that a caller wrote and of their passages, in order."""
-        query = {"owner": owner.key, "messages": [], "_id": {"$gt": after}}
+        query = own(owner) | {"messages": [], "_id": {"$gt": after}}
         return [d["_id"] for d in await self._collection.find(query, ["_id"], sort=[("_id", 1)], limit=limit)]
 
     async def page(
         self, view: View, after: str | None = None, limit: int = 0, *, newest_first: bool = False
     ) -> list[MemoryRecord]:
-        """A recall's reader and time are applied after the limit, so its page may come short."""
+        """What MongoDB cannot test is tested here, and it reads on until the page is full."""
         conditions: list[Document] = [{name: {"$in": values}} for name, values in view.conditions if name in _COLUMNS]
+        required = [part for part in view.where.parts if isinstance(part, Comparison)] if view.where else []
+        conditions += [{"tags": {"$in": view.tags_for(one)}} for one in required if one.exact_values is not None]
         # The index gives the order only if each of its fields before `at` is named.
         named = {name for name, _ in view.conditions}
         every = {"status": _EVERY_STATUS, "kind": get_args(Kind), "owner": [owner.key for owner in view.owners]}
         conditions += [{name: {"$in": values}} for name, values in every.items() if name not in named]
-        if after:
-            conditions.append({"at": {"$lt" if newest_first else "$gt": after}})
-        sort = [("at", -1 if newest_first else 1)]
-        documents = await self._collection.find({"$and": conditions}, ["body"], sort=sort, limit=limit)
-        return list(filter(view.admits, _records(documents)))
+        onward, sort = ("$lt", [("at", -1)]) if newest_first else ("$gt", [("at", 1)])
+        admitted: list[MemoryRecord] = []
+        size = limit
+        while True:
+            query = {"$and": [*conditions, {"at": {onward: after}}] if after else conditions}
+            documents = await self._collection.find(query, ["body", "at"], sort=sort, limit=size)
+            admitted += filter(view.admits, _records(documents))
+            if not limit or len(admitted) >= limit or len(documents) < size:
+                return admitted[: limit or None]
+            after, size = documents[-1]["at"], max(size, _READ_AHEAD)
+
+    async def with_stored_metadata(self, view: View) -> View:
+        """The view, with what Qdrant needs to apply its filter. One memory of each set of tags is read."""
+        if not view.needs_stored_metadata:
+            return view
+        tagged = {"owner": {"$in": [owner.key for owner in view.owners]}, "tags": {"$gt": ""}}
+        found = await self._collection.aggregate(
+            [{"$match": tagged}, {"$group": {"_id": "$tags", "body": {"$first": "$body"}}}]
+        )
+        bodies = (json.loads(document["body"]) for document in found)
+        stored = (one for body in bodies for one in (body.get("metadata", {}), *body.get("other_metadata", ())))
+        return replace(view, stored_metadata=tuple(stored))
 
     async def staged(self, tenant: str, after: str | None, limit: int) -> list[MemoryRecord]:
         query = {"tenant": tenant, "status": "staged", "at": {"$gt": after or ""}}
         return _records(await self._collection.find(query, ["body"], sort=[("at", 1)], limit=limit))
 
-    async def due(self, moment: datetime, limit: int) -> list[MemoryRecord]:
-        """Across all owners, the facts whose end has come."""
-        return _records(await self._collection.find({"due_at": {"$lte": moment}}, ["body"], limit=limit))
+    async def due(self, moment: datetime, limit: int, *, written: bool) -> list[MemoryRecord]:
+        """Across all owners, the written memories or the extracted facts whose end has come."""
+        query = {"due_at": {"$lte": moment}, "slot": None if written else {"$ne": None}}
+        return _records(await self._collection.find(query, ["body"], limit=limit))
 
     async def changed_since(self, moment: datetime) -> AsyncIterator[dict[str, list[str]]]:
         """Across all owners, the ids of what was written or removed, by owner key."""
@@ -193,7 +217,7 @@ class Memories:
             yield {key: [d["_id"] for d in own] for key, own in grouped(page, lambda d: d["owner"]).items()}
 
     async def count(self, owner: Owner) -> int:
-        return await self._collection.count({"owner": owner.key, "status": {"$in": _EVERY_STATUS}})
+        return await self._collection.count(own(owner) | {"status": {"$in": _EVERY_STATUS}})
 
     async def everyone(self, after: str = "", size: int = 256) -> AsyncIterator[list[MemoryRecord]]:
         """Every owner's memories in the order of their ids, for rebuilding the index."""

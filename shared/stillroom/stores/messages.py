@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import datetime
 
-from pymongo import IndexModel
+from pymongo import IndexModel, UpdateOne
 
 from stillroom.grouping import grouped
 from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
-from stillroom.stores.mongo import Document, Mongo, among, owned
+from stillroom.stores.mongo import Document, Mongo, among, own, owned
 
 _NEWEST_FIRST = [("order", -1)]
 _TURNS_AHEAD = 8
@@ -29,10 +29,19 @@ def _session(owner: Owner, session_id: str) -> Document:
     return {"owner": owner.key, "session": owner.session_key(session_id), "order": _PLACED}
 
 
+def _sessions(owners: Sequence[Owner], session_id: str) -> Document:
+    if len(owners) == 1:
+        return _session(owners[0], session_id)
+    return among({owner.session_key(session_id): owner for owner in owners}, "session") | {"order": _PLACED}
+
+
 class Messages:
     def __init__(self, mongo: Mongo) -> None:
         self._collection = mongo.collection(
-            "messages", IndexModel([("owner", 1), ("session", 1), ("order", 1)]), IndexModel("stored_at")
+            "messages",
+            IndexModel([("owner", 1), ("session", 1), ("order", 1)]),
+            IndexModel("stored_at"),
+            IndexModel("member", sparse=True),
         )
 
     async def add(self, messages: Sequence[StoredMessage], *, extracted: bool = False) -> list[StoredMessage]:
@@ -74,18 +83,20 @@ class Messages:
             await self._collection.update(among(keys) | {"order": _PLACED}, {"$set": {"extracted": True}})
 
     async def page(
-        self, owner: Owner, session_id: str, after: str, limit: int, reader: str | None = None
+        self, owner: Owner | Sequence[Owner], session_id: str, after: str, limit: int, reader: str | None = None
     ) -> list[tuple[str, StoredMessage]]:
         """Oldest first, each with its cursor. With a `reader`, only what that agent may see."""
-        query = _session(owner, session_id) | {"order": {"$gt": after}}
+        query = _sessions([owner] if isinstance(owner, Owner) else owner, session_id) | {"order": {"$gt": after}}
         if reader is not None:
             query["private_to"] = {"$in": [None, reader]}
         documents = await self._collection.find(query, ["body", "order"], sort=[("order", 1)], limit=limit)
         return [(document["order"], _read(document)) for document in documents]
 
-    async def recent(self, owner: Owner, session_id: str, reader: str | None, limit: int) -> list[StoredMessage]:
+    async def recent(
+        self, owners: Sequence[Owner], session_id: str, reader: str | None, limit: int
+    ) -> list[StoredMessage]:
         """The last messages that the reader may see, oldest first."""
-        query = _session(owner, session_id) | {"private_to": {"$in": [None, reader]}}
+        query = _sessions(owners, session_id) | {"private_to": {"$in": [None, reader]}}
         documents = await self._collection.find(query, ["body"], sort=_NEWEST_FIRST, limit=limit)
         return [_read(document) for document in reversed(documents)]
 
@@ -145,7 +156,8 @@ class Messages:
         return [(document["order"], _read(document)) for document in documents]
 
     async def count(self, owners: Sequence[Owner]) -> int:
-        return await self._collection.count({"owner": {"$in": [owner.key for owner in owners]}, "order": _PLACED})
+        speakers = [own(owner) for owner in owners if owner.user_id]
+        return await self._collection.count({"$or": speakers, "order": _PLACED}) if speakers else 0
 
     async def count_through(self, owner: Owner, session_id: str, agent: str | None, through: str) -> int:
         query = _session(owner, session_id) | {"private_to": agent, "order": {"$gt": "", "$lte": through}}
@@ -157,7 +169,7 @@ class Messages:
 
     async def of_owner(self, owner: Owner) -> AsyncIterator[list[StoredMessage]]:
         """Every spoken turn, in no particular order."""
-        async for page in self._collection.stream({"owner": owner.key, "order": _PLACED, "spoken": True}, ["body"]):
+        async for page in self._collection.stream(own(owner) | {"order": _PLACED, "spoken": True}, ["body"]):
             yield [_read(document) for document in page]
 
     async def between(
@@ -170,13 +182,24 @@ class Messages:
     async def around(self, message: StoredMessage, limit: int) -> list[StoredMessage]:
         """The owner's last spoken turns before a message, in any session, and the next few in its own. Oldest first."""
         owner, query = message.owner, {"order": {"$gt": "", "$lt": _order(message)}, "spoken": True}
-        before = await self._collection.find({"owner": owner.key} | query, ["body"], sort=_NEWEST_FIRST, limit=limit)
+        before = await self._collection.find(own(owner) | query, ["body"], sort=_NEWEST_FIRST, limit=limit)
         after = await self.page(owner, message.session_id, _order(message), _TURNS_AHEAD)
         return [*map(_read, reversed(before)), *(turn for _, turn in after)]
 
     async def keys_in(self, owner: Owner, session_key: str, limit: int = 0) -> list[str]:
         documents = await self._collection.find({"owner": owner.key, "session": session_key}, ["_id"], limit=limit)
         return [document["_id"] for document in documents]
+
+    async def in_spaces(self, person: Owner) -> dict[tuple[str, str], list[str]]:
+        """The keys of what a user said in spaces, by space and session key."""
+        documents = await self._collection.find({"member": person.key}, ["space", "session"])
+        sessions = grouped(documents, lambda document: (document["space"], document["session"]))
+        return {place: [document["_id"] for document in held] for place, held in sessions.items()}
+
+    async def rewrite(self, messages: Sequence[StoredMessage]) -> None:
+        """For a change of what is off limits in them. One that was erased meanwhile stays so."""
+        bodies = [(m, {"$set": {"body": m.model_dump_json(exclude_defaults=True)}}) for m in messages]
+        await self._collection.write([UpdateOne({"_id": m.key, "order": _order(m)}, body) for m, body in bodies])
 
     async def stored_before(self, moment: datetime, limit: int) -> list[tuple[str, str, str]]:
         """Across all owners, for retention: (owner key, session key, message key)."""

@@ -50,7 +50,12 @@ def _reaching() -> Iterator[None]:
 
 def owned(owner: Owner, **fields: Any) -> Document:
     """The start of a document, by which an erase finds it."""
-    return {"tenant": owner.tenant, "owner": owner.key, **fields}
+    return {"tenant": owner.tenant, **own(owner), **({"space": owner.space} if owner.space else {}), **fields}
+
+
+def own(owner: Owner) -> Document:
+    """Matches an owner's documents. For a member of a space, only theirs."""
+    return {"owner": owner.key, "member": owner.person.key} if owner.is_member else {"owner": owner.key}
 
 
 def among(refs: Mapping[str, Owner], field: str = "_id") -> Document:

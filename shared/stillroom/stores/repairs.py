@@ -9,6 +9,7 @@ from pymongo import IndexModel
 from stillroom.model.fields import now
 from stillroom.model.owner import Owner
 from stillroom.stores.mongo import Mongo, owned
+from stillroom.stores.users import owner_in
 
 MARGIN = timedelta(minutes=5)
 """For clocks that differ, and for the time between a write and the job that follows it."""
@@ -47,13 +48,13 @@ class Repairs:
     async def note_removed(self, owner: Owner, memory_ids: Sequence[str]) -> None:
         """For memories that leave no stub, and whose points may still be in Qdrant."""
         if memory_ids:
-            document = owned(owner, user_id=owner.user_id, memories=memory_ids, changed_at=now())
+            document = owned(owner.whole, user_id=owner.whole.user_id, memories=memory_ids, changed_at=now())
             await self._removed.insert_new([document])
 
     async def removed(self, owner: Owner | None = None) -> dict[object, tuple[Owner, list[str]]]:
         """One owner's notes or everyone's, by the keys that `confirm` takes."""
         query = {"owner": owner.key} if owner else {"changed_at": {"$lte": now() + MARGIN}}
-        return {d["_id"]: (Owner(d["tenant"], d["user_id"]), d["memories"]) for d in await self._removed.find(query)}
+        return {d["_id"]: (owner_in(d), d["memories"]) for d in await self._removed.find(query)}
 
     async def confirm(self, notes: Sequence[object]) -> None:
         await self._removed.delete({"_id": {"$in": notes}})

@@ -1,50 +1,18 @@
-"""Users, their sessions and the sessions' summaries, in MongoDB."""
+"""Sessions and their summaries, in MongoDB."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from pymongo import IndexModel, UpdateOne
 
-from stillroom.model.admin import User
 from stillroom.model.api import Session
-from stillroom.model.fields import digest, now
+from stillroom.model.fields import digest
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
-from stillroom.stores.mongo import Document, Mongo, among, owned
-
-
-class Users:
-    def __init__(self, mongo: Mongo) -> None:
-        self._collection = mongo.collection("users", IndexModel([("tenant", 1), ("user_id", 1)]), IndexModel("owner"))
-
-    async def touch(self, owners: Iterable[Owner]) -> None:
-        changes = {o.key: {"$set": owned(o, user_id=o.user_id), "$max": {"updated_at": now()}} for o in owners}
-        await self._collection.write([UpdateOne({"_id": key}, change, upsert=True) for key, change in changes.items()])
-
-    async def page(self, tenant: str, after: str, limit: int) -> list[User]:
-        query = {"tenant": tenant, "user_id": {"$gt": after}}
-        return [User.model_validate(d) for d in await self._collection.find(query, sort=[("user_id", 1)], limit=limit)]
-
-    async def of_tenant(self, tenant: str) -> AsyncIterator[Owner]:
-        async for page in self._collection.pages({"tenant": tenant}, by="user_id"):
-            for document in page:
-                yield Owner(tenant, document["user_id"])
-
-    async def after(self, tenant: str | None, owner_key: str, limit: int) -> list[Owner]:
-        """In the order of their keys. With no tenant, those of every tenant."""
-        query = {"_id": {"$gt": owner_key}, **({"tenant": tenant} if tenant else {})}
-        return [
-            Owner(d["tenant"], d["user_id"]) for d in await self._collection.find(query, sort=[("_id", 1)], limit=limit)
-        ]
-
-    async def by_key(self, owner_key: str) -> Owner | None:
-        document = await self._collection.find_one({"_id": owner_key})
-        return Owner(document["tenant"], document["user_id"]) if document else None
-
-    async def remove(self, owner: Owner) -> None:
-        await self._collection.delete({"_id": owner.key})
+from stillroom.stores.mongo import Document, Mongo, among, own, owned
+from stillroom.stores.users import Users
 
 
 class Sessions:
@@ -63,6 +31,7 @@ class Sessions:
     ) -> UpdateOne:
         key = owner.session_key(session_id)
         fields = owned(owner, session=key, session_id=session_id) | ({"title": title} if title else {})
+        fields |= {"user_id": owner.user_id} if owner.space else {}
         change: Document = {"$set": fields, "$min": {"created_at": first}, "$max": {"updated_at": last}}
         if agents:
             change["$addToSet"] = {"private_to": {"$each": list(agents)}}
@@ -93,13 +62,20 @@ class Sessions:
         return Session.model_validate(document) if document else None
 
     async def page(self, owner: Owner, after: tuple[datetime, str] | None, limit: int) -> list[Session]:
-        """Most recently active first. `after` is the time and id of the last one on the page before."""
-        query: Document = {"owner": owner.key}
+        """Most recently active first. `after` is the time and key of the last one on the page before."""
+        query = own(owner)
         if after:
-            same_time = {"updated_at": after[0], "_id": {"$lt": owner.session_key(after[1])}}
+            same_time = {"updated_at": after[0], "_id": {"$lt": after[1]}}
             query["$or"] = [{"updated_at": {"$lt": after[0]}}, same_time]
         documents = await self._collection.find(query, sort=[("updated_at", -1), ("_id", -1)], limit=limit)
         return [Session.model_validate(document) for document in documents]
+
+    async def held_by(self, owner: Owner, session_id: str) -> list[Owner]:
+        """The owner, or for a whole space those of its members who have a session with this id."""
+        if owner.user_id:
+            return [owner]
+        found = await self._collection.find({"owner": owner.key, "session_id": session_id}, ["user_id"])
+        return [replace(owner, user_id=document["user_id"]) for document in found]
 
     async def all(self, owner: Owner) -> list[Session]:
         return await self.page(owner, None, 0)

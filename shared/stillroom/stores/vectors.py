@@ -15,7 +15,7 @@ from stillroom.model.view import View
 from stillroom.recall.item import Item, Vector
 from stillroom.settings import Settings
 from stillroom.stores.qdrant import points
-from stillroom.stores.qdrant.catalogue import Catalogue, Space
+from stillroom.stores.qdrant.catalogue import Catalogue, VectorSpace
 from stillroom.stores.qdrant.connection import WRITE_SECONDS, Refused, answer, connect
 from stillroom.stores.vector_settings import VectorSettings
 
@@ -70,13 +70,13 @@ class VectorStore:
         self._client = client or connect(settings)
         self._read_seconds = own.qdrant_read_timeout_seconds
         self._collection = settings.qdrant_collection
-        self._space: Space | None = None
+        self._space: VectorSpace | None = None
         self._vector_name = ""
         self.catalogue = Catalogue(self._client, settings.qdrant_collection, own)
 
     async def prepare(self, embedder_name: str, dimension: int) -> None:
         """Create the index if there is none, and refuse one that another embedder built. Needed to write or search."""
-        space = Space(embedder_name, dimension)
+        space = VectorSpace(embedder_name, dimension)
         try:
             if await self.catalogue.current() is None:
                 await self.catalogue.create(self.catalogue.name(0), space)
@@ -91,7 +91,7 @@ class VectorStore:
             )
         self.use(self._collection, space)
 
-    def use(self, collection: str, space: Space) -> None:
+    def use(self, collection: str, space: VectorSpace) -> None:
         """Work on this collection from now on. Reindexing does, while the alias still names another."""
         self._collection, self._space, self._vector_name = collection, space, space.vector_name
 
@@ -200,8 +200,9 @@ class VectorStore:
         found = await self._ask(request, self._read_seconds)
         return [item for item in points.items_of(found.points) if view.admits(item.record)]
 
-    async def newest(self, view: View, limit: int) -> list[Item]:
-        return await self._scroll(points.visible(view), limit, _NEWEST_FIRST)
+    async def newest(self, view: View, limit: int, but_type: str | None = None) -> list[Item]:
+        """One that the view does not admit may be among them."""
+        return await self._scroll(points.visible(view, but_type), limit, _NEWEST_FIRST)
 
     async def neighbours(self, view: View, hits: Sequence[Item], skip_ids: Iterable[str]) -> list[Item]:
         """Episodes of the turns just before and after the hits, in one round trip."""
@@ -256,7 +257,7 @@ class VectorStore:
 
     async def _check(self) -> None:
         try:
-            other = await self.catalogue.other_space(self._collection, self._space or Space("", 0))
+            other = await self.catalogue.other_space(self._collection, self._space or VectorSpace("", 0))
         except Refused:
             raise Unavailable("qdrant", "it holds no index; if its data was lost, run `stillroom reindex`") from None
         if other and self._space:

@@ -9,7 +9,7 @@ from stillroom.heads.words import Vocabulary
 from stillroom.model.fields import digest
 from stillroom.model.owner import Owner
 from stillroom.model.withholdings import Withholding
-from stillroom.stores.mongo import Document, Mongo, owned
+from stillroom.stores.mongo import Document, Mongo, own, owned
 
 NAME = "withholdings"
 
@@ -52,7 +52,7 @@ class Withholdings:
 
     async def get(self, owner: Owner, withholding_id: str) -> Withholding | None:
         found = by_owner(await self._collection.find(_identity(owner, withholding_id)))
-        return found[owner][0] if found else None
+        return next((ones[0] for ones in found.values()), None)
 
     async def add(self, withholdings: Sequence[Withholding]) -> None:
         """Those that are there already stay as they are."""
@@ -72,4 +72,4 @@ class Withholdings:
         await self._collection.delete(_document(one))
 
     async def remove_all(self, owner: Owner) -> None:
-        await self._collection.delete({"owner": owner.key})
+        await self._collection.delete(own(owner))

@@ -31,7 +31,7 @@ def install(venv, *arguments):
 def readme_example(venv, stack):
     [code] = [code for _, code in blocks(ROOT / "README.md", "python") if "from stillroom" in code]
     env = os.environ | {"PYTHONPATH": "", "STILLROOM_URL": stack.url, "STILLROOM_API_KEY": ADMIN_KEY}
-    code += "import stillroom; [getattr(stillroom, name) for name in stillroom.__all__]"
+    code += "import stillroom; [getattr(stillroom, name) for name in stillroom.__all__ if 'Publisher' not in name]"
     done = subprocess.run([venv / "bin/python", "-c", code], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout

@@ -224,3 +224,22 @@ def test_exchanges_outlast_an_outage_of_the_bus(post, stack, api, user):
         post(CANOE)
         eventually(lambda: 'stillroom_proxy_exchanges_total{outcome="delayed"}' in api.get("/metrics").text)
     assert recorded(api, user, "Noted.") == [CANOE, "Noted."]
+
+
+def test_one_header_reads_spaces_and_the_other_shares_only_the_users_words(chat, upstream, api, user):
+    api.post("/v1/memories", json={"space": f"{user}-docs", "text": "Canoes are stored upside down."})
+    upstream.answer = lambda request: request.prompt
+    reading = {"X-Stillroom-Spaces": f"{user}-docs, {user}-team"}
+    assert "upside down" in chat(f"{CANOE} How are canoes stored?", extra_headers=reading)
+    wait_until_recalled(api, user, "barn")
+    writing, asked = (
+        {"extra_headers": {"X-Stillroom-Space": f"{user}-team", "X-Stillroom-Session": "s"}},
+        "Canoe colour?",
+    )
+    reply = chat(asked, **writing)
+    assert "green" in reply and "upside" not in reply
+    chat(asked, reply, "We paddle on Fridays.", **writing)
+    params = {"space": f"{user}-team", "session_id": "s"}
+    turns = eventually(lambda: len(found := api.get("/v1/messages", params=params).json()["messages"]) == 4 and found)
+    assert [turn["content"] for turn in turns] == [asked, None, "We paddle on Fridays.", None]
+    assert len(api.get("/v1/memories", params={"space": f"{user}-docs"}).json()["memories"]) == 1

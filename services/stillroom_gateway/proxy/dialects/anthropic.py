@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from stillroom.model.dialects import Raw, objects_in, tool_call
 from stillroom.model.messages import text_of
 from stillroom.remember.unspoken import without_unspoken
-from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Change, Dialect, StreamReader
+from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Dialect, Splice, StreamReader
 
 _NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 
 
-class _Events(StreamReader):
+class _MessageEvents(StreamReader):
     def __init__(self) -> None:
         super().__init__()
         self._blocks: dict[int, Raw] = {}
@@ -40,7 +40,7 @@ class _Events(StreamReader):
 
 
 class AnthropicMessages(Dialect):
-    path, stream = "v1/messages", _Events
+    path, stream = "v1/messages", _MessageEvents
     broke_off = (
         f"event: error\ndata: {json.dumps({'type': 'error', 'error': {'type': 'api_error', 'message': BROKE_OFF}})}"
     )
@@ -68,8 +68,8 @@ class AnthropicMessages(Dialect):
     def reply(self, answer: Raw) -> list[Raw]:
         return [{"role": "assistant", "content": answer["content"]}]
 
-    def in_system(self, chat: Raw, block: str) -> Change:
-        return Change((), chat | {"system": self.followed(chat.get("system"), block)})
+    def in_system(self, chat: Raw, block: str) -> Splice:
+        return Splice((), chat | {"system": self.followed(chat.get("system"), block)})
 
     def followed(self, content: object, block: str) -> object:
         """In a block of its own, since Anthropic's cache ends only at the end of one."""

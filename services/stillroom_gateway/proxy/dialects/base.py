@@ -13,7 +13,7 @@ BROKE_OFF = "The upstream's stream broke off. Send the request again."
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-class Change(NamedTuple):
+class Splice(NamedTuple):
     """A new value for one place in a request. The empty path is the whole request."""
 
     path: tuple[str | int, ...]
@@ -83,11 +83,11 @@ class Dialect(ABC):
         """The items that a whole answer adds to the history."""
 
     @abstractmethod
-    def in_system(self, chat: Raw, block: str) -> Change: ...
+    def in_system(self, chat: Raw, block: str) -> Splice: ...
 
-    def in_turn(self, chat: Raw, place: int, block: str) -> Change:
+    def in_turn(self, chat: Raw, place: int, block: str) -> Splice:
         """After the user's words, so that a provider's cache reaches to their end."""
-        return Change((self.history, place, "content"), self.followed(chat[self.history][place]["content"], block))
+        return Splice((self.history, place, "content"), self.followed(chat[self.history][place]["content"], block))
 
     def followed(self, content: object, block: str) -> object:
         if isinstance(content, list):

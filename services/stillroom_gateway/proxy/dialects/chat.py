@@ -3,7 +3,7 @@
 import json
 
 from stillroom.model.dialects import Raw, tool_call
-from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Change, Dialect, StreamReader
+from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Dialect, Splice, StreamReader
 
 
 class _Chunks(StreamReader):
@@ -53,9 +53,9 @@ class ChatCompletions(Dialect):
         said = {name: message[name] for name in ("content", "tool_calls", "refusal") if message.get(name)}
         return [{"role": "assistant"} | said]
 
-    def in_system(self, chat: Raw, block: str) -> Change:
+    def in_system(self, chat: Raw, block: str) -> Splice:
         """At the end of the application's system prompt, since many chat templates refuse a second one."""
         first = chat["messages"][0]
         if isinstance(first, dict) and first.get("role") in ("system", "developer") and first.get("content"):
             return self.in_turn(chat, 0, block)
-        return Change(("messages",), [{"role": "system", "content": block}, *chat["messages"]])
+        return Splice(("messages",), [{"role": "system", "content": block}, *chat["messages"]])

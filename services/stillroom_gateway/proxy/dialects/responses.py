@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from stillroom.model.dialects import Raw, from_responses_item
-from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Change, Dialect, StreamReader
+from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Dialect, Splice, StreamReader
 from stillroom_gateway.proxy.history import REFERENCE
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
@@ -51,10 +51,10 @@ class Responses(Dialect):
     def reply(self, answer: Raw) -> list[Raw]:
         return [] if answer.get("status") == "failed" else list(answer["output"])
 
-    def in_turn(self, chat: Raw, place: int, block: str) -> Change:
+    def in_turn(self, chat: Raw, place: int, block: str) -> Splice:
         if isinstance(text := chat["input"], str):
-            return Change(("input",), self.followed(text, block))
+            return Splice(("input",), self.followed(text, block))
         return super().in_turn(chat, place, block)
 
-    def in_system(self, chat: Raw, block: str) -> Change:
-        return Change((), chat | {"instructions": self.followed(chat.get("instructions"), block)})
+    def in_system(self, chat: Raw, block: str) -> Splice:
+        return Splice((), chat | {"instructions": self.followed(chat.get("instructions"), block)})

@@ -5,6 +5,7 @@ import openapiTS, { astToString } from "openapi-typescript";
 const ROOTS = [
   ...["PublishRequest", "Published", "Receipt", "ContextRequest", "Context", "SearchRequest", "SearchResult"],
   ...["MemoryWrite", "MemoryEdit", "MemoryPage", "MessagePage", "SessionPage", "FeedbackRequest", "Erased", "Problem"],
+  ...["DocumentWrite", "DocumentWritten", "Profile", "AskRequest", "AskAnswer", "ChangePage", "SpacePage", "TenantPolicy"],
 ];
 const target = new URL("../src/schema.ts", import.meta.url);
 const gateway = process.env.STILLROOM_URL ?? "http://127.0.0.1:8420";

@@ -6,7 +6,7 @@ import type { ContextOptions, Message } from "./types.ts";
 type Params = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0]["params"];
 type Part = { type: string; text?: string };
 
-export interface MiddlewareOptions extends Pick<ContextOptions, "userId" | "agentId" | "project" | "maxTokens"> {
+export interface MiddlewareOptions extends Pick<ContextOptions, "userId" | "agentId" | "project" | "maxTokens" | "spaces"> {
   sessionId?: string;
   /** Told when memory cannot be read or written, after which the chat goes on. Default: `console.warn`. */
   onError?: (error: unknown) => void;
@@ -16,14 +16,14 @@ const QUERY_CHARACTERS = 4000;
 
 /** Adds memories after the last user turn of each model call, and records that turn and the reply. */
 export function stillroomMiddleware(memory: Stillroom, options: MiddlewareOptions = {}): LanguageModelMiddleware {
-  const { onError = console.warn, maxTokens, sessionId = "default", ...others } = options;
+  const { onError = console.warn, maxTokens, spaces, sessionId = "default", ...others } = options;
   const place = { ...others, sessionId };
 
   async function recalled(params: Params): Promise<Params> {
     const asked = params.prompt.filter((turn) => turn.role === "user").at(-1);
     if (!asked) return params;
     const query = [...wordsOf(asked.content)].slice(-QUERY_CHARACTERS).join("");
-    const text = (await memory.context(query, { ...place, maxTokens, recent: 0 }).catch(onError))?.memory_prompt;
+    const text = (await memory.context(query, { ...place, maxTokens, spaces, recent: 0 }).catch(onError))?.memory_prompt;
     if (!text) return params;
     const longer = { ...asked, content: [...asked.content, { type: "text" as const, text }] };
     return { ...params, prompt: params.prompt.map((turn) => (turn === asked ? longer : turn)) };

@@ -4,6 +4,8 @@ import type * as api from "./types.ts";
 
 const PAGE = 200;
 
+type Whose = { userId?: string | null; user_id?: string; space?: string | null; spaces?: string[] };
+
 /** A client of the gateway. */
 export class Stillroom {
   readonly userId: string | undefined;
@@ -21,7 +23,7 @@ export class Stillroom {
       const message = typeof one === "string" ? { role: "user", content: one } : one;
       return { ...message, id: (message as api.Message | null)?.id ?? crypto.randomUUID() };
     });
-    const body = { ...this.#about(options), sessionId: options.sessionId ?? "default", messages };
+    const body = { ...this.#about(options, true), sessionId: options.sessionId ?? "default", messages };
     return this.#transport.send({ method: "POST", path: "/v1/messages", body, slow: Boolean(options.wait) });
   }
 
@@ -49,7 +51,7 @@ export class Stillroom {
 
   /** Write a memory word for word. It is searchable on return. The same `key` again replaces it. */
   async remember(text: string, options: api.RememberOptions = {}): Promise<api.Memory> {
-    const body = { ...this.#about(options), text, id: options.id ?? (options.key ? null : crypto.randomUUID()) };
+    const body = { ...this.#about(options, true), text, id: options.id ?? (options.key ? null : crypto.randomUUID()) };
     return this.#transport.send({ method: "POST", path: "/v1/memories", body, slow: true });
   }
 
@@ -90,27 +92,86 @@ export class Stillroom {
 
   /** Erase a session, its messages and their memories. */
   async eraseSession(sessionId: string, options: api.UserOption = {}): Promise<api.Erased> {
-    const query = { ...this.#about(options), sessionId };
+    const query = { ...this.#about(options, true), sessionId };
     return this.#transport.send({ method: "DELETE", path: "/v1/sessions", query, slow: true });
   }
 
   /** Erase a message and its memories. */
   async eraseMessage(messageId: string, options: api.UserOption & { sessionId: string }): Promise<api.Erased> {
-    const query = { ...this.#about(options), messageId };
+    const query = { ...this.#about(options, true), messageId };
     return this.#transport.send({ method: "DELETE", path: "/v1/messages", query, slow: true });
   }
 
-  #about(options: { userId?: string | null; user_id?: string }): object {
+  /** What is known at present of a user or a space, by topic and as a `prompt`. */
+  async profile(options: api.ProfileOptions = {}): Promise<api.Profile> {
+    return this.#transport.send({ method: "GET", path: "/v1/profile", query: this.#about(options) });
+  }
+
+  /** Have the gateway's LLM answer a question from memory, with the memories that it cites. */
+  async ask(query: string, options: api.AskOptions = {}): Promise<api.AskAnswer> {
+    return this.#transport.send({ method: "POST", path: "/v1/ask", body: { ...this.#about(options), query }, slow: true });
+  }
+
+  /** The next events of a user or a space, or with `everyone` of the tenant. Keep the reply's `next_cursor`. */
+  async changes(cursor?: string | null, { everyone, ...options }: api.ChangeOptions = {}): Promise<api.ChangePage> {
+    const query = { ...(everyone ? options : this.#about(options)), cursor };
+    return this.#transport.send({ method: "GET", path: "/v1/changes", query });
+  }
+
+  /** Keep a Markdown or plain text as passages under its headings, in place of any document with this name. */
+  async putDocument(name: string, text: string, options: api.DocumentOptions = {}): Promise<api.DocumentWritten> {
+    return this.#transport.send({ method: "PUT", path: "/v1/documents", body: { ...this.#about(options), name, text }, slow: true });
+  }
+
+  /** Delete every passage of a document. */
+  async removeDocument(name: string, options: api.UserOption & { project?: string } = {}): Promise<api.DocumentWritten> {
+    return this.#transport.send({ method: "DELETE", path: "/v1/documents", query: { ...this.#about(options), name }, slow: true });
+  }
+
+  /** Copy one of a user's own memories into a space, and give the copy. */
+  async share(memoryId: string, space: string, options: { userId?: string } = {}): Promise<api.Memory> {
+    const query = this.#about({ ...options, space }, true);
+    return this.#transport.send({ method: "POST", path: `${memoryPath(memoryId)}/share`, query, slow: true });
+  }
+
+  /** The spaces that the key may read. With `userId`, those in which that user has said something. */
+  spaces(options: { userId?: string } = {}): AsyncGenerator<api.Space> {
+    return this.#pages("spaces", () => options);
+  }
+
+  /** Erase all that is in a space. It takes an admin key. */
+  async eraseSpace(space: string): Promise<api.Erased> {
+    return this.#transport.send({ method: "DELETE", path: `/v1/spaces/${segment(space)}`, slow: true });
+  }
+
+  /** The tenant's policy. */
+  async policy(): Promise<api.TenantPolicy> {
+    return this.#transport.send({ method: "GET", path: "/v1/policy" });
+  }
+
+  /** Replace the tenant's policy. */
+  async setPolicy(policy: api.TenantPolicy): Promise<api.TenantPolicy> {
+    return this.#transport.send({ method: "PUT", path: "/v1/policy", body: policy });
+  }
+
+  /** In a space the client's user is only who `speaks`. They do not narrow a list, or limit what is changed. */
+  #about(options: Whose, speaks = false): object {
     const { user_id, ...rest } = options; // untyped callers write either, and the wrong user must not stand in
-    const userId = options.userId ?? user_id ?? this.userId;
-    if (!userId) throw new BadArgument("No user is named. Pass userId to this call, or to the client.");
+    const userId = options.userId ?? user_id ?? (options.space && !speaks ? undefined : this.userId);
+    if (!userId && !options.space && !options.spaces?.length) {
+      throw new BadArgument("No user is named. Pass userId to this call, or to the client.");
+    }
     return { ...rest, userId };
   }
 
-  async *#listed<Item>(name: string, options: api.UserOption & Record<string, unknown>): AsyncGenerator<Item> {
+  #listed<Item>(name: string, options: Whose & Record<string, unknown>): AsyncGenerator<Item> {
+    return this.#pages(name, () => this.#about(options));
+  }
+
+  async *#pages<Item>(name: string, asked: () => object): AsyncGenerator<Item> {
     let cursor: unknown;
     do {
-      const query = { ...this.#about(options), limit: PAGE, cursor };
+      const query = { ...asked(), limit: PAGE, cursor };
       const page = await this.#transport.send<Record<string, unknown>>({ method: "GET", path: `/v1/${name}`, query });
       yield* page[name] as Item[];
       cursor = page.next_cursor;

@@ -10,17 +10,25 @@ export interface paths {
         };
         get: {
             parameters: {
-                query: {
+                query?: {
                     kind?: ("fact" | "episode") | null;
+                    types?: string[] | null;
                     /** @description A person, path or link that the memory names. */
                     entity?: string | null;
-                    user_id: string;
+                    /** @description Only what was said at this time or later. */
+                    after?: string | null;
+                    /** @description Only what was said before this time. */
+                    before?: string | null;
+                    user_id?: string | null;
+                    space?: string | null;
                     type?: string | null;
                     session_id?: string | null;
                     agent_id?: string | null;
                     project?: string | null;
                     /** @description A JSON object, each pair of which must match. */
                     metadata?: string | null;
+                    /** @description Conditions on metadata as JSON, such as {"rank": {"gte": 3}}. */
+                    filter?: string | null;
                     status?: "active" | "staged" | "superseded" | "rejected" | "all";
                     order?: "oldest" | "newest";
                     limit?: number;
@@ -46,6 +54,149 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** AskAnswer */
+        AskAnswer: {
+            /**
+             * Answered
+             * @description False if memory holds no answer.
+             */
+            answered: boolean;
+            /** Answer */
+            answer: string;
+            /**
+             * Citations
+             * @description The memories that the answer rests on. There is at least one if it is answered.
+             */
+            citations: components["schemas"]["Memory"][];
+            /**
+             * Searches
+             * @description What the model searched for, beyond the question.
+             */
+            searches: string[];
+            /** Degraded */
+            degraded?: string[];
+        };
+        /** AskRequest */
+        AskRequest: {
+            /** Kind */
+            kind?: ("fact" | "episode") | null;
+            /** Types */
+            types?: string[] | null;
+            /**
+             * Entity
+             * @description A person, path or link that the memory names.
+             */
+            entity?: string | null;
+            /**
+             * After
+             * @description Only what was said at this time or later.
+             */
+            after?: string | null;
+            /**
+             * Before
+             * @description Only what was said before this time.
+             */
+            before?: string | null;
+            /**
+             * User Id
+             * @description Required, unless `spaces` are read alone.
+             */
+            user_id?: string | null;
+            /**
+             * Spaces
+             * @description Spaces to read together with the user's own memory.
+             * @default []
+             */
+            spaces?: string[];
+            /**
+             * Metadata
+             * @description Each top-level pair must equal the memory's.
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Filter
+             * @description Conditions on metadata, with eq, in, gt, gte, lt, lte, and, or and not, as in {"rank": {"gte": 3}}.
+             */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Agent Id
+             * @description The reader: it sees shared memories and its own private ones.
+             */
+            agent_id?: string | null;
+            /** Project */
+            project?: string | null;
+            /** As Of */
+            as_of?: string | null;
+            /**
+             * Route
+             * @default auto
+             * @enum {string}
+             */
+            route?: "auto" | "recall";
+            /**
+             * Explain
+             * @default false
+             */
+            explain?: boolean;
+            /**
+             * Rerank
+             * @description Reorder the best candidates with a cross-encoder, which is slower.
+             * @default false
+             */
+            rerank?: boolean;
+            /**
+             * Query
+             * @description The question.
+             */
+            query: string;
+        };
+        /** Change */
+        Change: {
+            /**
+             * Cursor
+             * @description Its place in the tenant's feed. Passing it as `cursor` gives what came after it.
+             */
+            cursor: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "added" | "revised" | "ended" | "removed" | "erased";
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Memory Id */
+            memory_id?: string | null;
+            /** User Id */
+            user_id?: string | null;
+            /** Space */
+            space?: string | null;
+            /**
+             * User Digest
+             * @description For `erased`, the SHA-256 of the user's id, in hex. If neither digest is given, the whole tenant was erased.
+             */
+            user_digest?: string | null;
+            /** Space Digest */
+            space_digest?: string | null;
+        };
+        /** ChangePage */
+        ChangePage: {
+            /** Changes */
+            changes: components["schemas"]["Change"][];
+            /**
+             * Next Cursor
+             * @description Never null: keep it, and ask again later.
+             */
+            next_cursor: string;
+            /** Has More */
+            has_more: boolean;
+        };
         /** Context */
         Context: {
             /** Memories */
@@ -64,6 +215,11 @@ export interface components {
              * @description Parts that could not be reached. With any, the answer may be incomplete.
              */
             degraded?: string[];
+            /**
+             * Warnings
+             * @description What in the request is probably not what was meant.
+             */
+            warnings?: string[];
             /** Prompt */
             prompt: string;
             /** Tokens */
@@ -86,8 +242,50 @@ export interface components {
         };
         /** ContextRequest */
         ContextRequest: {
-            /** User Id */
-            user_id: string;
+            /** Kind */
+            kind?: ("fact" | "episode") | null;
+            /** Types */
+            types?: string[] | null;
+            /**
+             * Entity
+             * @description A person, path or link that the memory names.
+             */
+            entity?: string | null;
+            /**
+             * After
+             * @description Only what was said at this time or later.
+             */
+            after?: string | null;
+            /**
+             * Before
+             * @description Only what was said before this time.
+             */
+            before?: string | null;
+            /**
+             * User Id
+             * @description Required, unless `spaces` are read alone.
+             */
+            user_id?: string | null;
+            /**
+             * Spaces
+             * @description Spaces to read together with the user's own memory.
+             * @default []
+             */
+            spaces?: string[];
+            /**
+             * Metadata
+             * @description Each top-level pair must equal the memory's.
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Filter
+             * @description Conditions on metadata, with eq, in, gt, gte, lt, lte, and, or and not, as in {"rank": {"gte": 3}}.
+             */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
             /**
              * Agent Id
              * @description The reader: it sees shared memories and its own private ones.
@@ -131,6 +329,41 @@ export interface components {
              * @description How many recent turns to consider; 0 for callers who hold their own.
              */
             recent?: number | null;
+        };
+        /** DocumentWrite */
+        DocumentWrite: {
+            /** User Id */
+            user_id?: string | null;
+            /** Space */
+            space?: string | null;
+            /**
+             * Name
+             * @description Such as its file's name. The same name again replaces the document.
+             */
+            name: string;
+            /**
+             * Text
+             * @description Markdown or plain text.
+             */
+            text: string;
+            /** Project */
+            project?: string | null;
+            /** Metadata */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+        };
+        /**
+         * DocumentWritten
+         * @description Counts of its passages.
+         */
+        DocumentWritten: {
+            /** Added */
+            added: number;
+            /** Removed */
+            removed: number;
+            /** Unchanged */
+            unchanged: number;
         };
         /** Entity */
         Entity: {
@@ -230,8 +463,18 @@ export interface components {
             valid_from: string;
             /** Valid To */
             valid_to?: string | null;
+            /**
+             * Expires At
+             * @description For a written memory, when it stops being recalled.
+             */
+            expires_at?: string | null;
             /** Event Date */
             event_date?: string | null;
+            /**
+             * Space
+             * @description The space that it is in, or null for a user's own.
+             */
+            space?: string | null;
             /**
              * Subject
              * @description Whom a fact is about; for an episode, who spoke.
@@ -301,6 +544,11 @@ export interface components {
              */
             verbatim?: boolean;
             /**
+             * User Id
+             * @description In a space, who said or wrote it.
+             */
+            user_id?: string | null;
+            /**
              * Outdated
              * @description True for an episode once a fact from it is superseded.
              * @default false
@@ -347,6 +595,13 @@ export interface components {
              * @description Here or in the query string.
              */
             user_id?: string | null;
+            /**
+             * Space
+             * @description The space that the memory is in, here or in the query string.
+             */
+            space?: string | null;
+            /** Expires At */
+            expires_at?: string | null;
             /** Text */
             text?: string | null;
             /** Type */
@@ -366,6 +621,8 @@ export interface components {
             next_cursor?: string | null;
             /** Memories */
             memories: components["schemas"]["Memory"][];
+            /** Warnings */
+            warnings?: string[];
         };
         /** MemoryWrite */
         MemoryWrite: {
@@ -378,8 +635,13 @@ export interface components {
              * @description When left out: private for agents in `STILLROOM_PRIVATE_AGENTS`, else shared.
              */
             visibility?: ("shared" | "private") | null;
-            /** User Id */
-            user_id: string;
+            /**
+             * User Id
+             * @description Required, unless it goes in a space and is nobody's word in particular.
+             */
+            user_id?: string | null;
+            /** Space */
+            space?: string | null;
             /** Text */
             text: string;
             /**
@@ -408,6 +670,16 @@ export interface components {
              * @description Makes a retry safe where there is no `key`: the same value writes the same memory.
              */
             id?: string | null;
+            /**
+             * Created At
+             * @description Since when it holds. Default: now.
+             */
+            created_at?: string | null;
+            /**
+             * Expires At
+             * @description When it stops being recalled.
+             */
+            expires_at?: string | null;
         };
         /**
          * Message
@@ -467,6 +739,16 @@ export interface components {
             /** Messages */
             messages: components["schemas"]["Turn"][];
         };
+        /** NamedItem */
+        NamedItem: {
+            /** Name */
+            name: string;
+            /**
+             * Description
+             * @default
+             */
+            description?: string;
+        };
         /**
          * Problem
          * @description An RFC 9457 problem document.
@@ -486,6 +768,103 @@ export interface components {
             /** Remedy */
             remedy: string;
         };
+        /** Profile */
+        Profile: {
+            /** Fields */
+            fields: components["schemas"]["ProfileField"][];
+            /** Topics */
+            topics: components["schemas"]["ProfileTopic"][];
+            /** People */
+            people: components["schemas"]["ProfileName"][];
+            /** Projects */
+            projects: components["schemas"]["ProfileName"][];
+            /** Prompt */
+            prompt: string;
+            /** Tokens */
+            tokens: number;
+            /** Degraded */
+            degraded?: string[];
+        };
+        /** ProfileField */
+        ProfileField: {
+            /** Name */
+            name: string;
+            /**
+             * Value
+             * @description With an LLM, the words of the quote that give the value. With none, the whole statement. Null if unknown.
+             */
+            value?: string | null;
+            statement?: components["schemas"]["ProfileStatement"] | null;
+        };
+        /** ProfileLine */
+        ProfileLine: {
+            /** Memory Id */
+            memory_id: string;
+            /** Text */
+            text: string;
+            /** Type */
+            type: string;
+            /**
+             * Since
+             * @description Null if its message has no date.
+             */
+            since: string | null;
+            /**
+             * User Id
+             * @description In a space, who said it.
+             */
+            user_id?: string | null;
+            /** @description Where it was last said. A written memory has none. */
+            source?: components["schemas"]["Source"] | null;
+            /**
+             * Later
+             * @description Later statements that may have revised it, oldest first.
+             */
+            later?: components["schemas"]["ProfileStatement"][];
+        };
+        /** ProfileName */
+        ProfileName: {
+            /** Name */
+            name: string;
+            /** Role */
+            role?: string | null;
+            /** Memory Ids */
+            memory_ids: string[];
+        };
+        /** ProfileStatement */
+        ProfileStatement: {
+            /** Memory Id */
+            memory_id: string;
+            /** Text */
+            text: string;
+            /** Type */
+            type: string;
+            /**
+             * Since
+             * @description Null if its message has no date.
+             */
+            since: string | null;
+            /**
+             * User Id
+             * @description In a space, who said it.
+             */
+            user_id?: string | null;
+            /** @description Where it was last said. A written memory has none. */
+            source?: components["schemas"]["Source"] | null;
+        };
+        /** ProfileTopic */
+        ProfileTopic: {
+            /** Topic */
+            topic: string;
+            /** Lines */
+            lines: components["schemas"]["ProfileLine"][];
+            /**
+             * More
+             * @description How many further facts there are on it.
+             * @default 0
+             */
+            more?: number;
+        };
         /** PublishRequest */
         PublishRequest: {
             /** Agent Id */
@@ -501,6 +880,11 @@ export interface components {
             user_id: string;
             /** Session Id */
             session_id: string;
+            /**
+             * Space
+             * @description Put the messages in this space, and not in the user's own memory.
+             */
+            space?: string | null;
             /** Messages */
             messages: components["schemas"]["Message"][];
             /**
@@ -569,13 +953,48 @@ export interface components {
         SearchRequest: {
             /** Kind */
             kind?: ("fact" | "episode") | null;
+            /** Types */
+            types?: string[] | null;
             /**
              * Entity
              * @description A person, path or link that the memory names.
              */
             entity?: string | null;
-            /** User Id */
-            user_id: string;
+            /**
+             * After
+             * @description Only what was said at this time or later.
+             */
+            after?: string | null;
+            /**
+             * Before
+             * @description Only what was said before this time.
+             */
+            before?: string | null;
+            /**
+             * User Id
+             * @description Required, unless `spaces` are read alone.
+             */
+            user_id?: string | null;
+            /**
+             * Spaces
+             * @description Spaces to read together with the user's own memory.
+             * @default []
+             */
+            spaces?: string[];
+            /**
+             * Metadata
+             * @description Each top-level pair must equal the memory's.
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * Filter
+             * @description Conditions on metadata, with eq, in, gt, gte, lt, lte, and, or and not, as in {"rank": {"gte": 3}}.
+             */
+            filter?: {
+                [key: string]: unknown;
+            } | null;
             /**
              * Agent Id
              * @description The reader: it sees shared memories and its own private ones.
@@ -609,15 +1028,6 @@ export interface components {
              * @default 10
              */
             limit?: number;
-            /** Types */
-            types?: string[] | null;
-            /**
-             * Metadata
-             * @description Each top-level pair must equal the memory's.
-             */
-            metadata?: {
-                [key: string]: unknown;
-            } | null;
             /**
              * Ranker
              * @description `dense` is the plain nearest neighbours from Qdrant, as a baseline to compare with.
@@ -644,6 +1054,11 @@ export interface components {
              * @description Parts that could not be reached. With any, the answer may be incomplete.
              */
             degraded?: string[];
+            /**
+             * Warnings
+             * @description What in the request is probably not what was meant.
+             */
+            warnings?: string[];
         };
         /** Session */
         Session: {
@@ -661,6 +1076,11 @@ export interface components {
              * Format: date-time
              */
             updated_at: string;
+            /**
+             * User Id
+             * @description In a space, whose session it is.
+             */
+            user_id?: string | null;
         };
         /** SessionPage */
         SessionPage: {
@@ -677,6 +1097,50 @@ export interface components {
             message_id: string;
             /** Quote */
             quote: string;
+        };
+        /** Space */
+        Space: {
+            /** Space */
+            space: string;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /** SpacePage */
+        SpacePage: {
+            /** Next Cursor */
+            next_cursor?: string | null;
+            /** Spaces */
+            spaces: components["schemas"]["Space"][];
+        };
+        /** TenantPolicy */
+        TenantPolicy: {
+            /**
+             * Never Remember
+             * @description Topics of which no memory is made. `health` includes `mind` and `mobility`.
+             * @default []
+             */
+            never_remember?: ("identity" | "home" | "work" | "study" | "diet" | "health" | "mind" | "mobility" | "family" | "pets" | "money" | "devices" | "code" | "travel" | "transport" | "fitness" | "hobby" | "screen" | "books" | "music" | "shopping" | "schedule" | "account" | "beliefs" | "style" | "writing")[];
+            /**
+             * Guidance
+             * @description For the LLM extractor: what matters to this application.
+             * @default
+             */
+            guidance?: string;
+            /**
+             * Types
+             * @description Types of fact that the LLM extractor may give, beside the usual ones.
+             * @default []
+             */
+            types?: components["schemas"]["NamedItem"][];
+            /**
+             * Profile Fields
+             * @description What each profile shows by name, such as a plan or a region.
+             * @default []
+             */
+            profile_fields?: components["schemas"]["NamedItem"][];
         };
         /**
          * Turn

@@ -76,8 +76,8 @@ export class Transport {
 
   #encoded({ path, query, body }: Call): [string, string | undefined] {
     try {
-      const pairs = Object.entries(inSnakeCase(query ?? {})).map(
-        ([name, value]) => `${name}=${encodeURIComponent(typeof value === "string" ? value : JSON.stringify(value))}`,
+      const pairs = Object.entries(inSnakeCase(query ?? {})).flatMap(([name, values]) =>
+        [values].flat().map((value) => `${name}=${encodeURIComponent(typeof value === "string" ? value : JSON.stringify(value))}`),
       );
       return [this.#base + path + (pairs.length ? `?${pairs.join("&")}` : ""), body && JSON.stringify(inSnakeCase(body))];
     } catch (cause) {

@@ -54,3 +54,18 @@ test("a bad call names its cause", async () => {
   await assert.rejects(newUser().search("bees", { limit: 0 }), (error) => error instanceof InvalidRequest && /limit/.test(error.message));
   assert.throws(() => new Stillroom({ url: "localhost:8420" }), BadArgument);
 });
+
+test("a space is filled, read, filtered, followed and erased", async () => {
+  const [space, memory] = [crypto.randomUUID(), new Stillroom({ userId: crypto.randomUUID() })];
+  const note = await memory.remember("We deploy on Tuesdays.", { metadata: { rank: 5 } });
+  await memory.share(note.id, space);
+  await memory.putDocument("guide.md", "# Kilns\nFire slowly.", { space });
+  const { prompt } = await new Stillroom().context("How do we fire a kiln?", { spaces: [space] });
+  assert.match(prompt, /slowly/);
+  assert.match((await memory.profile({ space })).prompt, /Tuesdays/);
+  assert.equal((await Array.fromAsync(memory.memories({ types: ["note", "todo"], filter: { rank: { gte: 3 } } }))).length, 1);
+  assert.deepEqual((await Array.fromAsync(memory.spaces({ userId: memory.userId }))).map((one) => one.space), [space]);
+  assert.equal((await memory.removeDocument("guide.md", { space })).removed, 1);
+  assert.deepEqual((await memory.changes(null, { space })).changes.map((one) => one.type), ["added", "added", "removed"]);
+  assert.equal((await memory.eraseSpace(space)).memories, 1);
+});

@@ -34,7 +34,8 @@ def with_memory(
         asked = next((message for message in reversed(messages) if isinstance(message, HumanMessage)), None)
         if asked is None:
             return messages
-        found = client.context(query_of(asked.content), recent=0, max_tokens=max_tokens, **place(config))
+        spaces = config.get("configurable", {}).get("spaces")
+        found = client.context(query_of(asked.content), recent=0, max_tokens=max_tokens, spaces=spaces, **place(config))
         longer = asked.model_copy(update={"content": with_block(asked.content, found.memory_prompt)})
         return [longer if message is asked else message for message in messages]
 

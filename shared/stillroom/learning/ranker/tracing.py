@@ -52,7 +52,7 @@ class Tracer:
         self._work = asyncio.Event()
 
     def saw(self, read: AnsweredRead) -> None:
-        if not self.enabled:
+        if not (self.enabled and read.owner.user_id):
             return
         if len(self._buffer) < _MOST_BUFFERED:
             asyncio.get_running_loop().call_soon(self._keep, read)  # by then the reply has gone out

@@ -3,8 +3,14 @@
 import json
 import re
 from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import BaseModel
 
 from stillroom.errors import Retryable
+from stillroom.model.fields import to_json
+
+_Shape = TypeVar("_Shape", bound=BaseModel)
 
 _TAG = r"(?:think|thinking|reasoning)"
 _OPENING = re.compile(rf"<{_TAG}>", re.IGNORECASE)
@@ -39,6 +45,17 @@ def without_reasoning(reply: str) -> str:
             "Raise STILLROOM_LLM_MAX_OUTPUT_TOKENS, or use a model that reasons less."
         )
     return reply[start:].strip()
+
+
+def object_in(reply: str, shape: type[_Shape]) -> _Shape:
+    """The JSON object that the answer starts with, after any prose or code fence."""
+    answer = without_reasoning(reply)
+    try:
+        value, _ = _DECODER.raw_decode(answer, answer.index("{"))
+        to_json(value)
+        return shape.model_validate(value)
+    except (ValueError, RecursionError):
+        raise NoAnswer("The LLM's reply was not the JSON that it was asked for. Use a stronger model.") from None
 
 
 def items_of(reply: str, key: str, missing: Items | None = None) -> Items:

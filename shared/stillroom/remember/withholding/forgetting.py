@@ -357,6 +357,7 @@ def _withholding(
         id=forgetting_id(message),
         tenant=message.tenant,
         user_id=message.user_id,
+        space=message.space,
         reason="forgotten",
         at=message.created_at,
         until=until,

@@ -91,10 +91,10 @@ class Veil:
 
     def turn(self, message: StoredMessage) -> StoredMessage:
         """The message as a summary may read it."""
-        if not (hidden := self.hidden(message)):
+        if not (hidden := merged(message.text, [*self.hidden(message), *message.off_limits])):
             return message
         text, _ = veiled_text(message.text, (0, len(message.text)), hidden)
-        return StoredMessage.model_validate(message.model_dump() | {"content": text})
+        return StoredMessage.model_validate(message.model_dump() | {"content": text, "off_limits": []})
 
     def episode(self, episode: MemoryRecord, message: StoredMessage) -> MemoryRecord:
         """The episode as it may be recalled, whether or not it was veiled before. With nothing left, it has no text."""
@@ -133,6 +133,7 @@ def veiled_text(text: str, within: Span, hidden: Sequence[Span]) -> tuple[str, s
 def _reaches(withholding: Withholding, message: StoredMessage, kind: Kind | None) -> bool:
     return (
         kind in (None, *withholding.kinds)
+        and message.user_id == withholding.user_id
         and message.private_to in withholding.audiences
         and withholding.project in (None, message.project)
     )

@@ -18,7 +18,7 @@ from stillroom.stores.vector_settings import VectorSettings
 
 
 @dataclass(frozen=True)
-class Space:
+class VectorSpace:
     """The model that a collection's vectors come from."""
 
     embedder: str
@@ -51,16 +51,16 @@ class Catalogue:
         listed = await answer(self._client.get_aliases())
         return next((each.collection_name for each in listed.aliases if each.alias_name == self.alias), None)
 
-    async def other_space(self, collection: str, space: Space) -> Space | None:
+    async def other_space(self, collection: str, space: VectorSpace) -> VectorSpace | None:
         """What the collection was built with, unless that is `space`."""
         config = (await answer(self._client.get_collection(collection))).config
         vectors = config.params.vectors if isinstance(config.params.vectors, dict) else {}
         if space.vector_name in vectors:
             return None
         embedder = (config.metadata or {}).get("embedder", "another embedder")
-        return Space(embedder, next((params.size for params in vectors.values()), 0))
+        return VectorSpace(embedder, next((params.size for params in vectors.values()), 0))
 
-    async def create(self, collection: str, space: Space) -> None:
+    async def create(self, collection: str, space: VectorSpace) -> None:
         """Of several that race, one creates it and all see it through to its indexes."""
         if collection not in await self.generations():
             try:
@@ -71,7 +71,7 @@ class Catalogue:
         for field, schema in INDEXES.items():
             await answer(self._client.create_payload_index(collection, field, schema, wait=True))
 
-    async def _create_bare(self, collection: str, space: Space) -> None:
+    async def _create_bare(self, collection: str, space: VectorSpace) -> None:
         replicas = self._settings.qdrant_replicas
         # Vectors are of unit length, so their dot product is their cosine.
         dense = m.VectorParams(size=space.dimension, distance=m.Distance.DOT, datatype=m.Datatype.FLOAT16)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from qdrant_client.http import models as m
 
+from stillroom.model.filters import Combination, Comparison
 from stillroom.model.owner import Owner
 from stillroom.model.view import FIELDS, View
 from stillroom.recall.item import Item, Vector
@@ -23,7 +24,7 @@ from stillroom.recall.terms import sparse_of
 SPARSE = "words"
 STANDING_TYPES = frozenset({"profile", "preference", "procedure"})
 ITEM_FIELDS = ["record", "arrays"]
-_UNLABELLED = ("status", "agent_id", "sessions")
+_UNLABELLED = ("status", "agent_id", "sessions", "user_id")
 """`audience` and the times stand for the status. The others narrow only lists, which MongoDB answers."""
 
 _KEYWORD, _INTEGER = m.KeywordIndexType.KEYWORD, m.IntegerIndexType.INTEGER
@@ -127,10 +128,22 @@ def older(owner: Owner, since: int, but: Iterable[str]) -> m.Filter:
     return m.Filter(must=[_among("owner", [owner.key]), bound], must_not=_ids([owner], but))
 
 
+def _on_metadata(where: Comparison | Combination, view: View) -> m.Condition:
+    if isinstance(where, Comparison):
+        return _among("labels", view.tags_for(where) or [_label("tags", None)])
+    clause = {"and": "must", "or": "should", "not": "must_not"}[where.operator]
+    return m.Filter.model_validate({clause: [_on_metadata(part, view) for part in where.parts]})
+
+
 def _conditions(view: View) -> tuple[list[m.Condition], list[m.Condition]]:
     labels = [(name, [_label(name, v) for v in values]) for name, values in view.conditions if name not in _UNLABELLED]
     must: list[m.Condition] = [_among("labels", values) for name, values in labels if view.as_of or name != "reader"]
     must.append(_among("owner", [owner.key for owner in view.owners]))
+    if view.after or view.before:
+        span = m.Range(gte=view.after and milliseconds(view.after), lte=view.before and milliseconds(view.before))
+        must.append(m.FieldCondition(key="since", range=span))
+    if view.where and not view.needs_stored_metadata:
+        must.append(_on_metadata(view.where, view))
     if view.as_of is None:
         audiences = [f"{owner.key} {reader}" for owner in view.owners for reader in dict(labels)["reader"]]
         return [_among("audience", audiences), *must], []
@@ -139,9 +152,10 @@ def _conditions(view: View) -> tuple[list[m.Condition], list[m.Condition]]:
     return must, [m.FieldCondition(key="until", range=m.Range(lt=moment))]
 
 
-def visible(view: View) -> m.Filter:
-    """`View.admits` for a recall, but for times within the millisecond of `as_of`, which it lets through."""
+def visible(view: View, but_type: str | None = None) -> m.Filter:
+    """`View.admits` for a recall, but for times within a millisecond of its bounds and for what has just expired."""
     must, must_not = _conditions(view)
+    must_not += [_among("labels", [_label("type", but_type)])] if but_type else []
     return m.Filter(must=must, must_not=must_not or None)
 
 

@@ -1,0 +1,1 @@
+"""Markdown and text documents, kept as passages under their headings."""
