@@ -186,6 +186,7 @@ async def test_a_view_is_applied_before_the_limit(store, owner, view):
         for n, (fields, out) in enumerate(zip(variants, refused, strict=True))
     ]
     await store.write(items)
+    view = replace(view, stored_metadata=tuple(each.record.metadata for each in items))
     wanted = texts(each for each in items if view.admits(each.record))
     assert wanted
     assert texts(await find(store, owner, "clay", view, dense=len(wanted), sparse=0)) == wanted

@@ -13,7 +13,7 @@ from stillroom.context.standing import standing_rows
 from stillroom.context.threads import LONG, Line, Thread, answered_by, leaned_on, lines_of, with_later_words
 from stillroom.heads.labels import Needs
 from stillroom.model.view import View
-from stillroom.recall.corpus import Corpus, Mask, Numbers, Trait
+from stillroom.recall.corpus import Corpus, Link, Mask, Numbers, Trait
 from stillroom.recall.distinct import distinct
 from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
@@ -136,9 +136,11 @@ def _says_something(seen: Survey, request: UserRequest, scores: TurnScores) -> M
     evidence = np.zeros(len(line.turn))
     evidence[candidates.places] = candidates.evidence
     reasoned = (evidence >= _LEAST_EVIDENCE) | ((clues.answer >= 0.5) & line.assistant) | (clues.name >= 0.5)
-    # Any fact may bear on advice. For another request it must at least be near, or on a topic that is needed.
+    # Any fact of the user's own may bear on advice. Another must at least be near, or on a topic that is needed.
     near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _ON_TOPIC) | reasoned
-    tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & (near | (request.needs["advice"] >= 0.25))
+    if request.needs["advice"] >= 0.25:
+        near |= match.corpus.links[Link.SPACE][line.body] == 0
+    tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & near
     tells |= ~line.assistant & (line.label("foreign") > 0.5)
     # Where nothing answers a question, the selector still finds one turn the likeliest.
     remote = (np.maximum(evidence, clues.needed) < _FAINT) & (request.needs["lookup"] + request.needs["answer"] >= 0.5)

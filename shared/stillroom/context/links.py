@@ -39,6 +39,9 @@ class Shape(NamedTuple):
     @classmethod
     def of(cls, corpus: Corpus) -> "Shape":
         centre = corpus.stats.centre(corpus.vectors.shape[1], CENTRE_PRIOR)
+        if not (said := corpus.traits[Trait.DOCUMENT] == 0).all():
+            # A manual's passages are all alike, and beside them no two statements would seem close.
+            centre = said.astype(np.float32) @ corpus.vectors / np.float32(said.sum() + CENTRE_PRIOR)
         return cls(corpus.stats.peers >= 0.5, round(float(centre @ centre), 1))
 
 

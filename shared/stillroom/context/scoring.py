@@ -96,11 +96,15 @@ def scores_of(seen: Survey, request: UserRequest, models: Models) -> TurnScores:
     logits = _by_words(seen) if match.meaning.missing else models.selector.logits(candidates)
     chances = np.zeros(len(line.turn))
     chances[candidates.places] = 0.5 + 0.5 * np.tanh((logits + _preferred(seen, models)) / 2)
-    chances[candidates.places] = np.maximum(chances[candidates.places], _PLAIN_MATCH_CHANCE * _plain_matches(seen))
+    plain = np.zeros(len(line.turn))
+    plain[candidates.places] = _PLAIN_MATCH_CHANCE * _plain_matches(seen)
+    chances = np.maximum(chances, plain)
     chances = _across_languages(chances, seen, request)
     overviews = overview_chances(match, line, request)
     # An overview says itself what belongs in it, and what merely resembles its wording counts for less.
-    chances *= 1 - _OVERVIEW_SAY * max(request.needs[intent] for intent in ("resume", "profile", "open"))
+    kept = 1 - _OVERVIEW_SAY * max(request.needs[intent] for intent in ("resume", "profile", "open"))
+    # But "which plan are we on?" only sounds like "where were we?", and asks for what it names.
+    chances *= np.maximum(kept, (plain > 0) * request.needs["resume"])
     return TurnScores(np.maximum.reduce([chances, *overviews.values()]).clip(0, 1).round(6), overviews)
 
 
