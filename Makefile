@@ -39,23 +39,23 @@ demo: install ## Watch an assistant remember, on a temporary stack
 run: install ## Run the whole stack at http://127.0.0.1:8420
 	exec $(BIN)/stillroom up $(ARGS)
 
-test: install ## Run the tests, on real stores (about nine minutes)
+test: install ## Run the tests, on real stores (about six minutes)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 test-long: install ## Run the tests that are too slow for `make test`
-	$(BIN)/python -m pytest -m 'long and not llm' $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m '(slow or long) and not llm' $(ARGS)
 
 test-llm: install ## Run the tests that need a real Ollama
 	$(BIN)/python -m pytest -m llm $(ARGS)
 
 test-valkey: install ## Run the tests on Valkey, which it downloads
 	server=$$($(BIN)/python -c 'from stillroom import assets; print(assets.conda_program("valkey-server", "valkey-server"))') && \
-	STILLROOM_REDIS_SERVER="$$server" $(BIN)/python -m pytest $(ARGS)
+	STILLROOM_REDIS_SERVER="$$server" $(BIN)/python -m pytest -m 'not long and not llm' $(ARGS)
 
 REDIS_SERVER ?= redis-server
 test-redis: install ## Run the tests on the redis-server on PATH (7.0 on Debian 12), or on REDIS_SERVER=PATH
 	"$(REDIS_SERVER)" --version
-	STILLROOM_REDIS_SERVER="$(REDIS_SERVER)" $(BIN)/python -m pytest $(ARGS)
+	STILLROOM_REDIS_SERVER="$(REDIS_SERVER)" $(BIN)/python -m pytest -m 'not long and not llm' $(ARGS)
 
 lint: install ## Check style, types and the layering of imports
 	$(BIN)/ruff check .

@@ -59,6 +59,7 @@ from stillroom_gateway.mcp import routes as mcp
 from stillroom_gateway.memories import routes as memories
 from stillroom_gateway.memories.deleting import MemoryDeleter
 from stillroom_gateway.memories.editing import MemoryEditor
+from stillroom_gateway.memories.foresight import Foresight
 from stillroom_gateway.memories.forgettings import Forgettings
 from stillroom_gateway.memories.lookup import MemoryLookup
 from stillroom_gateway.memories.written import MemoryWriter
@@ -173,7 +174,9 @@ def wire(
             reads.routes(contexts, searcher),
             messages.routes(intake, database.messages, database.sessions),
             sessions.routes(opener, database.sessions),
-            memories.routes(lookup, writer, editor, deleter, Forgettings(database, indexer)),
+            memories.routes(
+                lookup, writer, editor, deleter, Forgettings(database, indexer), Foresight(database, deleter)
+            ),
             proxy.routes(openai, anthropic, Chats(Placer(cache), recaller, outbox, proxy_settings)),
             mcp.routes(),
             profile.routes(Profiles(sources, vectors, database.tenant_policies, filler, classifier, counter)),

@@ -180,6 +180,7 @@ async def test_no_task_outlives_a_worker_though_a_chore_misses_its_cancellation(
     assert chore.ended and asyncio.all_tasks() == before
 
 
+@pytest.mark.slow
 async def test_work_that_a_stopped_worker_cannot_finish_has_ended_when_it_is_handed_back(bench):
     work, receipt = Stubborn(), await bench.submit("endless")
     async with bench.working(work):

@@ -20,6 +20,8 @@ from stillroom_local.stores import STORES
 from tests.support.replicated import start_replicated
 from tests.support.stack import eventually, start_process, start_store
 
+pytestmark = pytest.mark.slow
+
 
 async def publish(url, replicas):
     link = RedisLink(url, "bus")

@@ -77,6 +77,7 @@ async def test_no_acknowledged_write_is_lost_to_sigkill(tmp_path, kills):
                 await writers
 
 
+@pytest.mark.slow
 async def test_erased_text_leaves_the_disk_when_it_is_due_even_across_a_restart(tmp_path):
     others = [item(BEN, f"note {number}") for number in range(200)]
     async with running(tmp_path, "--purge-seconds", "1") as (_, store):

@@ -19,6 +19,8 @@ from stillroom_embedding.reindex import reindex
 from stillroom_embedding.reindex_lock import ReindexLock
 from tests.support.vectors import item, texts, vector_of
 
+pytestmark = pytest.mark.slow
+
 ANA, BEN = Owner("default", "ana"), Owner("other", "ben")
 
 

@@ -15,6 +15,8 @@ import redis
 from tests.support.manual import ROOT, blocks
 from tests.support.stack import STILLROOM, eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 PAGE = ROOT / "docs" / "backup.md"
 
 

@@ -11,6 +11,8 @@ from tests.support.inside import bus_of, drained, paused, stores_holding
 from tests.support.person import Person, ok, rare_word, refused, texts, with_word
 from tests.support.stack import eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def stack():

@@ -13,6 +13,8 @@ from stillroom.stores.vectors import VectorStore
 from stillroom_local.ports import free_port
 from tests.support.stack import STILLROOM, eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 FIRST, WIDER, OTHER = (f"tests.support.vectors:embed_{name}" for name in ("48", "96", "48_otherwise"))
 
 

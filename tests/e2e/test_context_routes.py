@@ -36,6 +36,7 @@ def test_a_small_user_gets_the_same_prompt_warm_and_cold(ana):
         assert word in warm["prompt"] and warm["prompt"] == cold["prompt"]
 
 
+@pytest.mark.slow
 def test_a_user_past_the_warm_cap_gets_later_words_names_and_constraints(operator):
     ana = told(Person(operator), 600)
     for query, word in ASKED.items():

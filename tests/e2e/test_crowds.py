@@ -12,6 +12,8 @@ from tests.support.person import Person, ok, refused
 from tests.support.stack import eventually, start_stack
 from tests.support.talk import book, conversation
 
+pytestmark = pytest.mark.slow
+
 LIMITS = {"MAX_REQUESTS": "2", "QUEUE_SECONDS": "0.5", "UPLOAD_MEMORY_MB": "16", "IDLE_SECONDS": "3"}
 
 

@@ -13,6 +13,7 @@ from tests.support.person import Person, ok, rare_word, refused, texts, with_wor
 from tests.support.stack import eventually, start_stack
 
 
+@pytest.mark.slow
 def test_an_erase_leaves_nothing_with_a_warm_set_a_dead_letter_and_entries_in_flight(stack, ana):
     word, ben = rare_word(), Person(ana.api)
     ben.say("I keep bees on the roof.")
@@ -39,6 +40,7 @@ def test_an_erase_leaves_nothing_with_a_warm_set_a_dead_letter_and_entries_in_fl
 
 
 @pytest.mark.parametrize("worker", ["extraction", pytest.param("embedding", marks=pytest.mark.long)])
+@pytest.mark.slow
 def test_a_worker_that_wakes_after_the_erase_brings_nothing_back(stack, ana, worker):
     word = rare_word()
     ana.open()
@@ -51,6 +53,7 @@ def test_a_worker_that_wakes_after_the_erase_brings_nothing_back(stack, ana, wor
     assert [session["session_id"] for session in ana.listing("sessions")] == ["afresh"]
 
 
+@pytest.mark.slow
 def test_a_message_published_during_an_erase_is_whole_or_gone(stack, ana):
     published, stop = [], threading.Event()
 

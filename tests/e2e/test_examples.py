@@ -35,7 +35,7 @@ def examples():
         for number, (language, code) in enumerate(blocks(page, "sh", "bash", "python"), 1):
             reasons = [reason for pattern, reason in NOT_RUN.items() if re.search(pattern, code, re.MULTILINE)]
             marks = [pytest.mark.skip(reason=reason) for reason in reasons]
-            marks += [pytest.mark.long] if re.search(SLOW, code) else []
+            marks += [pytest.mark.long if re.search(SLOW, code) else pytest.mark.slow]
             yield pytest.param(page, language, code, id=f"{page.stem}-{number}", marks=marks)
 
 

@@ -155,6 +155,7 @@ def test_a_delete_that_is_told_to_keeps_the_episodes(ana):
     refused(ana.call("POST", "/v1/forgettings/none/undo"), 404)
 
 
+@pytest.mark.slow
 def test_with_review_on_episodes_wait_with_their_facts_and_inference_can_be_off():
     with start_stack({"STILLROOM_REVIEW": "on", "STILLROOM_FORGET_ON_REQUEST": "off"}) as stack, stack.client() as api:
         ana = Person(api)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 # The proxy has no upstream here.
 LEFT_OUT = "^/v1/(chat/completions|models)$"
 

@@ -9,6 +9,8 @@ from tests.support.scripted_llm import Reply, ScriptedLLM, fact, facts, one_fact
 from tests.support.stack import eventually, start_stack
 from tests.support.worker_metrics import worker_metrics
 
+pytestmark = pytest.mark.slow
+
 CANOE, OBOE = "My canoe is green.", "I play the oboe."
 QUICK = {"STILLROOM_LLM_QUIET_SECONDS": "0", "STILLROOM_MAX_ATTEMPTS": "3", "STILLROOM_RECENT_TURNS": "4"}
 

@@ -1,6 +1,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.person import Person, ok, rare_word, refused, texts, with_word
 from tests.support.stack import start_stack
 
@@ -97,6 +99,7 @@ def test_what_is_private_to_an_agent_reaches_no_other_on_any_route(operator):
     refused(ana.post("/v1/memories", text="x", visibility="private"), 422, "agent_id")
 
 
+@pytest.mark.slow
 def test_with_review_on_a_fact_does_nothing_until_it_is_approved():
     env = {"STILLROOM_REVIEW": "on", "STILLROOM_REVIEW_PASS_IMPORTANCE": "0.8", "STILLROOM_EPISODES": "off"}
     with start_stack(env) as stack, stack.client() as api:

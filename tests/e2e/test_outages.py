@@ -7,6 +7,8 @@ from tests.support.inside import bus_of, paused
 from tests.support.person import Person, ok, refused, with_word
 from tests.support.stack import eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 QUESTION = "What do I keep on the roof?"
 
 

@@ -11,6 +11,8 @@ from stillroom.stores.redis import RedisLink
 from tests.support.secured import make_certificate, secured_mongo, secured_redis
 from tests.support.stack import STILLROOM, eventually, start_process, start_stack
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def secured(tmp_path_factory):

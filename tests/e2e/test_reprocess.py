@@ -12,7 +12,7 @@ from tests.support.scripted_llm import Reply, ScriptedLLM, fact, facts
 from tests.support.stack import start_stack
 from tests.support.terminal import Terminal
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 SAID = [
     "My name is Ana. I live in Porto.",

@@ -86,6 +86,7 @@ def test_the_case_index_is_rebuilt_from_the_trajectories(keyed_stack, with_key):
     assert cases(ana) == ["Will it rain in York?"]
 
 
+@pytest.mark.slow
 def test_the_learned_router_beats_descriptions_and_forgets_erased_users(keyed_stack, with_key):
     with Stillroom(keyed_stack.url, with_key().key["key"], user_id="newcomer") as memory:
         result = teach_router(memory, lambda _: None)

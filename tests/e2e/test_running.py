@@ -14,6 +14,8 @@ from stillroom.errors import SetupError
 from stillroom_local.ports import free_port
 from tests.support.stack import STILLROOM, is_alive
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.long
 async def test_running_gives_a_client_inside_an_event_loop_and_leaves_nothing_behind(tmp_path):

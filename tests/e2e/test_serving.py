@@ -2,8 +2,11 @@ import os
 import subprocess
 
 import httpx
+import pytest
 
 from tests.support.stack import STILLROOM
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_gateway_with_no_keys_will_not_listen_beyond_loopback(stack):

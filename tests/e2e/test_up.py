@@ -16,6 +16,8 @@ import redis
 from stillroom_local.ports import accepts, answers_http
 from tests.support.stack import STILLROOM, Stack, eventually, is_alive, start_stack
 
+pytestmark = pytest.mark.slow
+
 PARTS = ["gateway", "extraction", "embedding", "warmup", "learning", "redis", "cache", "mongo", "qdrant"]
 NO_WORKERS = "extraction=0,embedding=0,warmup=0,learning=0"
 

@@ -182,6 +182,7 @@ def test_an_excerpt_keeps_whole_sentences_and_whole_code():
     assert "```\nmake clean. make all\nmake kiln\n```" in text[start:end] and end - start <= 60
 
 
+@pytest.mark.slow
 def test_most_scenes_of_every_kind_are_right():
     right = {}
     for scene in scenes_in(CASES / "scenes-tuning.jsonl"):

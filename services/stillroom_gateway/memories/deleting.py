@@ -37,7 +37,7 @@ class MemoryDeleter:
         else:
             job = as_its_owner(job, record := found(record))
             owner = job.owner
-            if new := await self._withholding(record, episodes=episodes):
+            if new := await self.withholding_for(record, episodes=episodes):
                 async with self.guard.request(Scope.of(owner), lambda: database.withholdings.remove(new), began):
                     await database.withholdings.put([new])
             await (database.facts.withdraw(record) if record.slot else database.memories.stub({memory_id: owner}))
@@ -52,7 +52,7 @@ class MemoryDeleter:
         await self.eraser.blank_queries(owner)
         return record
 
-    async def _withholding(self, memory: MemoryRecord, *, episodes: bool) -> Withholding | None:
+    async def withholding_for(self, memory: MemoryRecord, *, episodes: bool) -> Withholding | None:
         if memory.origin == "explicit":
             return None
         own = await self.database.facts.of_fact(memory) if memory.slot else []

@@ -47,7 +47,9 @@ class MemoryEditor:
             return await self.writer.change(
                 job, record.id, record.session_id, lambda old: found(old).model_copy(update=changes)
             )
-        if "text" in changes and not 0 < len(changes["text"].strip()) <= len(changes["text"]) <= PASSAGE_CHARACTERS:
+        if "text" in changes and not changes["text"].strip():
+            raise InvalidInput("text: it is blank.", "Send the words to remember, or delete the memory.")
+        if len(changes.get("text", "")) > PASSAGE_CHARACTERS:
             cause = f"text: an extracted fact is one statement, of 1 to {PASSAGE_CHARACTERS} characters."
             raise InvalidInput(cause, "Shorten it, or write a memory of your own.")
         edit = Edit(at=now(), **changes)

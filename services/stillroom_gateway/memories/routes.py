@@ -7,7 +7,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from stillroom.bus.wire import faults_of
 from stillroom.errors import InvalidInput
 from stillroom.model.admin import ReviewPage, StagedMemory
-from stillroom.model.api import Filters, MemoryEdit, MemoryPage, MemoryWrite
+from stillroom.model.api import Effects, Filters, MemoryEdit, MemoryPage, MemoryWrite
 from stillroom.model.fields import Id, Metadata
 from stillroom.model.filters import Filter, warnings_about
 from stillroom.model.memories import Memory, Status
@@ -19,6 +19,7 @@ from stillroom_gateway.http.exact import only
 from stillroom_gateway.http.paging import Cursor, Limit, Paged, paged
 from stillroom_gateway.memories.deleting import MemoryDeleter
 from stillroom_gateway.memories.editing import MemoryEditor
+from stillroom_gateway.memories.foresight import Foresight
 from stillroom_gateway.memories.forgettings import Forgettings
 from stillroom_gateway.memories.forgettings import cursor_of as forgetting_cursor
 from stillroom_gateway.memories.lookup import MemoryLookup
@@ -50,6 +51,9 @@ class MemoryQuery(Filters):
     project: Id | None = None
     metadata: str | None = Field(None, description="A JSON object, each pair of which must match.")
     filter: str | None = Field(None, description='Conditions on metadata as JSON, such as {"rank": {"gte": 3}}.')
+    contains: list[Id] | None = Field(
+        None, max_length=20, description="Words that the text must hold, in any letter case. Repeat it for others."
+    )
     status: Literal[Status, "all"] = "active"
     order: Literal["oldest", "newest"] = "oldest"
     limit: Limit = 100
@@ -73,7 +77,12 @@ def _one(name: str, *given: str | None) -> str | None:
 
 
 def routes(
-    lookup: MemoryLookup, writer: MemoryWriter, editor: MemoryEditor, deleter: MemoryDeleter, forgettings: Forgettings
+    lookup: MemoryLookup,
+    writer: MemoryWriter,
+    editor: MemoryEditor,
+    deleter: MemoryDeleter,
+    forgettings: Forgettings,
+    foresight: Foresight,
 ) -> APIRouter:
     router = APIRouter(tags=["memories"])
 
@@ -144,6 +153,21 @@ def routes(
     async def reject_fact(memory_id: Id, job: ChangeJob, if_status: IfStatus) -> Memory:
         """Turn a fact down. It does not come back when its message is sent again."""
         return (await editor.judge(job, memory_id, "rejected", if_status)).public()
+
+    @router.post("/v1/memories/{memory_id}/stage")
+    async def stage_fact(memory_id: Id, job: ChangeJob, if_status: IfStatus) -> Memory:
+        """Take a verdict back, so that the fact waits for review again."""
+        return (await editor.judge(job, memory_id, "staged", if_status)).public()
+
+    @router.get("/v1/memories/{memory_id}/effects")
+    async def foresee_effects(
+        memory_id: Id, owner: ReadOwner, of: Literal["delete", "approve"] = "delete", episodes: bool = True
+    ) -> Effects:
+        """What deleting or approving it would do to other memories. Nothing is changed."""
+        record = await lookup.get(owner, memory_id)
+        return await (
+            foresight.of_deleting(record, episodes=episodes) if of == "delete" else foresight.of_approving(record)
+        )
 
     @router.get("/v1/review")
     async def list_staged(

@@ -36,10 +36,16 @@ def routes(intake: Intake, messages: Messages, sessions: Sessions) -> APIRouter:
         owner: ReadOwner,
         session_id: Id,
         agent_id: Annotated[Id | None, Query(description="Leave out what is private to other agents.")] = None,
+        around: Annotated[
+            Id | None, Query(description="Give the page that has this message in its middle, if it is there.")
+        ] = None,
     ) -> MessagePage:
         """A session's stored messages, oldest first, as they were sent. For a whole space, those of every member."""
         owners = await sessions.held_by(owner, session_id)
-        found = await messages.page(owners, session_id, paging.after or "", paging.wanted, agent_id)
+        after = paging.after or ""
+        if around and not after:
+            after = await messages.cursor_before(owners, session_id, around, (paging.wanted - 1) // 2) or ""
+        found = await messages.page(owners, session_id, after, paging.wanted, agent_id)
         rows, next_cursor = paging.cut(found, lambda row: row[0])
         return MessagePage(messages=[Turn.of(message) for _, message in rows], next_cursor=next_cursor)
 

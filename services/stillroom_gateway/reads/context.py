@@ -9,7 +9,7 @@ import numpy as np
 from stillroom import metrics
 from stillroom.context.choosing import Selection, choose
 from stillroom.context.others import for_reader
-from stillroom.context.request import UserRequest, overview_request, understand, wants_memories
+from stillroom.context.request import LiveTurn, UserRequest, overview_request, understand, wants_memories
 from stillroom.context.revisions import links_of
 from stillroom.context.scoring import Models
 from stillroom.context.selector import Selector
@@ -30,7 +30,7 @@ from stillroom.stores.vectors import VectorStore
 from stillroom_gateway.reads import cold
 from stillroom_gateway.reads.context_pool import ContextPool
 from stillroom_gateway.reads.joint import JointPool
-from stillroom_gateway.reads.live import Live, live_in
+from stillroom_gateway.reads.live import Live, live_in, live_of
 from stillroom_gateway.reads.read import Read, ReadSources
 from stillroom_gateway.reads.recent import RecentTurns
 
@@ -58,6 +58,9 @@ class ContextBuilder:
         window = max(wanted, self.recent.settings.recent_turns)
         seen = await read.session_state(window + _OTHER_AGENTS_TURNS)
         said, _ = await asyncio.gather(self.recent.load(read, seen, window, question=not query), read.load_copy())
+        if request.turns:
+            given = [LiveTurn(turn.role, turn.content) for turn in request.turns]
+            sent = live_of(given, query, given, request.session_id)
         live = sent or live_in(said.turns, query, request, wanted, window)
         recent = [Turn.of(turn) for turn in said.turns[-wanted:]] if wanted else []
         if live.text and wants_memories(live.text, live.before):

@@ -3,6 +3,7 @@
 from stillroom.bus import names, streams
 from stillroom.bus.wire import Entry, time_of
 from stillroom.model.admin import DeadLetter
+from stillroom.model.fields import MAX_ID_CHARACTERS
 from stillroom.stores.redis import RedisLink, Script, pairs
 
 _NOTES = 8  # the four names and values that burying puts before the entry's own fields
@@ -38,6 +39,8 @@ def _shown(letter: Entry, *, whole: bool = False) -> DeadLetter:
         failed_at=time_of(letter.id),
         tenant=letter.owner.tenant,
         user_id=letter.owner.user_id or None,
+        session_id=letter.get("session_id")[:MAX_ID_CHARACTERS] or None,
+        message_id=original(letter).message_id[:MAX_ID_CHARACTERS] if letter.get("session_id") else None,
         fields=fields if whole else None,
     )
 

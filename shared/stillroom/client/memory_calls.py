@@ -62,6 +62,7 @@ class MemoryCalls(Connection):
         filter: Mapping[str, Any] | None = None,
         after: datetime | str | None = None,
         before: datetime | str | None = None,
+        turns: Sequence[Mapping[str, str]] | None = None,
     ) -> Plan[Context]:
         """The session's recent turns and the memories that matter now, within `max_tokens`."""
         body = self._fields(locals())

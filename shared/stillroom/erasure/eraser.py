@@ -67,6 +67,7 @@ class Eraser:
         elif scope.user_id is None and scope.space is None:
             await self._clear_tenant(scope.tenant, total, last=last)
         else:
+            await self._database.users.mark_erasing(scope.owner)
             spaces = [] if scope.space else await self._clear_from_spaces(job, total, last=last)
             await self._clear_owner(scope.owner, total, last=last)
             if last:

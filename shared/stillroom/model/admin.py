@@ -52,18 +52,22 @@ class KeyList(Reply):
     keys: list[Key]
 
 
-class User(Reply):
-    user_id: str
+class Listed(Reply):
     updated_at: datetime
+    erasing: bool = False
+    """An erase has begun and not ended. If none is running, repeat it."""
+
+
+class User(Listed):
+    user_id: str
 
 
 class UserPage(Page):
     users: list[User]
 
 
-class Space(Reply):
+class Space(Listed):
     space: str
-    updated_at: datetime
 
 
 class SpacePage(Page):
@@ -86,6 +90,8 @@ class DeadLetter(Reply):
     failed_at: datetime
     tenant: str
     user_id: str | None = None
+    session_id: str | None = None
+    message_id: str | None = None
     fields: dict[str, str] | None = None
     """The entry itself. Given when one dead letter is read."""
 

@@ -175,6 +175,11 @@ class ReadRequest(Request, Filters):
 _NARROWING = ("agent_id", "project", "as_of", "metadata", "filter", *Filters.model_fields)
 
 
+class SpokenTurn(Request):
+    role: Literal["user", "assistant"]
+    content: Annotated[str, StringConstraints(max_length=100_000)]
+
+
 class ContextRequest(ReadRequest):
     session_id: Id | None = None
     query: Annotated[str, StringConstraints(max_length=MAX_MESSAGE_BYTES)] | None = None
@@ -182,6 +187,8 @@ class ContextRequest(ReadRequest):
     max_tokens: int = Field(1500, ge=0, le=2_000_000)
     recent: int | None = Field(None, ge=0, le=200)
     """How many recent turns to consider; 0 for callers who hold their own."""
+    turns: list[SpokenTurn] | None = Field(None, max_length=200)
+    """The turns that lead up to the query, if they are not published. They steer the choice, and are not stored."""
 
 
 class SearchRequest(ReadRequest):
@@ -281,6 +288,17 @@ class MemoryEdit(Request, PlacementFields):
 class MemoryPage(Page):
     memories: list[Memory]
     warnings: list[str] = Field(default_factory=list)
+
+
+class Effects(Reply):
+    """What a change to one memory would do to others. Each list has up to 50."""
+
+    removed: list[Memory] = Field(default_factory=list)
+    cut: list[Memory] = Field(default_factory=list)
+    """Those that would lose some words, as they would be."""
+    ended: list[Memory] = Field(default_factory=list)
+    restored: list[Memory] = Field(default_factory=list)
+    """Those that would be current again."""
 
 
 class FeedbackRequest(Request):

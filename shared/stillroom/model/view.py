@@ -49,6 +49,8 @@ class View:
     before: datetime | None = None
     where: Combination | None = None
     """On its metadata."""
+    contains: tuple[str, ...] = ()
+    """Its text must hold all the words of one of these, which are in lower case."""
     stored_metadata: tuple[dict[str, Any], ...] | None = field(default=None, compare=False)
     """All that the owners' memories have, for an index that can match only exact values."""
 
@@ -85,9 +87,11 @@ class View:
         before: datetime | None = None,
         metadata: dict[str, Any] | None = None,
         filter: dict[str, Any] | None = None,
+        contains: Iterable[str] | None = None,
         **exact: Any,
     ) -> Self:
-        return cls(owners, (*conditions, *_exactly(owners, **exact)), as_of, after, before, combined(metadata, filter))
+        where, words = combined(metadata, filter), tuple(text.casefold() for text in contains or ())
+        return cls(owners, (*conditions, *_exactly(owners, **exact)), as_of, after, before, where, words)
 
     def admits(self, memory: MemoryRecord) -> bool:
         """The definition that every store's query must agree with. It leaves the owner to the store."""
@@ -96,6 +100,9 @@ class View:
         if (self.after and memory.valid_from < self.after) or (self.before and self.before <= memory.valid_from):
             return False
         if self.where and not self.where.passes(memory.all_metadata):
+            return False
+        text = memory.text.casefold() if self.contains else ""
+        if self.contains and not any(all(word in text for word in words.split()) for words in self.contains):
             return False
         return all(any(value in values for value in FIELDS[name](memory)) for name, values in self.conditions)
 

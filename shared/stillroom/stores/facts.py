@@ -6,8 +6,9 @@ last writer therefore always checks its own work, whatever the order in which wr
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from stillroom.grouping import grouped
@@ -28,6 +29,8 @@ from stillroom.stores.mongo import Mongo, among
 from stillroom.stores.outdating import endings, mark_episodes
 from stillroom.stores.veiling import Affected, Veiling
 from stillroom.stores.withholdings import Withholdings
+
+Amendment = Callable[[Assertion], Assertion | None]
 
 
 @dataclass
@@ -124,6 +127,17 @@ class Facts(Assertions):
             settled.changed[slot].update(*(settled.changed[other] for other in others))
         return settled
 
+    async def foresee(
+        self, slots: Mapping[str, Owner], change: Amendment, more: Sequence[Withholding] = ()
+    ) -> list[tuple[MemoryRecord, MemoryRecord | None]]:
+        """Each stored fact with what it would become, were its assertions changed and `more` withheld."""
+        reached = await self._reached_from(slots)
+        slots = {**slots, **{other: slots[slot] for slot, others in reached.items() for other in others}}
+        fold, (stored, _) = await asyncio.gather(self._fold(slots, change, more), self._memories.in_slots(slots))
+        shown, merged = with_kept_ids([fact for slot in fold.slots.values() for fact in slot.shown], stored)
+        by_id = {fact.id: fact for fact in shown}
+        return [(fact, by_id.get(fact.id)) for fact in stored if fact.id not in merged]
+
     async def _parking(
         self, slots: Mapping[str, Owner], fold: _Fold
     ) -> tuple[dict[str, Owner], dict[str, list[Assertion]]]:
@@ -149,18 +163,21 @@ class Facts(Assertions):
             reached[document["slot"]].update(*(ended.get(key, ()) for key in document["ends"]))
         return reached
 
-    async def _fold(self, slots: Mapping[str, Owner]) -> _Fold:
+    async def _fold(
+        self, slots: Mapping[str, Owner], change: Amendment = lambda a: a, more: Sequence[Withholding] = ()
+    ) -> _Fold:
         """Each slot's facts under its owner's veil."""
         # One query for both, since most users have no withholdings.
         beside = {"coll": withholdings.NAME, "pipeline": [{"$match": withholdings.of_owners(slots.values())}]}
         documents = await self._collection.aggregate(
             [{"$match": among(slots, "slot") | {"parked": None}}, {"$unionWith": beside}]
         )
-        assertions, kept = assertions_in(documents), withholdings.by_owner(documents)
+        assertions, kept = [*filter(None, map(change, assertions_in(documents)))], withholdings.by_owner(documents)
         said_in = {assertion.message_key: slots[assertion.slot] for assertion in assertions}
         naming = assertions_in(await self._collection.find(among(said_in, "ends"), ["body"]))
+        naming = [*filter(None, map(change, naming))]
         # The members of a space share slots, so they are folded together.
-        together = grouped((one for of_owner in kept.values() for one in of_owner), lambda one: one.owner.whole)
+        together = grouped(chain(*kept.values(), more), lambda one: one.owner.whole)
         veils = {owner.whole: FactVeil(together.get(owner.whole, ())) for owner in set(slots.values())}
         messages = await self._sources(a for a in (*assertions, *naming) if veils[a.owner.whole].needs_message(a))
         ending = grouped(naming, lambda a: a.owner.whole)

@@ -92,6 +92,15 @@ class Messages:
         documents = await self._collection.find(query, ["body", "order"], sort=[("order", 1)], limit=limit)
         return [(document["order"], _read(document)) for document in documents]
 
+    async def cursor_before(self, owners: Sequence[Owner], session_id: str, message_id: str, count: int) -> str | None:
+        """Where a page starts that has `count` messages before this one. None if there is no such message."""
+        keys = {owner.message_key(session_id, message_id): owner for owner in owners}
+        if (found := await self._collection.find_one(among(keys) | {"order": _PLACED}, ["order"])) is None:
+            return None
+        query = _sessions(owners, session_id) | {"order": {"$gt": "", "$lt": found["order"]}}
+        edge = await self._collection.find(query, ["order"], sort=_NEWEST_FIRST, skip=count, limit=1)
+        return str(edge[0]["order"]) if edge else ""
+
     async def recent(
         self, owners: Sequence[Owner], session_id: str, reader: str | None, limit: int
     ) -> list[StoredMessage]:

@@ -16,10 +16,10 @@ def owner_in(document: Document) -> Owner:
     return Owner(document["tenant"], document["user_id"], document.get("space"))
 
 
-def _after(after: str, contains: str) -> Document:
+def _ids(after: str, contains: str, among: Iterable[str] | None) -> Document:
     # A NUL cannot stand in a pattern as it is.
-    pattern = re.escape(contains).replace("\0", r"\x00")
-    return {"$gt": after} | ({"$regex": pattern, "$options": "i"} if contains else {})
+    pattern = {"$regex": re.escape(contains).replace("\0", r"\x00"), "$options": "i"} if contains else {}
+    return {"$gt": after, **pattern, **({} if among is None else {"$in": list(among)})}
 
 
 class Users:
@@ -40,16 +40,17 @@ class Users:
         writes = [(self._list_of(o), UpdateOne({"_id": o.own_key}, c, upsert=True)) for o, c in changes.items()]
         await asyncio.gather(*(one.write([w for to, w in writes if to is one]) for one in {to for to, _ in writes}))
 
-    async def page(self, tenant: str, after: str, limit: int, contains: str = "") -> list[User]:
-        query = {"tenant": tenant, "user_id": _after(after, contains)}
+    async def page(
+        self, tenant: str, after: str, limit: int, contains: str = "", among: Iterable[str] | None = None
+    ) -> list[User]:
+        query = {"tenant": tenant, "user_id": _ids(after, contains, among)}
         return [User.model_validate(d) for d in await self._users.find(query, sort=[("user_id", 1)], limit=limit)]
 
     async def spaces(
         self, of: Owner, after: str = "", limit: int = 0, contains: str = "", among: Iterable[str] | None = None
     ) -> list[Space]:
         """Those in which a user has said something, or with an empty `user_id` all the tenant's."""
-        named = _after(after, contains) | ({} if among is None else {"$in": list(among)})
-        query = {"tenant": of.tenant, "user_id": of.user_id, "space": named}
+        query = {"tenant": of.tenant, "user_id": of.user_id, "space": _ids(after, contains, among)}
         return [Space.model_validate(d) for d in await self._spaces.find(query, sort=[("space", 1)], limit=limit)]
 
     async def members(self, owner: Owner) -> list[Owner]:
@@ -78,6 +79,10 @@ class Users:
     async def by_key(self, own_key: str) -> Owner | None:
         document = await self._users.find_one({"_id": own_key}) or await self._spaces.find_one({"_id": own_key})
         return owner_in(document) if document else None
+
+    async def mark_erasing(self, owner: Owner) -> None:
+        """The mark goes with the entry, which an erase removes last."""
+        await self._list_of(owner).update({"_id": owner.own_key}, {"$set": {"erasing": True}})
 
     async def remove(self, owner: Owner) -> None:
         await self._list_of(owner).delete(own(owner))

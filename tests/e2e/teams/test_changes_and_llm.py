@@ -14,6 +14,8 @@ from tests.support.receiver import SECRET, Receiver
 from tests.support.scripted_llm import ScriptedLLM, fact, facts
 from tests.support.stack import eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 
 def homes(request):
     """Each turn names a town, which replaces the one before."""

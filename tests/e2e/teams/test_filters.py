@@ -146,6 +146,7 @@ def test_a_filter_that_is_wrong_or_past_a_limit_is_refused(ana, condition, cause
     refused(ana.call("GET", "/v1/memories", filter=json.dumps(condition)), 422, "filter", cause)
 
 
+@pytest.mark.slow
 def test_a_memory_is_not_recalled_once_it_has_expired(ana):
     ends = datetime.now(UTC) + timedelta(seconds=4)
     usual = {"expires_at": ends.isoformat(), "created_at": "2026-01-05T10:00:00Z", "type": "profile", "importance": 1}

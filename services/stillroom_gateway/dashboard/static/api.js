@@ -1,6 +1,7 @@
 // Calls the gateway. Addresses are relative, so that it also works behind a proxy's path prefix.
 
-import { queryString } from "./dom.js";
+import { queryString } from "./address.js";
+import { sentence } from "./format.js";
 
 const KEY = "stillroom-key";
 
@@ -20,7 +21,17 @@ export class Problem extends Error {
   }
 }
 
-export async function request(method, path, params, body) {
+// A remedy that speaks of fields or routes is for programs.
+const FOR_PROGRAMS = /\/docs|\/v1|\b[a-z]+_[a-z]+\b|Authorization|\b(?:[Rr]equest|Send|Pass)\b/;
+
+function inPlainWords({ detail, remedy = "" }, status) {
+  if (typeof detail !== "string") return `The gateway answered ${status}.`;
+  const text = FOR_PROGRAMS.test(remedy) ? detail.replace(remedy, "").trim() : detail;
+  return text.replace(/^([a-z_]+)[\w.]*: /, (_, name) => `${sentence(name)}: `);
+}
+
+/** With `patience`, it gives up after so many milliseconds. */
+export async function request(method, path, params, body, patience) {
   const headers = {};
   if (hasKey()) headers.Authorization = `Bearer ${sessionStorage.getItem(KEY)}`;
   if (body) headers["Content-Type"] = "application/json";
@@ -31,6 +42,7 @@ export async function request(method, path, params, body) {
       headers,
       body: JSON.stringify(body),
       cache: "no-store",
+      signal: patience && AbortSignal.timeout(patience),
     });
   } catch {
     throw new Problem("The gateway does not answer. Check that `stillroom up` is running.", 0);
@@ -38,7 +50,7 @@ export async function request(method, path, params, body) {
   if (response.ok) return response;
   if (response.status === 401) dispatchEvent(new Event("keyrefused"));
   const problem = await response.json().catch(() => ({}));
-  throw new Problem(problem.detail ?? `The gateway answered ${response.status}.`, response.status);
+  throw new Problem(inPlainWords(problem, response.status), response.status);
 }
 
 async function json(...call) {
@@ -46,10 +58,16 @@ async function json(...call) {
   return text ? JSON.parse(text) : null;
 }
 
-export const get = (path, params) => json("GET", path, params);
+export const get = (path, params, patience = 30000) => json("GET", path, params, undefined, patience);
 export const post = (path, body, params) => json("POST", path, params, body);
+export const put = (path, body) => json("PUT", path, {}, body);
 export const patch = (path, body) => json("PATCH", path, {}, body);
 export const remove = (path, params) => json("DELETE", path, params);
 
 /** A template tag that escapes each id, which may hold any character. */
 export const path = (parts, ...ids) => String.raw(parts, ...ids.map(encodeURIComponent));
+
+/** The entry of a person or a space in the tenant's list, or undefined if there is none. */
+export async function entryOf({ user_id, space }) {
+  return space ? (await get("v1/spaces", { id: space })).spaces[0] : (await get("v1/users", { id: user_id })).users[0];
+}

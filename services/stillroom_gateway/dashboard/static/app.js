@@ -1,21 +1,24 @@
 // The frame: who is calling, which page is shown, and the theme.
 
+import { address, link } from "./address.js";
 import { caller, forgetKey, get, hasKey } from "./api.js";
-import { fill, h, isShortcut, link } from "./dom.js";
+import { fill, h, isShortcut } from "./dom.js";
 import { sentence } from "./format.js";
 import { keyForm } from "./pages/key.js";
 import { learning } from "./pages/learning.js";
 import { overview } from "./pages/overview.js";
-import { people } from "./pages/people.js";
+import { people, spaces } from "./pages/people.js";
 import { playground } from "./pages/playground.js";
+import { policy } from "./pages/policy.js";
 import { review } from "./pages/review.js";
+import { health } from "./parts/health.js";
 import { icon } from "./parts/icons.js";
 import { failure } from "./parts/layout.js";
 
-const PAGES = { overview, people, review, playground, learning };
+const PAGES = { overview, people, review, playground, learning, spaces, policy };
 const THEMES = ["auto", "light", "dark"];
 const THEME = "stillroom-theme";
-const [main, nav, account] = ["main", "nav", ".account"].map((selector) => document.querySelector(selector));
+const [main, nav, account, header] = ["main", "nav", ".account", ".health"].map((name) => document.querySelector(name));
 
 let leaving = new AbortController();
 
@@ -28,14 +31,16 @@ function leave() {
 function show() {
   if (!caller.scope) return;
   leave();
-  const [, asked, query] = location.hash.match(/^#\/(\w+)\??(.*)/) ?? [];
-  const home = caller.operator ? "overview" : "people";
-  const name = Object.hasOwn(PAGES, asked) ? asked : home;
-  const tab = (page) =>
-    h("a", { href: link(page), "aria-current": page === name && "page" }, icon(page), sentence(page));
+  const { page: asked, params } = address();
+  const name = Object.hasOwn(PAGES, asked) ? asked : caller.operator ? "overview" : "people";
+  if (name !== asked) history.replaceState(null, "", link(name));
+  const tab = (page) => {
+    const attributes = { href: link(page), "aria-current": page === name && "page", "aria-label": sentence(page) };
+    return h("a", attributes, icon(page), h("span", sentence(page)));
+  };
   document.title = `${sentence(name)} · Stillroom`;
   fill(nav, Object.keys(PAGES).map(tab));
-  fill(main, PAGES[name](Object.fromEntries(new URLSearchParams(query)), leaving.signal));
+  fill(main, PAGES[name](params, leaving.signal));
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
 }
@@ -65,6 +70,7 @@ async function start() {
   leave();
   caller.scope = null;
   fill(nav);
+  fill(header);
   fill(account, themeButton());
   let access;
   try {
@@ -85,6 +91,7 @@ async function start() {
       h("button.quiet", { onclick: signOut, "aria-label": "Sign out" }, icon("key"), h("span", "Sign out")),
     );
   }
+  fill(header, health());
   show();
 }
 

@@ -30,16 +30,16 @@ function build(element, classes, rest) {
   return fill(element, rest);
 }
 
-/** The parameters that have a value, as `?a=1&b=2`. */
-export function queryString(params = {}) {
-  const text = String(new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== "")));
-  return text && `?${text}`;
+/** Like `fill`, but the focus stays on the same control, or failing that on the one that has taken its place. */
+export function refill(element, ...children) {
+  const controls = () => [...element.querySelectorAll("a, button:enabled, summary")];
+  const [place, key] = [controls().indexOf(document.activeElement), document.activeElement?.dataset.key];
+  fill(element, children);
+  if (place < 0) return;
+  const now = controls();
+  const next = now.find((each) => key && each.dataset.key === key) ?? now[place] ?? now.at(-1);
+  (next ?? element.closest("dialog, main"))?.focus({ preventScroll: true });
 }
-
-export const link = (page, params) => `#/${page}${queryString(params)}`;
-
-/** Keeps a page's state in the address, so that it survives a reload and can be shared. */
-export const remember = (page, params) => history.replaceState(null, "", link(page, params));
 
 /** Whether a key press is free to be a shortcut. */
 export function isShortcut(event) {

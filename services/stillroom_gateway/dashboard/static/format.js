@@ -21,6 +21,9 @@ export const moment = (time) => moments.format(new Date(time));
 export const clip = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 export const sentence = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+const TOPICS = { mind: "Mental health", screen: "Films and games", style: "Style of replies" };
+export const topicName = (name) => TOPICS[name] ?? sentence(name);
+
 export function signed(value, digits = 2) {
   const size = Math.abs(value).toFixed(digits);
   return Number(size) ? `${value < 0 ? "−" : "+"}${size}` : size;

@@ -6,7 +6,8 @@ import type { ContextOptions, Message } from "./types.ts";
 type Params = Parameters<NonNullable<LanguageModelMiddleware["wrapGenerate"]>>[0]["params"];
 type Part = { type: string; text?: string };
 
-export interface MiddlewareOptions extends Pick<ContextOptions, "userId" | "agentId" | "project" | "maxTokens" | "spaces"> {
+export interface MiddlewareOptions extends Pick<ContextOptions, "agentId" | "project" | "maxTokens" | "spaces"> {
+  userId?: string;
   sessionId?: string;
   /** Told when memory cannot be read or written, after which the chat goes on. Default: `console.warn`. */
   onError?: (error: unknown) => void;

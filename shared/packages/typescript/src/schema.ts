@@ -29,6 +29,8 @@ export interface paths {
                     metadata?: string | null;
                     /** @description Conditions on metadata as JSON, such as {"rank": {"gte": 3}}. */
                     filter?: string | null;
+                    /** @description Words that the text must hold, in any letter case. Repeat it for others. */
+                    contains?: string[] | null;
                     status?: "active" | "staged" | "superseded" | "rejected" | "all";
                     order?: "oldest" | "newest";
                     limit?: number;
@@ -329,6 +331,11 @@ export interface components {
              * @description How many recent turns to consider; 0 for callers who hold their own.
              */
             recent?: number | null;
+            /**
+             * Turns
+             * @description The turns that lead up to the query, if they are not published. They steer the choice, and are not stored.
+             */
+            turns?: components["schemas"]["SpokenTurn"][] | null;
         };
         /** DocumentWrite */
         DocumentWrite: {
@@ -1100,13 +1107,19 @@ export interface components {
         };
         /** Space */
         Space: {
-            /** Space */
-            space: string;
             /**
              * Updated At
              * Format: date-time
              */
             updated_at: string;
+            /**
+             * Erasing
+             * @description An erase has begun and not ended. If none is running, repeat it.
+             * @default false
+             */
+            erasing?: boolean;
+            /** Space */
+            space: string;
         };
         /** SpacePage */
         SpacePage: {
@@ -1114,6 +1127,16 @@ export interface components {
             next_cursor?: string | null;
             /** Spaces */
             spaces: components["schemas"]["Space"][];
+        };
+        /** SpokenTurn */
+        SpokenTurn: {
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "user" | "assistant";
+            /** Content */
+            content: string;
         };
         /** TenantPolicy */
         TenantPolicy: {

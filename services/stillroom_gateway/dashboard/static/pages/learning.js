@@ -2,9 +2,10 @@
 
 import { get, post, runsTenant } from "../api.js";
 import { h } from "../dom.js";
-import { count, number, sentence, signed, when } from "../format.js";
+import { count, number, prose, sentence, signed, when } from "../format.js";
 import { action, ask, toast } from "../parts/actions.js";
-import { badge, card, empty, heading, loaded, table } from "../parts/layout.js";
+import { badge, card, empty, heading, table } from "../parts/layout.js";
+import { loaded } from "../parts/loaded.js";
 import { pager } from "../parts/pager.js";
 
 const LEAD = "Ranking and routing change only when held-out evidence says that they got better.";
@@ -49,14 +50,19 @@ function findings(report, model) {
   ];
   const columns = () => ["", baseline.version, challenger.version, "Change"];
   const check = ({ passed, reason }) =>
-    h("li", passed ? badge("passed", "good") : badge("not met", "warn"), h("span", reason));
-  const reasons = decision?.checks.length
-    ? decision.checks.map(check)
-    : decision?.reasons.map((reason) => h("li.muted", reason));
+    h("li", passed ? badge("passed", "good") : badge("not met", "warn"), h("span", prose(reason)));
+  const checked = new Set(decision?.checks.map(({ reason }) => reason));
+  const aside = report.evidence[model]?.users_set_aside;
+  const others = [
+    ...(decision?.reasons.filter((reason) => !checked.has(reason)) ?? []),
+    ...(aside ? [`${count(aside, "user")} set aside, whose feedback is the reverse of everyone else's.`] : []),
+  ];
+  const reasons = [decision?.checks.map(check), others.map((reason) => h("li.muted", prose(reason)))];
+  const figures = differences && h(".wide", table(columns(), Object.entries(FIGURES).map(row)));
   return h(
     "section.findings",
     h("h3", sentence(model)),
-    h(".split", h("ul.reasons", reasons), differences && table(columns(), Object.entries(FIGURES).map(row))),
+    h(".split", h("ul.reasons", reasons), figures),
   );
 }
 
@@ -64,7 +70,7 @@ function reportRow(report, place) {
   const summary = h(
     "summary",
     outcome(report),
-    h("span", report.summary),
+    h("span", prose(report.summary)),
     h("span.muted.small", when(report.created_at)),
   );
   const models = Object.keys({ ...report.evidence, ...report.decision, ...report.differences });
@@ -85,7 +91,7 @@ export function learning() {
   function versionRow({ version, model, active, parent, created_at, examples }, status) {
     const verb = numberOf(version) < numberOf(status.active[model]) ? "Roll back" : "Switch";
     const rollBack = action(async () => {
-      const text = `Every gateway will use it as the ${model} within seconds. All versions are kept, so you can switch again.`;
+      const text = `Every gateway will use it as the ${model} within seconds. You can switch again at any time.`;
       if (!(await ask({ title: `${verb} to ${version}?`, text, verb }))) return;
       await post("v1/learning/rollback", { version });
       toast(`${version} is serving.`);
@@ -99,44 +105,36 @@ export function learning() {
     ];
   }
 
-  const page = loaded(async () => {
-    const [status, { versions }] = await Promise.all([get("v1/learning"), get("v1/learning/versions")]);
-    const reports = pager({
-      path: "v1/learning/reports",
-      name: "reports",
-      size: 10,
-      draw: (found) => found.map(reportRow),
-      nothing: empty(
-        "learning",
-        "No cycle has run yet",
-        "Give feedback in the Playground or with `POST /v1/feedback`, then run one.",
-      ),
-    });
+  function draw([status, { versions }]) {
     const rows = versions.map((version) => versionRow(version, status));
-    const idle =
-      !status.workers &&
-      h("p.refusal", "No learning worker is running. Start one with ", h("code", "stillroom serve learning"), ".");
+    const idle = "No learning worker is running. Start one with `stillroom serve learning`.";
+    const models = Object.keys(status.active).map((model) => serving(status, model));
     return h(
       ".stack",
-      idle,
-      h(
-        ".split",
-        Object.keys(status.active).map((model) => serving(status, model)),
-      ),
+      !status.workers && h("p.refusal", prose(idle)),
+      h(".split", models),
       card("Versions", h(".versions", table(["Version", "Made from", "Created", ""], rows))),
-      card("Reports", reports),
     );
-  });
+  }
 
+  const page = loaded(() => Promise.all([get("v1/learning"), get("v1/learning/versions")]), draw, { live: true });
+  const reports = pager({
+    path: "v1/learning/reports",
+    name: "reports",
+    size: 10,
+    draw: (found) => found.map(reportRow),
+    nothing: () => empty("learning", "No cycle has run yet", "Give feedback in the Playground, and then run one."),
+    live: true,
+  });
   const run = (dry_run) =>
     action(async () => {
-      toast("Training and replaying…");
-      toast((await post("v1/learning/run", { dry_run })).summary);
-      await page.reload();
+      await post("v1/learning/run", { dry_run, wait: false });
+      toast("It has started. Its report is below.");
+      await reports.reload();
     });
   const tools = [
     h("button", { onclick: run(true) }, "Dry run"),
     h("button.solid", { onclick: run(false) }, "Run a cycle"),
   ];
-  return [heading("Learning", LEAD, tools), page];
+  return [heading("Learning", LEAD, tools), page, card("Reports", reports)];
 }

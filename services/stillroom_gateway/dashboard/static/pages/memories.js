@@ -1,105 +1,79 @@
-// A person's memories: paged with filters, or searched.
+// All the memories of a person or a space, narrowed by their words and by filters.
 
-import { post } from "../api.js";
-import { fill, h, link, remember } from "../dom.js";
-import { sentence } from "../format.js";
-import { openMemory } from "../parts/drawer.js";
-import { empty, loaded, select, values } from "../parts/layout.js";
+import { linkTo, remember } from "../address.js";
+import { fill, h } from "../dom.js";
+import { empty, select, values } from "../parts/layout.js";
 import { memoryFacts, memoryText } from "../parts/memory.js";
-import { pager } from "../parts/pager.js";
+import { FIRST_PAGE, pager } from "../parts/pager.js";
+import { openMemory } from "../parts/sheet.js";
 
-const TYPES = [
-  "profile",
-  "preference",
-  "relationship",
-  "project",
-  "goal",
-  "todo",
-  "event",
-  "decision",
-  "procedure",
-  "note",
-];
-const STATUSES = { "": "Active", superseded: "Superseded", staged: "Staged", rejected: "Rejected", all: "Any status" };
-const MATCHES = 30;
+const TYPES = "profile preference relationship project goal todo event decision procedure note document".split(" ");
+const STATUSES = {
+  all: "Any status",
+  active: "Active",
+  superseded: "Superseded",
+  staged: "Staged",
+  rejected: "Rejected",
+};
+const MOST_WORDS = 20;
 
-export function memories(user, params) {
+export function memories(owner, params) {
   const place = h(".card.flush");
-  let list;
+  let list, shown;
 
   const row = (memory) => {
-    const onclick = () => openMemory(user, memory.id, () => list.reload());
-    return h("li", h("button.row", { onclick }, memoryText(memory), memoryFacts(memory)));
+    const onclick = () => openMemory(owner, memory.id, reload);
+    return h("li", h("button.row", { onclick, "data-key": memory.id }, memoryText(memory), memoryFacts(memory)));
   };
-  const rows = (found) => h("ul.rows", found.map(row));
+  const reload = () => list.reload();
 
-  function searched({ q, kind, type, project, agent_id }) {
-    const filters = {
-      kind: kind || null,
-      types: type ? [type] : null,
-      project: project || null,
-      agent_id: agent_id || null,
-    };
-    return loaded(async () => {
-      const found = await post("v1/search", { user_id: user, query: q, limit: MATCHES, ...filters });
-      if (!found.memories.length)
-        return empty("search", "No match", "Search covers active memories. Try fewer filters.");
-      const partial =
-        found.degraded.length > 0 && ` Some may be missing: ${found.degraded.join(", ")} could not be reached.`;
-      return [h("p.caption", "Active memories, best match first.", partial), rows(found.memories)];
-    });
+  function listed(filters, contains, caption, nothing) {
+    const query = { user_id: params.member, ...owner, session_id: params.from, ...filters, contains };
+    const draw = (found) => [caption && h("p.caption", caption), h("ul.rows", found.map(row))];
+    return (list = pager({ path: "v1/memories", params: query, name: "memories", draw, nothing }));
   }
 
-  function listed({ q, order, ...filters }) {
-    const nothing = [...Object.values(filters), params.from].some(Boolean)
-      ? empty("search", "No match", "No memory passes these filters.")
-      : empty(
-          "people",
-          "Nothing remembered",
-          "Memories appear moments after this person says something worth keeping.",
-        );
-    const query = { user_id: user, session_id: params.from, order: order || "newest", ...filters };
-    return pager({ path: "v1/memories", params: query, name: "memories", draw: rows, nothing });
+  /** Those with all the words, or failing that those with any of the longer ones. */
+  function found({ q, type, order, ...others }) {
+    const usual = TYPES.find((name) => name === type.toLowerCase());
+    const filters = { ...others, type: usual ?? type, order: order || "newest" };
+    const words = q.match(/[\p{L}\p{N}]{4,}/gu)?.slice(0, MOST_WORDS) ?? [];
+    const isNarrowed = q || type || others.kind || others.project || others.agent_id || params.from;
+    const none = () =>
+      isNarrowed || !["active", "all"].includes(others.status)
+        ? empty("search", "No match", "No memory has these words and passes these filters.")
+        : empty("people", "Nothing remembered", "Memories appear moments after something worth keeping is said.");
+    const some = () => listed(filters, words, "None has all of those words. These have some.", none);
+    return listed(filters, q, null, words.length && words[0] !== q ? some : none);
   }
 
-  let shown;
-  function show() {
-    const searching = Boolean(form.elements.q.value.trim());
-    form.elements.status.disabled = form.elements.order.disabled = searching;
-    const chosen = values(form);
+  function show(event) {
+    event?.preventDefault();
+    const chosen = Object.fromEntries(Object.entries(values(form)).map(([name, value]) => [name, value.trim()]));
     if (shown === JSON.stringify(chosen)) return; // Enter fires both change and submit
+    if (shown) remember({ ...chosen, tab: "memories", ...FIRST_PAGE });
     shown = JSON.stringify(chosen);
-    remember("people", { user, from: params.from, ...chosen });
-    fill(place, (list = searching ? searched(chosen) : listed(chosen)));
+    fill(place, found(chosen));
   }
 
   const menu = (name, label, options) => select(name, options, params[name], { "aria-label": label });
   const text = (name, label, more) =>
-    h("input", { name, value: params[name], placeholder: label, "aria-label": label, ...more });
-  const oninput = (event) => event.target.value || show();
-  const onsubmit = (event) => {
-    event.preventDefault();
-    show();
-  };
+    h("input", { name, value: params[name], placeholder: label, "aria-label": label, maxlength: 256, ...more });
   const form = h(
     "form.filters",
-    { onchange: show, onsubmit },
-    !params.from
-      ? text("q", "Search memories", { type: "search", oninput })
-      : h("input", { name: "q", type: "hidden" }),
+    { onchange: show, onsubmit: show },
+    text("q", "Search memories", { type: "search", oninput: (event) => event.target.value || show() }),
     menu("kind", "Kind", { "": "Any kind", fact: "Facts", episode: "Episodes" }),
-    menu("type", "Type", { "": "Any type", ...Object.fromEntries(TYPES.map((type) => [type, sentence(type)])) }),
     menu("status", "Status", STATUSES),
     menu("order", "Order", { "": "Newest", oldest: "Oldest" }),
+    text("type", "Type", { list: "types" }),
     text("project", "Project"),
     text("agent_id", "Agent"),
+    h("datalist", { id: "types", hidden: true }, TYPES.map((type) => h("option", type))),
     h("button", { hidden: true }),
   );
   show();
-  const everything = h("a", { href: link("people", { user }) }, "Show all");
-  return [
-    form,
-    params.from && h("p.muted", "From the session ", h("b", h("bdi", params.from)), ". ", everything),
-    place,
-  ];
+  const everything = h("a", { href: linkTo(owner, { tab: "memories" }) }, "Show all");
+  const origin = params.from && h("p.muted", "From the session ", h("b", h("bdi", params.from)), ". ", everything);
+  return Object.assign(h(".stack", form, origin, place), { reload });
 }

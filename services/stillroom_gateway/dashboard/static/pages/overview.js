@@ -1,15 +1,17 @@
 // Overview: traffic, the health of each part, and what the workers gave up on.
 
-import { caller, get, may, path, post, remove } from "../api.js";
-import { fill, h, link } from "../dom.js";
-import { clip, compact, count, milliseconds, percent, prose, sentence, when } from "../format.js";
-import { action, ask, toast } from "../parts/actions.js";
+import { link } from "../address.js";
+import { caller, get, may } from "../api.js";
+import { fill, h } from "../dom.js";
+import { compact, milliseconds, percent, prose } from "../format.js";
 import { chart } from "../parts/chart.js";
-import { badge, card, empty, heading, table } from "../parts/layout.js";
-import { pager } from "../parts/pager.js";
+import { partName } from "../parts/health.js";
+import { card, choices, empty, heading } from "../parts/layout.js";
+import { loaded, poll } from "../parts/loaded.js";
+import { deadLetters } from "./dead.js";
+import { welcome } from "./welcome.js";
 
 const WINDOWS = { "10m": "10 min", "1h": "1 hour", "24h": "24 hours" };
-const REFRESH_MILLISECONDS = 5000;
 const NO_READS = "No context or search calls";
 
 const reads = (total) => total.session + total.warm + total.recall;
@@ -52,87 +54,40 @@ const CHARTS = [
 
 function partRow(part) {
   const state = part.healthy ? (part.replicas > 1 ? `${part.replicas} up` : "up") : "down";
-  const detail = !part.healthy && part.detail && h("span.muted.small", part.detail);
-  return h("li", h(part.healthy ? "i.first" : "i.bad"), h("span", sentence(part.name)), h("span.muted", state), detail);
+  const detail = !part.healthy && part.detail && h("span.muted.small", prose(part.detail));
+  return h("li", h(part.healthy ? "i.first" : "i.bad"), h("span", partName(part.name)), h("span.muted", state), detail);
 }
 
-function deadLetters() {
-  const row = (letter) => {
-    const address = path`v1/dead/${letter.id}`;
-    const retry = action(async () => {
-      await post(`${address}/retry`);
-      toast("Back on its stream.");
-      await list.reload();
-    });
-    const discard = action(async () => {
-      if (!(await ask({ title: "Discard this entry?", text: "It cannot be retried afterwards.", verb: "Discard" })))
-        return;
-      await remove(address);
-      await list.reload();
-    });
-    return [
-      h("span.text", clip(letter.reason, 400)),
-      whose(letter),
-      h("code", letter.stream.replace("stillroom:", "")),
-      h("span", when(letter.failed_at), " ", h("span.muted", `(${count(letter.attempts, "attempt")})`)),
-      h(".tools", h("button", { onclick: retry }, "Retry"), h("button.danger", { onclick: discard }, "Discard")),
-    ];
-  };
-  const list = pager({
-    path: "v1/dead",
-    name: "dead_letters",
-    size: 20,
-    draw: (letters) => table(["Reason", "User", "Stream", "Failed", ""], letters.map(row)),
-    nothing: empty("review", "Nothing has failed", "An entry that the workers give up on waits here, with its reason."),
-  });
-  return list;
-}
-
-/** The operator also sees other tenants' letters, whose users the People page cannot show. */
-function whose({ tenant, user_id: user }) {
-  if (tenant !== caller.tenant) return `${user ?? "–"} (${tenant})`;
-  return user ? h("a", { href: link("people", { user }) }, user) : "–";
-}
-
-export function overview(params, signal) {
-  const lead = "How the stack is doing.";
-  const dead = may("admin") && deadLetters();
-  if (!caller.operator) {
-    const advice = "Traffic covers every tenant, so only an admin key of the `default` tenant sees it.";
-    const notice = h(".card", empty("overview", "These charts are for the operator", advice));
-    return [heading("Overview", lead), notice, dead && card("Dead letters", dead)];
-  }
-  const period = Object.hasOwn(WINDOWS, params.window) ? params.window : "10m";
+function traffic(window) {
   const charts = CHARTS.map((each) => chart({ format: compact, ...each }));
-  const [health, parts, trouble, grid] = [h("span"), h("ul.parts"), h("p.refusal", { role: "alert" }), h(".charts")];
-  let failed = null;
-
-  function showStatus(status) {
-    fill(health, status.healthy ? badge("All parts up", "good") : badge("Needs attention", "bad"));
-    fill(parts, status.parts.map(partRow));
-    if (failed !== null && failed !== status.dead_letters) dead.reload();
-    failed = status.dead_letters;
-  }
+  const readParts = async () => (await get("v1/status")).parts;
+  const parts = loaded(readParts, (found) => h("ul.parts", found.map(partRow)), { live: true });
+  const [trouble, grid] = [h("p.refusal", { role: "alert" }), h(".charts", card("Parts", parts))];
 
   async function refresh() {
-    if (signal.aborted) return;
-    if (!document.hidden || !grid.firstChild) {
-      // Asked apart, since the parts' health matters most when the rest cannot be had.
-      const [status, activity] = await Promise.allSettled([get("v1/status"), get("v1/activity", { window: period })]);
-      const error = (status.reason ?? activity.reason)?.message;
-      fill(trouble, error && prose(error));
-      if (status.value) showStatus(status.value);
-      else fill(health, badge("No answer", "bad"));
-      if (activity.value) for (const each of charts) each.update(activity.value);
-      if (activity.value && !charts[0].parentNode) grid.prepend(...charts);
-      if (status.value && !parts.parentNode) grid.append(card("Parts", parts));
+    try {
+      const activity = await get("v1/activity", { window });
+      for (const each of charts) each.update(activity);
+      if (!charts[0].parentNode) grid.prepend(...charts);
+      fill(trouble);
+    } catch (error) {
+      fill(trouble, prose(error.message));
     }
-    setTimeout(refresh, REFRESH_MILLISECONDS);
   }
   refresh();
+  poll(grid, refresh);
+  return [trouble, grid];
+}
 
-  const choice = ([key, label]) =>
-    h("a", { href: link("overview", { window: key }), "aria-current": key === period && "true" }, label);
-  const windows = h(".segments", Object.entries(WINDOWS).map(choice));
-  return [heading("Overview", lead, health, windows), trouble, grid, card("Dead letters", dead)];
+export function overview(params) {
+  const period = Object.hasOwn(WINDOWS, params.window) ? params.window : "10m";
+  const choice = ([key, label]) => [label, link("overview", { window: key }), key === period];
+  const windows = caller.operator && choices(".segments", Object.entries(WINDOWS).map(choice));
+  const advice = "Traffic covers every tenant, so only an admin key of the `default` tenant sees it.";
+  return [
+    heading("Overview", "How the stack is doing.", windows),
+    caller.operator && welcome(),
+    caller.operator ? traffic(period) : h(".card", empty("overview", "These charts are for the operator", advice)),
+    may("admin") && card("Dead letters", deadLetters()),
+  ];
 }

@@ -4,29 +4,49 @@ import { h } from "../dom.js";
 import { prose } from "../format.js";
 import { field } from "./layout.js";
 
-export function toast(text, tone = "plain") {
+function announce(note) {
   const tray = document.querySelector(".toasts");
-  const note = h(`p.${tone}`, prose(text));
-  tray.replaceChildren(note);
+  for (const other of tray.querySelectorAll(".plain")) other.remove();
+  tray.append(note);
   // Shown anew, it lies above a dialog that has opened since.
   tray.hidePopover();
   tray.showPopover();
-  setTimeout(() => note.remove(), tone === "bad" ? 10000 : 4000);
 }
 
-/** An event handler that ignores a second press while the first runs, and reports a failure. */
+/** A passing word on what was done, with a button if `undo` can take it back. */
+export function toast(text, undo) {
+  const onclick = action(() => undo().then(() => note.remove()));
+  const note = h("p.plain", h("span", text), undo && h("button.link", { onclick }, "Undo"));
+  announce(note);
+  setTimeout(() => note.remove(), undo ? 12000 : 4000);
+}
+
+/** A failure stays until it is dismissed. In an open dialog it shows there, since nothing outside can be pressed. */
+export function complain(...words) {
+  const dismiss = h("button.link", { type: "button", onclick: () => note.remove() }, "Dismiss");
+  const note = h("p.bad", { role: "alert" }, h("span", words), dismiss);
+  for (const other of document.querySelectorAll("p.bad")) if (other.textContent === note.textContent) other.remove();
+  const top = document.querySelector("dialog[open] > header");
+  if (top) top.after(note);
+  else announce(note);
+}
+
+/**
+ * An event handler that reports a failure, and ignores a second press while the first runs.
+ * It also ignores the second half of a double click, which may land on what has taken the first one's place.
+ */
 export function action(work) {
   let busy = false;
   return async (event) => {
     event.preventDefault();
-    if (busy) return;
+    if (busy || event.detail > 1) return;
     const source = event.currentTarget;
     busy = true;
     source.ariaBusy = "true";
     try {
       await work(event);
     } catch (error) {
-      toast(error.message, "bad");
+      complain(prose(error.message));
     } finally {
       busy = false;
       source.ariaBusy = null;
@@ -51,7 +71,10 @@ export function ask({ title, text, verb, typed, extra }) {
     event.preventDefault();
     dialog.close("yes");
   };
-  const form = h("form.stack", { onsubmit }, h("h2", title), h("p", text), extra, proof, h(".tools", cancel, go));
+  // The dialog may open under the pointer in the middle of a double click.
+  const onclick = (event) => event.detail > 1 && event.target === go && event.preventDefault();
+  const parts = [h("h2", title), h("p", text), extra, proof, h(".tools", cancel, go)];
+  const form = h("form.stack", { onsubmit, onclick }, parts);
   const dialog = openDialog(h("dialog.question", { "aria-label": title }, form));
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

@@ -63,13 +63,15 @@ export function chart({ title, series, format, headline, asLines, quiet }) {
     const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (move) point((place ?? activity.points.length) + move);
   };
-  const rest = () => point(null);
+  // A finger leaves as soon as it is lifted, so its readout stays until the chart loses the focus.
+  const rest = (event) => event.pointerType === "touch" || point(null);
   const reader = { tabindex: 0, role: "group", "aria-label": `${title} over time; the arrow keys step through it` };
+  const events = { onpointermove, onpointerdown: onpointermove, onkeydown, onpointerleave: rest, onblur: rest };
   const element = h(
     "section.card.chart",
     h("h2", title),
     figure,
-    h(".reader", { ...reader, onpointermove, onkeydown, onpointerleave: rest, onblur: rest }, plot, times, legend),
+    h(".reader", { ...reader, ...events }, plot, times, legend),
   );
 
   element.update = (latest) => {

@@ -1,9 +1,10 @@
 // Messages as a conversation, and a quote marked where it was said.
 
+import { linkTo } from "../address.js";
 import { get } from "../api.js";
-import { fill, h, link } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { clip, count, when } from "../format.js";
-import { loaded } from "./layout.js";
+import { loaded } from "./loaded.js";
 
 const AROUND = 2;
 const LONG = 1200;
@@ -26,34 +27,25 @@ function marked(text, quote) {
   return [before, h("mark", quote), clip(text.slice(at + quote.length), 300)];
 }
 
-export function turn(message, { quote, most = LONG } = {}) {
+export function turn(message, { quote, most = LONG, current } = {}) {
   const text = textOf(message);
   const body = h("p.text", { dir: "auto" }, quote ? marked(text, quote) : clip(text, most));
   const all = () => fill(body, text);
   if (!quote && text.length > most)
     body.append(" ", h("button.link", { onclick: all }, `Show all ${count(text.length, "character")}`));
-  const who = h("p.who", h("b", message.name ?? message.role), !message.undated && when(message.created_at));
-  return h("li.turn", { "data-role": message.role }, who, body);
+  const name = message.name ?? (message.role === "user" && message.space ? message.user_id : message.role);
+  const who = h("p.who", h("b", name), !message.undated && when(message.created_at));
+  return h("li.turn", { "data-role": message.role, "aria-current": current && "true" }, who, body);
 }
 
-async function neighbours(user, source) {
-  let [held, cursor] = [[], null];
-  do {
-    const page = await get("v1/messages", { user_id: user, session_id: source.session_id, limit: 500, cursor });
-    held = [...held.slice(-2 * AROUND), ...page.messages];
-    cursor = page.next_cursor;
-    const at = held.findIndex((message) => message.id === source.message_id);
-    if (at >= 0 && (at + AROUND < held.length || !cursor)) return held.slice(Math.max(0, at - AROUND), at + AROUND + 1);
-  } while (cursor);
-  return [];
-}
-
-/** The turns around a memory's source, with its quote marked. */
-export const quoted = (user, source) =>
-  loaded(async () => {
-    const messages = await neighbours(user, source);
-    if (!messages.length) return h("p.text", h("mark", source.quote));
-    const show = (message) => turn(message, message.id === source.message_id ? source : { most: 240 });
-    const whole = link("people", { user, session: source.session_id });
-    return [h("ol.turns", messages.map(show)), h("a.more", { href: whole }, "Open the whole conversation")];
+/** The turns around a memory's source, with its quote marked. `whose` has the speaker's `user_id`, and any `space`. */
+export function quoted(whose, source) {
+  const { session_id, message_id } = source;
+  const read = () => get("v1/messages", { ...whose, session_id, around: message_id, limit: 2 * AROUND + 1 });
+  return loaded(read, ({ messages }) => {
+    if (!messages.some((message) => message.id === message_id)) return h("p.text", h("mark", source.quote));
+    const show = (message) => turn(message, message.id === message_id ? source : { most: 240 });
+    const href = linkTo(whose, { member: whose.space && whose.user_id, session: session_id, message: message_id });
+    return [h("ol.turns", messages.map(show)), h("a.more", { href }, "Open the whole conversation")];
   });
+}

@@ -1,6 +1,6 @@
 // The pieces that every page is made of.
 
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { prose } from "../format.js";
 import { icon } from "./icons.js";
 
@@ -11,10 +11,16 @@ export const card = (title, ...children) => h("section.card", h("h2", title), ch
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
-export const empty = (picture, title, advice, command) =>
-  h(".empty", icon(picture), h("h3", title), h("p", prose(advice)), command && h("pre", command));
+export const empty = (picture, title, advice) => h(".empty", icon(picture), h("h3", title), h("p", prose(advice)));
 
 export const field = (label, control) => h("label.field", h("span", label), control);
+
+export const input = (label, name, value, more) =>
+  field(label, h("input", { name, value, autocomplete: "off", dir: "auto", ...more }));
+
+/** Each is `[label, href, whether it is the current one]`. */
+export const choices = (look, links) =>
+  h(look, links.map(([label, href, current]) => h("a", { href, "aria-current": current && "true" }, label)));
 
 export function select(name, options, value, attributes = {}) {
   const option = ([key, label]) => h("option", { value: key, selected: key === value }, label);
@@ -52,20 +58,4 @@ export function failure(error, retry) {
     h("p", prose(error.message)),
     again,
   );
-}
-
-/** An element that shows what `draw` resolves to. Of overlapping `reload` calls, the last one wins. */
-export function loaded(draw) {
-  const element = h(".loaded", h("p.waiting", "Loading…"));
-  let latest = 0;
-  element.reload = async () => {
-    const mine = ++latest;
-    element.ariaBusy = "true";
-    const content = await draw().catch((error) => failure(error, element.reload));
-    if (mine !== latest) return;
-    element.ariaBusy = null;
-    fill(element, content);
-  };
-  element.reload();
-  return element;
 }

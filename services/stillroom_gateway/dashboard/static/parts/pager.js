@@ -1,43 +1,51 @@
 // One page of a cursor list at a time, so that the document stays small however long the list is.
 
+import { address, remember } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { number } from "../format.js";
-import { loaded } from "./layout.js";
+import { loaded } from "./loaded.js";
 
-/** `name` is the list's field in the reply. `reload()` on the result keeps its place. */
-export function pager({ path, params, name, draw, nothing, size = 50 }) {
-  const cursors = [null];
-  const element = loaded(async () => {
-    const read = () => get(path, { ...params, limit: size, cursor: cursors.at(-1) });
-    let page = await read();
-    while (!page[name].length && cursors.length > 1) {
-      cursors.pop(); // its last item has gone
-      page = await read();
-    }
-    if (!page[name].length) return nothing;
-    return [draw(page[name]), (cursors.length > 1 || page.next_cursor) && controls(page)];
-  });
+/** For `remember`, when the list becomes another. */
+export const FIRST_PAGE = { cursor: null };
 
-  function controls(page) {
-    const first = (cursors.length - 1) * size;
-    const turn = (label, possible, move) => {
+/** `name` is the list's field in the reply. A page has one pager, whose place is in the address. */
+export function pager({ path, params, name, draw, nothing, size = 50, live }) {
+  const now = address();
+  let cursor = now.params.cursor;
+  const earlier = (cursor && now.unlisted.earlier) || [];
+
+  function go(to) {
+    cursor = to;
+    if (element.isConnected) remember({ cursor }, { earlier });
+  }
+
+  async function read() {
+    const page = await get(path, { ...params, limit: size, cursor });
+    if (page[name].length || !cursor) return page;
+    go(earlier.pop()); // its last item has gone
+    return read();
+  }
+
+  function controls({ next_cursor }) {
+    const turn = (label, possible, target) => {
       const onclick = async () => {
         if (element.ariaBusy) return;
-        move();
+        go(target());
         await element.reload();
-        const usable = [...element.querySelectorAll(".pager button:enabled")];
-        (usable.find((button) => button.textContent === label) ?? usable[0])?.focus({ preventScroll: true });
         if (element.getBoundingClientRect().top < 0) element.scrollIntoView();
       };
-      return h("button", { disabled: !possible, onclick }, label);
+      return h("button", { disabled: !possible, onclick, "data-key": label }, label);
     };
     return h(
       ".pager",
-      h("span", `${number(first + 1)}–${number(first + page[name].length)}`),
-      turn("Previous", first > 0, () => cursors.pop()),
-      turn("Next", page.next_cursor, () => cursors.push(page.next_cursor)),
+      h("span", (!cursor || earlier[0] === null) && `Page ${earlier.length + 1}`),
+      turn("Previous", cursor, () => earlier.pop()),
+      turn("Next", next_cursor, () => earlier.push(cursor ?? null) && next_cursor),
     );
   }
+
+  const show = (page) =>
+    page[name].length ? [draw(page[name]), (cursor || page.next_cursor) && controls(page)] : nothing();
+  const element = loaded(read, show, { live });
   return element;
 }

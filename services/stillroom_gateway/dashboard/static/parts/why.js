@@ -1,4 +1,4 @@
-// Why a memory ranked where it did: what each feature added to its score, or took from it.
+// Why a memory scored as it did, in parts that add up to its score.
 
 import { h } from "../dom.js";
 import { sentence, signed } from "../format.js";
@@ -34,24 +34,25 @@ const NAMES = {
   further: "Its turn has a better match",
   outdated_asked_for: "The past was asked for",
   usefulness: "Earlier feedback",
-  selector: "What the request needs",
+  selector: "Fit to the request",
 };
 
-// The bias is the same for every memory, so it explains no place.
-const parts = (explanation) => Object.entries(explanation ?? {}).filter(([name]) => name !== "bias");
+const chance = (logit) => 1 / (1 + Math.exp(-logit));
+const total = (parts) => parts.reduce((sum, [, value]) => sum + value, 0);
 
-/** One scale for all of a context's memories, so that their bars can be compared. */
-export const largestPart = (memories) =>
-  Math.max(0.01, ...memories.flatMap((memory) => parts(memory.explanation).map(([, value]) => Math.abs(value))));
-
-export function why(explanation, largest) {
-  const sorted = parts(explanation).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  const rows = sorted.slice(0, SHOWN).map(([name, value]) => [NAMES[name] ?? sentence(name), value]);
-  const rest = sorted.slice(SHOWN);
-  if (rest.length) rows.push(["Everything else", rest.reduce((sum, [, value]) => sum + value, 0)]);
+/** The gateway gives parts of the score's log-odds. They are scaled alike, so that they lead from the start to it. */
+export function why({ explanation, score }) {
+  const { bias = 0, ...features } = explanation;
+  const [start, parts] = [chance(bias), Object.entries(features).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))];
+  const scale = Math.abs(total(parts)) < 0.01 ? start * (1 - start) : (score - start) / total(parts);
+  const rows = parts.slice(0, SHOWN).map(([name, value]) => [NAMES[name] ?? sentence(name), value * scale]);
+  const hundredths = (value) => Math.round(value * 100) / 100;
+  const shown = [["Any memory starts at", start], ...rows].map(([label, value]) => [label, hundredths(value)]);
+  shown.push(["Everything else", hundredths(score) - total(shown)]);
   const row = ([label, value]) => {
-    const bar = h(value < 0 ? "i.second" : "i.first", { "--share": Math.min(1, Math.abs(value) / largest) });
+    const bar = h(value < 0 ? "i.second" : "i.first", { "--share": Math.min(1, Math.abs(value)) });
     return h("li", h("span", label), h("span.track", bar), h("b", signed(value)));
   };
-  return h("ul.why", rows.map(row));
+  const sum = h("li.sum", h("span", "Chance that it is needed, from 0 to 1"), h("b", score.toFixed(2)));
+  return h("ul.why", shown.filter(([, value]) => hundredths(value)).map(row), sum);
 }
