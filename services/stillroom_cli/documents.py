@@ -22,9 +22,8 @@ def add_documents(
     """A file that cannot be read does not stop the others."""
     from stillroom import InvalidRequest
 
-    files, done = list(dict.fromkeys(_files(paths))), {}
-    for path in files:
-        name = Path(os.path.relpath(path) if path.is_relative_to(Path.cwd()) else os.path.normpath(path)).as_posix()
+    files, done = {document_name(path): path for path in _files(paths)}, {}
+    for name, path in files.items():
         try:
             done[name] = memory.put_document(name, _text(path), project=project, metadata=metadata)
         except (InvalidRequest, ValueError, OSError) as error:
@@ -36,6 +35,10 @@ def add_documents(
     show({"documents": done}, "\n".join(lines))
     if len(done) < len(files):
         raise typer.Exit(1)
+
+
+def document_name(path: Path | str) -> str:
+    return Path(os.path.normpath(path)).as_posix()
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:

@@ -4,6 +4,7 @@ The names below load on first use, so that importing the package costs a service
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ _HOMES = {
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept any misspelt name
     __all__ = sorted(" ".join(_HOMES.values()).split())
+    if not find_spec("redis"):  # the light client, without its extra
+        __all__ = [name for name in __all__ if not name.endswith("Publisher")]
 
     def __getattr__(name: str) -> object:
         if name == "__version__":

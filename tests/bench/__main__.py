@@ -30,6 +30,7 @@ parser.add_argument("--rerank", action="store_true", help="Also measure recall w
 arguments = parser.parse_args()
 
 shared = [("recall", partial(recall.recall, path=path, rerank=arguments.rerank)) for path in arguments.files]
+shared += [("long_answers", partial(recall.long_answers, path=path)) for path in arguments.files]
 shared += [("contexts", partial(contexts.contexts, path=path)) for path in arguments.files]
 shared += [(measure.__name__, measure) for measure in ON_ONE_STACK]
 apart = [("past_the_cap", lambda _, path=path: recall.past_the_cap(path)) for path in arguments.files[:1]]

@@ -9,6 +9,7 @@ from tests.bench.measuring import Client, Figure, embedding_rate, new_user, time
 from tests.support.stack import start_stack
 
 _TOP = 10
+_PIECE = 1000
 
 
 def _is_a_quiz(conversations):
@@ -55,6 +56,19 @@ def recall(stack, path, rerank=False):
         yield Figure(
             f"{path.name}: recall@10, reranked", better, note=f"{milliseconds / routes.total():.0f} ms a search"
         )
+
+
+def long_answers(stack, path):
+    """Two chats with an assistant that writes at length."""
+    client, chats = Client(stack.url), read_conversations(path.read_bytes(), path.name)[:2]
+    texts = [message.content for chat in chats for message in chat.messages]
+    if mean(map(len, texts)) < _PIECE:
+        return
+    pieces = [text[at : at + _PIECE] for text in texts for at in range(0, len(text), _PIECE)]
+    receipts = (receipt for chat in chats for receipt in client.publish(new_user(), sessions_of(chat.messages)))
+    taken, floor = timed(lambda: client.until_ready(list(receipts)))[0] / 1000, len(pieces) / embedding_rate(pieces)
+    note = f"{taken:.0f} and {floor:.0f} s"
+    yield Figure(f"{path.name}: two chats to ready / bare embedder's time", taken / floor, at_most=0.4, note=note)
 
 
 def past_the_cap(path):

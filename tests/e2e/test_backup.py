@@ -123,10 +123,12 @@ def test_a_replay_erases_what_is_back_under_a_saved_erase(stack, api, user, tmp_
     say(api, user, "s2", "I keep ferrets.")
     since = datetime.now(UTC).isoformat()
     api.delete("/v1/sessions", params={"user_id": user, "session_id": "s2"}).raise_for_status()
+    api.delete("/v1/sessions", params={"user_id": user, "session_id": "notes"}).raise_for_status()
     file = tmp_path / "erasures.json"
     assert erasures("save", file, "--data", stack.data).returncode == 0
 
     say(api, user, "s2", "I keep ferrets.")
+    api.post("/v1/memories", json={"user_id": user, "session_id": "notes", "text": "Keeps ferrets."}).raise_for_status()
     assert "Erased 1 message " in erasures("replay", file, "--since", since, "--yes", env=stack.env).stdout
     assert recalled(api, user) == {"bees"}
 

@@ -179,3 +179,28 @@ def test_ids_keep_working_when_a_delete_makes_many_facts_one(ana):
     [joined] = ana.facts(status="all")
     led_to = {ok(ana.call("GET", f"/v1/memories/{one['id']}"))["id"] for one in with_word("Leeds", facts)}
     assert led_to == {joined["id"]}
+
+
+def test_an_edit_outlasts_the_message_that_it_was_made_on(ana):
+    ana.say({"role": "user", "id": "first", "content": "I live in Leeds.", "created_at": "2025-01-10T09:00:00Z"})
+    [fact] = ana.facts()
+    ok(ana.api.patch(f"/v1/memories/{fact['id']}", json={"user_id": ana.id, "text": "Lives in York."}))
+    ana.said_on("2025-01-06", "I live in Leeds.", session_id="earlier")
+    ok(ana.call("DELETE", "/v1/messages", session_id="s1", message_id="first"))
+    assert texts(ana.facts()) == ["Lives in York."]
+
+
+def test_to_confirm_an_edit_repeats_the_fact_and_one_delete_takes_both(ana):
+    ana.say("I live in Leeds.")
+    [fact] = ana.facts()
+    ok(ana.api.patch(f"/v1/memories/{fact['id']}", json={"user_id": ana.id, "text": "Lives in York."}))
+    ana.say("I live in York.")
+    assert [(one["id"], len(one["sources"])) for one in ana.facts(status="all")] == [(fact["id"], 2)]
+    ok(ana.call("DELETE", f"/v1/memories/{fact['id']}"))
+    assert "York" not in ana.context("where do I live?")["prompt"]
+
+
+def test_a_password_that_the_assistant_repeats_is_not_kept(ana):
+    asked, used = "whats the router password?", "Thanks, I have logged in with Sunflower99 for you."
+    ana.say({"role": "assistant", "content": asked}, "Sunflower99", {"role": "assistant", "content": used})
+    assert "Sunflower99" not in str(ana.memories())

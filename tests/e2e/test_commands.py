@@ -231,7 +231,10 @@ def test_documents_are_put_in_replaced_and_taken_out(run, tmp_path, user):
     ran = run("add", "--file", "docs", *space, status=1)
     assert "docs/guide.md: 2 passages added" in ran.out and "old.txt: It is not UTF-8" in ran.err
     guide.write_text("# Kilns\nFire slowly.\n# Glazes\nSieve first.\n")
-    assert "1 passage added, 1 removed, 1 unchanged" in run("add", "--file", guide, *space).out
+    assert (
+        "1 passage added, 1 removed, 1 unchanged"
+        in run("add", "--file", "./docs/guide.md", "--file", "docs/guide.md", *space).out
+    )
     found = run("context", "how do I prepare a glaze?", *space).out
     assert "Sieve" in found and "Stir" not in found and user in run("spaces", "-n", 0).out
     assert [one["type"] for one in run.json("changes", *space)["changes"]] == ["added"] * 3 + ["removed"]

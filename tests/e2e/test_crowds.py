@@ -51,9 +51,15 @@ def test_requests_beyond_the_limit_get_429_while_probes_are_answered(stack, ana)
 
 def test_silent_and_half_sent_connections_are_closed_and_stalled_uploads_are_bounded(stack, ana):
     with ExitStack() as opened:
-        sent = (b"", b"GET /healthz HTTP/1.1\r\nHo", upload(10 << 20), upload(10 << 20), upload(50))
-        silent, half, *large, small = (opened.enter_context(connection(stack, data)) for data in sent)
+        promises = [opened.enter_context(connection(stack, upload(16 << 20))) for _ in range(2)]
+        refused(ana.api.post("/v1/messages", content=b" " * 200_000), 422)  # what is only announced takes no room
+        most, probe = upload(10 << 20) + b" " * (9 << 20), b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+        sent = (b"", probe[:25], probe + probe[:8], most, most, upload(50))
+        silent, half, second, *large, small = (opened.enter_context(connection(stack, data)) for data in sent)
         ana.say("I keep bees.")
+        assert [client.recv(12)[-3:] for client in promises] == [b"408", b"408"]
+        second.settimeout(20)
+        assert second.makefile("rb").read().count(b"HTTP/1.1") == 1
         assert sorted(client.recv(12)[-3:] for client in large) == [b"408", b"429"]
         assert (silent.recv(1), half.recv(1), small.recv(12)[-3:]) == (b"", b"", b"408")
     refused(ana.api.post("/v1/messages", content=b" " * (15 << 20)), 422)  # the room was given back

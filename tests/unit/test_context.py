@@ -212,3 +212,16 @@ def test_a_question_about_what_was_said_is_not_shown_as_a_later_word():
     ]
     prompt = prompt_after(told, live="getting tester pots today, which shade did you suggest")
     assert "plaster pink" in prompt and "tester pots" not in prompt
+
+
+@pytest.mark.parametrize("asked", ["what was the fix for the boiler?", "boiler is cutting out again"])
+def test_a_complaint_brings_the_attempt_that_worked(asked):
+    attempts = ["u: the boiler keeps cutting out at night", "a: Reset it with the red button.", "u: tried, same thing"]
+    attempts += ["a: Bleed the radiators.", "u: didnt work", "a: Top the pressure up to 1.5 bar.", "u: ah that did it"]
+    assert "1.5 bar" in prompt_after(attempts, live=asked)
+
+
+def test_a_change_is_linked_on_each_of_its_topics():
+    told = (["u: we're on the Business plan, 40 seats"], ["u: We deploy on Tuesdays."])
+    prompt = prompt_after(*told, ["u: fyi we upgraded to Enterprise last week"], live="how many seats do we have?")
+    assert "40 seats" in prompt and "later] fyi we upgraded" in prompt

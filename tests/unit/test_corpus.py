@@ -103,7 +103,10 @@ def test_a_partial_set_answers_only_when_it_holds_a_strong_match_and_most_rivals
 
 @pytest.mark.parametrize(
     ("text", "needed"),
-    [("", False), ("Thanks so much!", False), ("谢谢", False), ("ok, and my flight?", True), ("Who am I?", True)],
+    [
+        *((text, False) for text in ("", "Thanks so much!", "谢谢", "heyy", "mornin! hows it going", "thankss")),
+        *((text, True) for text in ("ok, and my flight?", "Who am I?", "kiss")),
+    ],
 )
 def test_small_talk_needs_no_memory(text, needed):
     assert wants_memories(text, []) is needed

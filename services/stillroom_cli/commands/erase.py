@@ -66,9 +66,11 @@ def erase_document(
 ) -> None:
     """Erase every passage of a document."""
     from stillroom.model.api import Erased
+    from stillroom_cli.documents import document_name
 
     confirm(f"Erase the document {name} of {whose(memory)}?", yes)
-    _report(Erased(memories=memory.remove_document(name, project=project_named(project)).removed))
+    removed = (memory.remove_document(one, project=project_named(project)) for one in (name, document_name(name)))
+    _report(Erased(memories=next((one.removed for one in removed if one.removed), 0)))
 
 
 @app.command("space")

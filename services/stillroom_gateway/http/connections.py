@@ -43,6 +43,11 @@ def impatient_protocol(seconds: float) -> type[asyncio.Protocol]:
             self._stop_waiting()
             super().on_headers_complete()
 
+        def on_response_complete(self) -> None:
+            super().on_response_complete()
+            if self._in_head:  # the next request began in the packet that ended this one
+                self._await_head()
+
         def connection_lost(self, exc: Exception | None) -> None:
             self._stop_waiting()
             super().connection_lost(exc)

@@ -70,7 +70,9 @@ class Uploads:
         self._free, self._patience = settings.upload_memory_mb << 20, settings.idle_seconds
 
     async def read(self, receive: Receive, announced: int) -> tuple[bytes, Callable[[], None]]:
-        """The whole body, and how to give its room back. A small one needs no room, so stalled uploads stop nobody."""
+        """The whole body, and how to give its room back. Only what has come takes room, and a small one none."""
+        if announced > MAX_REQUEST_BYTES:
+            raise _too_large()
         chunks, size, taken = [], 0, 0
         loop = asyncio.get_running_loop()
         started = loop.time()
@@ -81,7 +83,6 @@ class Uploads:
 
         try:
             while True:
-                taken += self._take(max(announced, size), taken)
                 async with asyncio.timeout_at(
                     min(loop.time(), started + size / _SLOWEST_BYTES_A_SECOND) + self._patience
                 ):
@@ -90,8 +91,8 @@ class Uploads:
                     raise Gone
                 chunks.append(message.get("body", b""))
                 size += len(chunks[-1])
+                taken += self._take(size, taken)
                 if not message.get("more_body"):
-                    taken += self._take(size, taken)
                     return b"".join(chunks), give_back
         except BaseException as error:
             give_back()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from stillroom.bus.indexer import Indexer
@@ -11,6 +12,7 @@ from stillroom.model.api import MemoryEdit
 from stillroom.model.claims import Assertion, Edit, Verdict
 from stillroom.model.fields import now
 from stillroom.model.memories import MemoryRecord, Status
+from stillroom.remember.corrections import with_edits
 from stillroom.remember.episodes import PASSAGE_CHARACTERS
 from stillroom.stores.facts import Facts
 from stillroom_gateway.memories.lookup import MemoryLookup, found
@@ -54,9 +56,7 @@ class MemoryEditor:
             raise InvalidInput(cause, "Shorten it, or write a memory of your own.")
         edit = Edit(at=now(), **changes)
         await self.indexer.producer.ping()
-        return await self._amend(
-            job, record, lambda old: old if edit in old.edits else old.model_copy(update={"edits": [*old.edits, edit]})
-        )
+        return await self._amend(job, record, partial(with_edits, [edit]))
 
     async def judge(self, job: Job, memory_id: str, verdict: Verdict, if_status: Status | None) -> MemoryRecord:
         job, record = await self.lookup.to_change(job, memory_id)

@@ -87,7 +87,7 @@ def routes(
     router = APIRouter(tags=["memories"])
 
     @router.get("/v1/memories")
-    async def list_memories(query: Annotated[MemoryQuery, Query()], caller: Reader) -> MemoryPage:
+    async def list_memories(query: Annotated[MemoryQuery, Query()], caller: Reader, request: Request) -> MemoryPage:
         """The owner's view: every agent's memories, with each parameter as an exact filter."""
         filters = query.model_dump(exclude={"user_id", "space", "order", "limit", "cursor"})
         filters |= {name: _object(name, filters[name]) for name in _OBJECTS}
@@ -97,6 +97,8 @@ def routes(
         found = await lookup.memories.page(view, paging.after, paging.wanted, newest_first=query.order == "newest")
         records, next_cursor = paging.cut(found, cursor_of)
         memories, warnings = [record.public() for record in records], warnings_about(filters["metadata"])
+        unknown = sorted(request.query_params.keys() - MemoryQuery.model_fields.keys())[:5]
+        warnings += [f"This route takes no parameter {name[:64]!r}, so it was ignored." for name in unknown]
         return MemoryPage(memories=memories, next_cursor=next_cursor, warnings=warnings)
 
     @router.post("/v1/memories")

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from stillroom.errors import InvalidInput, NotAllowed, Unavailable
 from stillroom.model.dialects import Raw
 from stillroom.model.fields import digest, now
+from stillroom.model.owner import Owner
 from stillroom.stores.redis import RedisLink
 from stillroom_gateway.keyring import Caller
 from stillroom_gateway.naming import id_in_field, id_in_header, spaces_in_header
@@ -35,6 +36,8 @@ class Placer:
         continued = await self._session_after(follows, caller, user_id) if follows else None
         if not user_id or not (sent := turns_in(dialect.items(chat), dialect.messages, at := now())):
             return None
+        if conversation:
+            await self._claim(conversation, caller.owner(user_id))
         named = id_in_header(headers, "Session") or continued
         if not named and (seed := conversation or follows):
             named = session_from(user_id, seed)
@@ -72,6 +75,14 @@ class Placer:
         if tenant != digest(caller.tenant) or (user_id and owner != digest(caller.owner(user_id).key)):
             raise NotAllowed("previous_response_id names an answer to another user.", "Start a new conversation.")
         return session_id
+
+    async def _claim(self, conversation: str, owner: Owner) -> None:
+        """The upstream's copy of a conversation holds the memories of the first user who named it."""
+        key, whose, known = _key(f"conversation {conversation}"), digest(owner.key), None
+        with suppress(Unavailable):
+            known = await self.cache.call("SET", key, whose, "NX", "GET")
+        if known and known.decode() != whose:
+            raise NotAllowed("conversation names one of another user.", "Start a new conversation.")
 
 
 def _key(answer_id: str) -> str:

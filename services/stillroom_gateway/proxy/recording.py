@@ -59,13 +59,11 @@ class ExchangeRecorder:
         new = await self._not_erased(exchange, new)
         place = {"user_id": exchange.owner.user_id, "session_id": exchange.session_id}
         place_in = place | {"agent_id": exchange.agent_id, "project": exchange.project}
-        messages = [
-            turns[position].message(message_id)
-            for position, message_id in new.items()
-            if REFERENCE not in turns[position].raw
-        ]
+        made = {at: turns[at].message(message_id) for at, message_id in new.items() if REFERENCE not in turns[at].raw}
+        messages = [*made.values()]
         if exchange.owner.space:
-            messages = [message if message.role == "user" else _emptied(message) for message in messages]
+            resent = _resent(exchange.sent)
+            messages = [one if one.role == "user" and at >= resent else _emptied(one) for at, one in made.items()]
         for start in range(0, len(messages), MAX_MESSAGES):
             request = PublishRequest.model_validate(place_in | {"messages": messages[start : start + MAX_MESSAGES]})
             await self.intake.publish(exchange.owner, request, exchange.request_id)
@@ -114,7 +112,7 @@ class ExchangeRecorder:
 
 
 def _emptied(message: Message) -> Message:
-    """The model had the user's private memories before it, so of its turns a space gets only their places."""
+    """A space gets only its place: the model had private memories before it, and earlier turns may be private."""
     return Message(role=message.role, id=message.id, created_at=message.created_at, content=None, remember=False)
 
 

@@ -75,6 +75,7 @@ class ContextBuilder:
         packing = partial(pack, *threads, said.summary, recent, request.max_tokens, self.counter, owner.user_id)
         packed = await asyncio.to_thread(packing) if request.max_tokens > _TOKENS_WORTH_A_THREAD else packing()
         left_out = [one for showing in showings for one in showing.left_out(packed)] if request.explain else None
+        left_out = left_out and sorted(left_out, key=lambda one: one.reason != "budget")
         result = Context.model_validate(read.header() | vars(packed) | {"left_out": left_out})
         metrics.CONTEXT_TOKENS.observe(result.tokens)
         if read.copy:

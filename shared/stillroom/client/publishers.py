@@ -12,7 +12,7 @@ try:
     import redis
     import redis.asyncio
 except ImportError:
-    raise ImportError("Publishing straight to the stream needs the package redis. Install it.") from None
+    raise ImportError("Publishing straight to the stream needs redis. Install the client's extra `redis`.") from None
 
 from stillroom.bus import names
 from stillroom.bus.wire import Envelope, faults_of, message_fields

@@ -10,7 +10,7 @@ from stillroom.context.request import UserRequest
 from stillroom.context.revisions import Statements
 from stillroom.context.scoring import Models, Survey, TurnScores, held_rows, scores_of, survey
 from stillroom.context.standing import standing_rows
-from stillroom.context.threads import LONG, Line, Thread, answered_by, leaned_on, lines_of, with_later_words
+from stillroom.context.threads import LONG, Line, Thread, answered_by, fixed_by, leaned_on, lines_of, with_later_words
 from stillroom.heads.labels import Needs
 from stillroom.model.view import View
 from stillroom.recall.corpus import Corpus, Link, Mask, Numbers, Trait
@@ -28,7 +28,7 @@ _SHORT_LINE, _LABEL = 160, 30
 """Characters."""
 _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
 _LEAST_EVIDENCE, _NEAR_EVIDENCE, _FAINT = 0.3, 0.17, 0.15
-_ON_TOPIC, _SURE_ENOUGH = 0.4, 0.1
+_ON_TOPIC, _SURE_ENOUGH, _FAR_BUT_POSSIBLE = 0.4, 0.1, 0.04
 _TASTE_ON_TOPIC, _TASTE_EVIDENCE, _TASTE_CHANCE = 0.1, 0.2, 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
 _CHARACTERS_A_TOKEN, _TO_SPARE = 5.2, 3
@@ -136,10 +136,10 @@ def _says_something(seen: Survey, request: UserRequest, scores: TurnScores) -> M
     evidence = np.zeros(len(line.turn))
     evidence[candidates.places] = candidates.evidence
     reasoned = (evidence >= _LEAST_EVIDENCE) | ((clues.answer >= 0.5) & line.assistant) | (clues.name >= 0.5)
-    # Any fact of the user's own may bear on advice. Another must at least be near, or on a topic that is needed.
+    # A fact of the user's own may bear on advice from afar. Else it must be near, or on a topic that is needed.
     near = (evidence >= _NEAR_EVIDENCE) | (clues.needed >= _ON_TOPIC) | reasoned
     if request.needs["advice"] >= 0.25:
-        near |= match.corpus.links[Link.SPACE][line.body] == 0
+        near |= (match.corpus.links[Link.SPACE][line.body] == 0) & (scores.chances >= _FAR_BUT_POSSIBLE)
     tells = (has_fact | (~line.assistant & (line.worth >= _LEAST_WORTH))) & near
     tells |= ~line.assistant & (line.label("foreign") > 0.5)
     # Where nothing answers a question, the selector still finds one turn the likeliest.
@@ -164,11 +164,15 @@ def _threads(seen: Survey, scores: TurnScores, places: Rows) -> list[Thread]:
         chance = thread.chance or 0
         if chance >= _BRINGS_ITS_NEIGHBOUR and (other := leaned_on(seen, place, thread.lines[0])) is not None:
             brought.append((thread, other, "neighbour"))
-        if chance >= _BRINGS_ITS_ANSWER and (other := answered_by(seen, place)) is not None:
+        # A failed attempt beside "that did it" would pass for the fix.
+        if fix := fixed_by(seen, place):
+            brought += [(thread, other, "answer") for other in fix if other != place]
+        elif chance >= _BRINGS_ITS_ANSWER and (other := answered_by(seen, place)) is not None:
             brought.append((thread, other, "answer"))
     rows = seen.line.leader[[other for _, other, _ in brought]]
     for (thread, *_), line in zip(brought, lines_of(seen, rows, [why for *_, why in brought]), strict=True):
-        thread.lines.append(line)
+        if line.row not in [other.row for other in thread.lines]:
+            thread.lines.append(line)
     return threads
 
 

@@ -23,6 +23,7 @@ _CANDIDATES = 8
 _LEAST_WORTH = 0.1
 _TOPICS_SAY = 0.3
 _A_DECISION_REVISES, _SAME_MATTER = 0.35, 0.15
+_ON_ITS_TOPIC, _CONCEIVABLE = 0.3, 0.05
 _NAMES_IT, _A_TASTE_TOO, _CLOSE = 0.2, 0.2, 0.35
 _FOR_A_TASTE = 0.4
 """News on a taste's topic seldom revises it. The linker's training has too few tastes that stay to have learned so."""
@@ -105,6 +106,17 @@ def _settles(corpus: Corpus, pairs: Pairs) -> Mask:
     return settles
 
 
+def _changes_its_topic(corpus: Corpus, pairs: Pairs, chances: Matrix) -> Mask:
+    """For a plain change, the likeliest earlier message on each of its topics, though another be likelier still."""
+    old, new = corpus.labels[pairs.earlier], corpus.labels[pairs.later]
+    possible = pairs.real & (new[..., PLACE["change"]] >= 0.5) & (chances >= _CONCEIVABLE)
+    on_topic = (np.minimum(old[..., TOPIC_PLACES], new[..., TOPIC_PLACES]) >= 0.5) & possible[..., None]
+    messages = corpus.links[Link.MESSAGE][pairs.earlier]
+    best = np.take_along_axis(messages, (chances[..., None] * on_topic).argmax(axis=1), axis=1)
+    likeliest: Mask = (on_topic & (messages[..., None] == best[:, None])).any(axis=-1)
+    return likeliest
+
+
 def _leaves_a_taste(corpus: Corpus, pairs: Pairs, covered: Matrix) -> Mask:
     """Whether the earlier one is a taste that the later one neither names nor changes, though on the same topic."""
     taste, change = corpus.labels[:, PLACE["preference"]], corpus.labels[:, PLACE["change"]]
@@ -147,6 +159,7 @@ class Links:
             pairs, self.least[due] = candidates(corpus, due, statements.nonzero()[0], self.shape)
             inputs, self.covered[due] = described(corpus, pairs, heads)
             chances = self.linker.chances(inputs.reshape(-1, inputs.shape[-1])).reshape(pairs.real.shape)
+            chances = np.maximum(chances, _ON_ITS_TOPIC * _changes_its_topic(corpus, pairs, chances))
             chances[_leaves_a_taste(corpus, pairs, self.covered[due])] *= _FOR_A_TASTE
             chances = np.maximum(chances, _A_DECISION_REVISES * _settles(corpus, pairs) * (not self.shape.peers))
             self.earlier[due], self.chances[due] = pairs.earlier, (chances * pairs.real).round(3)

@@ -19,7 +19,13 @@ LONG = 320
 
 _COVERS = 0.7
 _GUESSED_STEPS, _MOST_LINES = 2, 4
-_ANSWERED_WITHIN = 7
+_ANSWERED_WITHIN, _FIXED_WITHIN, _BRIEF = 7, 12, 80
+_WORKED = re.compile(
+    r"\b(?:(?:that|it|this)(?: one)? (?:did (?:it|the trick)|(?:fixed|solved|sorted) it|work(?:ed|s)|was it)"
+    r"|work(?:s|ing) (?:now|again)|all good now|problem solved)\b|^\W*(?:\w+\W+)?(?:sorted|fixed|solved|works)\W*$",
+    re.IGNORECASE,
+)
+_NOT_YET = re.compile(r"\b(?:no|nope|nah|not|nothing|still|same|never|worse|if|hope)\b|[sdo]n['’]?t\b|\?", re.I)
 _NEEDED, _NEED_OF_A_BASIC = 0.8, 0.15
 _POINTS_BACK = re.compile(
     r"^\W*(?:\w+\W+){0,4}?(?:he|she|him|her|his|hes|shes|they|them|their|its|it's|those)\b|^\W*(?:it|that|yes|no)\b",
@@ -93,6 +99,22 @@ def answered_by(seen: Survey, place: int) -> int | None:
             if line.content[reply] >= least:
                 return reply
     return None
+
+
+def fixed_by(seen: Survey, place: int) -> tuple[int, ...]:
+    """For a turn in a run of attempts at a problem, the places of the reply that worked and of the word that it did."""
+    corpus, line = seen.match.corpus, seen.line
+    for at in range(place, place + _FIXED_WITHIN):
+        if not line.together(place, at):
+            break
+        if not line.assistant[at]:
+            is_brief = corpus.traits[Trait.CHARACTERS, line.body[at]] <= _BRIEF
+            text = corpus.rows[line.body[at]].record.text if is_brief else ""
+            if _WORKED.search(text) and not _NOT_YET.search(text):
+                return (at - 1, at) if line.together(at, at - 1) and line.assistant[at - 1] else ()
+            if at > place and not (is_brief and (_NOT_YET.search(text) or line.worth[at] < 0.5) and "?" not in text):
+                break  # another subject
+    return ()
 
 
 def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: Corpus, seen: Survey | None) -> None:

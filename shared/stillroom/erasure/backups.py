@@ -19,6 +19,7 @@ from stillroom.erasure.eraser import Eraser
 from stillroom.erasure.tombstones import Scope, Tombstone, Tombstones, newer, on_the_bus
 from stillroom.errors import SetupError
 from stillroom.model.api import Erased
+from stillroom.model.view import View
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
 from stillroom.stores.redis import RedisLink
@@ -93,6 +94,9 @@ async def _held(database: Database, bus: RedisLink) -> AsyncIterator[Scope]:
         after = owners[-1].own_key
         for owner in owners:
             yield Scope.of(owner)
+            for fact in await database.memories.page(View.listing(owner, kind="fact")) if owner.user_id else ():
+                if fact.origin == "explicit" and fact.session_id:  # its session may have no messages
+                    yield Scope.of(owner, fact.session_id)
             for session in await database.sessions.all(owner) if owner.user_id else ():
                 yield Scope.of(owner, session.session_id)
                 async for page in database.messages.in_session(owner, session.session_id):

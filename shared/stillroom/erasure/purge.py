@@ -52,6 +52,7 @@ class Purge:
         """Removes the text, and leaves stubs. Returns the ids to index again."""
         database, refs = self._database, dict.fromkeys(keys, owner)
         total.messages += await database.messages.blank(owner, keys)
+        await database.facts.hand_on_edits(refs)
         await database.facts.withdraw_messages(owner, keys)
         records, stubs = await database.memories.citing(refs)
         gone = [*(record.id for record in records if record.kind == "episode"), *stubs]

@@ -9,7 +9,7 @@ from agents.run_config import CallModelData, ModelInputData
 
 from stillroom.client.clients import AsyncStillroom
 from stillroom.client.outgoing import new_id
-from stillroom.integrations.turns import query_of, with_block
+from stillroom.integrations.turns import expect_client, query_of, with_block
 from stillroom.model.api import Turn
 from stillroom.model.dialects import Raw, from_responses_item
 from stillroom.model.fields import MAX_MESSAGES
@@ -30,6 +30,7 @@ class StillroomSession(SessionABC):
         max_tokens: int = 1500,
         spaces: Sequence[str] | None = None,
     ) -> None:
+        expect_client(client, AsyncStillroom)
         self._spaces = spaces
         self.session_id, self._client, self._user_id, self._max_tokens = session_id, client, user_id, max_tokens
         self._place: Raw = {"user_id": user_id, "session_id": session_id, "agent_id": agent_id, "project": project}

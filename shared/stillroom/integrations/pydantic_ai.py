@@ -11,7 +11,7 @@ from pydantic_ai.models import ModelRequestContext
 
 from stillroom.client.clients import AsyncStillroom
 from stillroom.client.outgoing import DEFAULT_SESSION
-from stillroom.integrations.turns import query_of
+from stillroom.integrations.turns import expect_client, query_of
 from stillroom.model.dialects import Raw
 
 
@@ -26,6 +26,9 @@ class StillroomMemory(AbstractCapability[Any]):
     project: str | None = None
     max_tokens: int = 1500
     spaces: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        expect_client(self.client, AsyncStillroom)
 
     async def before_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext

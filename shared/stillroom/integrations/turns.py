@@ -1,7 +1,8 @@
-"""What the adapters do alike with a user's turn."""
+"""What the adapters do alike."""
 
 from typing import Any
 
+from stillroom.client.errors import BadArgument
 from stillroom.model.dialects import objects_in
 from stillroom.model.messages import text_of
 
@@ -22,3 +23,8 @@ def with_block(content: Any, block: str, text_part: str = "text") -> Any:
     if not block:
         return content
     return f"{content}\n\n{block}" if isinstance(content, str) else [*content, {"type": text_part, "text": block}]
+
+
+def expect_client(client: object, kind: type) -> None:
+    if not isinstance(client, kind):
+        raise BadArgument(f"This adapter takes a client of the class {kind.__name__}, not {type(client).__name__}.")

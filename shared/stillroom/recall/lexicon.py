@@ -15,9 +15,9 @@ STOP_WORDS = _words("""
 """)
 
 SMALL_TALK = _words("""
-    hi hii hello hey heya hiya yo howdy greetings morning afternoon evening night goodnight bye goodbye cya
+    hi hii hello hey heya hiya yo howdy greetings morning mornin afternoon evening night goodnight bye goodbye cya
     thanks thank thx ty ta cheers appreciate appreciated welcome please pls sorry
-    ok okay k kk alright yes yeah yep yup no nope nah sure np lol lmao haha hahaha hehe hm hmm oh ah aw wow um uh
+    ok okay k kk alright yes yeah yeh yep yup no nope nah sure np lol lmao haha hahaha hehe hm hmm oh ah aw wow um uh
     cool great nice good fine perfect awesome excellent gotcha understood noted
     hola gracias adiós adios vale bonjour salut merci hallo danke tschüss ciao grazie olá obrigado obrigada
     привет спасибо пока 你好 您好 谢谢 謝謝 好的 再见 こんにちは ありがとう ありがとうございます 안녕하세요 감사합니다

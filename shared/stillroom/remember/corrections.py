@@ -21,3 +21,7 @@ def outranks(edit: Edit, rival: Assertion) -> bool:
     """Whether the rival was said before the edit but published after it. One that the owner could see stands."""
     published = int(rival.entry_id.partition("-")[0]) / 1000
     return rival.said_at.timestamp() < edit.at.timestamp() < published
+
+
+def with_edits(edits: list[Edit], assertion: Assertion) -> Assertion:
+    return assertion.model_copy(update={"edits": [*assertion.edits, *(e for e in edits if e not in assertion.edits)]})

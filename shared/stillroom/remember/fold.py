@@ -109,9 +109,15 @@ class _Fact:
         return self.rewording if self.rewording and corrects(self.rewording, self.claim) else None
 
     def is_repeated_by(self, new: Assertion) -> bool:
-        """Once it is corrected, to say the old value again is news. In a space, a fact has one speaker."""
-        corrected = (edit := self.correction) and edit.at < new.said_at and edit not in new.edits
-        return not corrected and new.user_id == self.said[0].user_id and _repeats(new.claim, self.claim)
+        """Once it is corrected, the new value repeats it and the old is news. In a space, a fact has one speaker."""
+        if new.user_id != self.said[0].user_id:
+            return False
+        if edit := self.correction:
+            if edit in new.edits:
+                return True
+            if edit.at < new.said_at:
+                return not new.claim.negated and not corrects(edit, new.claim)
+        return _repeats(new.claim, self.claim)
 
     def close(self, by: "_Fact") -> None:
         if (edit := self.correction) and outranks(edit, by.said[0]):

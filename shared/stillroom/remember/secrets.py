@@ -98,8 +98,10 @@ _REACH = 60
 _LABEL_REACH = 500
 """A label that stands further than this from the end of a secret has nothing to add to it."""
 _LONGEST_ASKING = 200
+_BARE_ANSWER = 3
+"""Words."""
 _ASKING = re.compile(
-    r"\b(?:what|enter|type|send|give|tell|share|provide|confirm|paste|need|have)\b[^.?!\n]{0,24}"
+    r"\b(?:whats?|enter|type|send|give|tell|share|provide|confirm|paste|need|have)\b[^.?!\n]{0,24}"
     r"\b(?:your|the) (?:[\w-]{1,20} ){0,2}$",
     re.IGNORECASE,
 )
@@ -182,6 +184,9 @@ def _spans_in_turn(text: str) -> tuple[Span, ...]:
 def secrets_after(previous: str, text: str) -> list[Span]:
     """All the secrets of a turn, with those that answer the turn before it or repeat one of that turn's."""
     values = {previous[start:end] for start, end in _spans_in_turn(previous)[:_MOST_REPEATED]}
+    if len(previous) <= _LONGEST_ASKING and _LOGGING_IN.search(text[:_LABEL_REACH]):  # "Logged in with Tulip44"
+        words = (word for word in _WORD.finditer(previous) if _looks_secret(word[0], "word", stated=False))
+        values.update(previous[slice(*_trimmed(word))] for word in words if len(previous.split()) <= _BARE_ANSWER)
     found = [*_spans_in_turn(text), *answered_secrets(previous, text)]
     values.update(text[start:end] for start, end in found[:_MOST_REPEATED])
     for value in (value for value in values if len(value) >= SHORTEST_SECRET and value in text):

@@ -8,6 +8,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from stillroom.model.memories import MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
 from stillroom.model.withholdings import Withholding
+from stillroom.remember.corrections import with_edits
 from stillroom.remember.fold import MAX_SOURCES
 from stillroom.remember.identity import with_kept_ids
 from stillroom.remember.parking import may_stay, to_park
@@ -68,6 +70,13 @@ class Facts(Assertions):
     async def slots_touched(self, owner: Owner, veil: FactVeil) -> dict[str, Owner]:
         """The slots in which the veil may hide something."""
         return {a.slot: owner async for page in self.of_owner(owner) for a in page if veil.needs_message(a)}
+
+    async def hand_on_edits(self, message_keys: Mapping[str, Owner]) -> None:
+        """Before these messages go. An edit lies with what had been said by then, and must outlast that."""
+        for edited in (one for one in await self.of_messages(message_keys) if one.edits):
+            facts, _ = await self._memories.in_slots({edited.slot: edited.owner})
+            for fact in (fact for fact in facts if edited.id in fact.assertions):
+                await self.amend(fact, partial(with_edits, edited.edits))
 
     async def settle(self, slots: Mapping[str, Owner], *, everything: bool = False) -> Settled:
         """Make the stored facts equal to the fold of the stored assertions, less what is withheld.

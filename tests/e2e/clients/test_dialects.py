@@ -260,3 +260,10 @@ def test_memories_reach_no_other_tenant_and_no_key_of_another_user(upstream, api
     refused(asked_with(user_id="ben"), 403, "another user")
     assert asked_with(tenant=user).is_success and asked_with(user_id=user).is_success
     assert [b"green" in request.data for request in upstream.requests] == [False, True]
+
+
+def test_nobody_else_joins_a_users_conversation(upstream, api, user):
+    body = {"model": "scripted", "input": "Hello", "conversation": f"conv_{user}"}
+    for _ in range(2):
+        ok(api.post("/v1/responses", json=body | {"user": user}))
+    refused(api.post("/v1/responses", json=body | {"user": "ben"}), 403, "another user")

@@ -242,4 +242,8 @@ def test_one_header_reads_spaces_and_the_other_shares_only_the_users_words(chat,
     params = {"space": f"{user}-team", "session_id": "s"}
     turns = eventually(lambda: len(found := api.get("/v1/messages", params=params).json()["messages"]) == 4 and found)
     assert [turn["content"] for turn in turns] == [asked, None, "We paddle on Fridays.", None]
+    writing["extra_headers"]["X-Stillroom-Session"] = params["session_id"] = "begun in private"
+    chat("My dog is called Biscuit.", "Noted.", "We ship on Friday.", **writing)
+    turns = eventually(lambda: len(found := api.get("/v1/messages", params=params).json()["messages"]) == 4 and found)
+    assert [turn["content"] for turn in turns] == [None, None, "We ship on Friday.", None]
     assert len(api.get("/v1/memories", params={"space": f"{user}-docs"}).json()["memories"]) == 1

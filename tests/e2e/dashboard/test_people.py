@@ -99,7 +99,8 @@ def test_an_erase_that_is_incomplete_says_so_until_it_is_retried(keyed_stack, an
     with paused(keyed_stack, "qdrant"):
         button(page, "Erase").click()
         page.keyboard.type("erase\n")
-        expect(warning).to_be_visible()
+        expect(page.get_by_text("Erasing…")).to_be_visible()
+        expect(warning).to_be_visible(timeout=180_000)
         page.get_by_role("link", name="← People").click()
         page.locator("a.row", has_text="erase incomplete").click()
         expect(warning).to_be_visible()
@@ -221,3 +222,21 @@ def test_the_policy_is_edited(admin, page):
     policy = ok(admin.get("/v1/policy"))
     assert policy["never_remember"] == ["health"]
     assert policy["profile_fields"] == [{"name": "plan", "description": "what they pay for: monthly or yearly"}]
+
+
+def test_a_stale_page_overwrites_neither_the_policy_nor_an_edit(ana, admin, page):
+    memory = ana.write("Has a dog.")["id"]
+    sign_in(page, "policy", admin)
+    page.get_by_label("Guidance").fill("Keep ticket numbers.")
+    ok(admin.put("/v1/policy", json={"never_remember": ["health"]}))
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("someone else has changed the policy")
+    assert ok(admin.get("/v1/policy"))["never_remember"] == ["health"]
+
+    page.goto(f"/#/people?user=ana&memory={memory}")
+    button(page, "Edit").click()
+    page.get_by_label("Text").fill("Has a puppy.")
+    ok(admin.patch(f"/v1/memories/{memory}", json={"user_id": "ana", "text": "Has a cat."}))
+    button(page, "Save").click()
+    expect(page.locator("dialog").get_by_role("alert")).to_contain_text("changed it to “Has a cat.”")
+    assert texts(ana.facts()) == ["Has a cat."]

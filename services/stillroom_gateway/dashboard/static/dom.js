@@ -30,6 +30,13 @@ function build(element, classes, rest) {
   return fill(element, rest);
 }
 
+/** After Retry the focus must not land on Discard. */
+function sameKind(controls, key, place) {
+  const alike = controls.filter((each) => each.dataset.key?.split(" ")[0] === key?.split(" ")[0]);
+  const among = alike.length ? alike : controls;
+  return among.find((each) => controls.indexOf(each) >= place) ?? among.at(-1);
+}
+
 /** Like `fill`, but the focus stays on the same control, or failing that on the one that has taken its place. */
 export function refill(element, ...children) {
   const controls = () => [...element.querySelectorAll("a, button:enabled, summary")];
@@ -37,7 +44,7 @@ export function refill(element, ...children) {
   fill(element, children);
   if (place < 0) return;
   const now = controls();
-  const next = now.find((each) => key && each.dataset.key === key) ?? now[place] ?? now.at(-1);
+  const next = now.find((each) => key && each.dataset.key === key) ?? sameKind(now, key, place);
   (next ?? element.closest("dialog, main"))?.focus({ preventScroll: true });
 }
 

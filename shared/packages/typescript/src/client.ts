@@ -3,6 +3,7 @@ import { type Options, Transport } from "./transport.ts";
 import type * as api from "./types.ts";
 
 const PAGE = 200;
+const OPTIONS = ["url", "apiKey", "userId", "timeoutMs", "retries"];
 
 type Whose = { userId?: string | null; user_id?: string; space?: string | null; spaces?: string[] };
 
@@ -12,6 +13,9 @@ export class Stillroom {
   readonly #transport: Transport;
 
   constructor(options: Options = {}) {
+    if (typeof options !== "object" || Object.keys(options).some((name) => !OPTIONS.includes(name))) {
+      throw new errors.BadArgument(`Stillroom takes an object with any of ${OPTIONS.join(", ")}.`);
+    }
     this.userId = options.userId;
     this.#transport = new Transport(options);
   }
@@ -80,7 +84,7 @@ export class Stillroom {
     return this.#transport.send({ method: "PATCH", path: memoryPath(memoryId), body: this.#about(changes), slow: true });
   }
 
-  /** Delete a memory and give it, or null if it was gone. What a fact says also leaves its `episodes`. */
+  /** Delete a memory and give it, or null if it was deleted before. What a fact says also leaves its `episodes`. */
   async forget(memoryId: string, options: api.UserOption & { episodes?: boolean } = {}): Promise<api.Memory | null> {
     return this.#transport.send({ method: "DELETE", path: memoryPath(memoryId), query: this.#about(options), slow: true });
   }

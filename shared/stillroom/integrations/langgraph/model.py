@@ -9,7 +9,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from stillroom.client.clients import Stillroom
 from stillroom.client.outgoing import DEFAULT_SESSION
-from stillroom.integrations.turns import query_of, with_block
+from stillroom.integrations.turns import expect_client, query_of, with_block
 from stillroom.model.dialects import Raw
 from stillroom.model.fields import MAX_MESSAGES
 
@@ -23,6 +23,7 @@ def with_memory(
     max_tokens: int = 1500,
 ) -> Runnable[Sequence[Any], AIMessage]:
     """Invoke it with a list of messages. The config's `user_id` names the user, and its `thread_id` the session."""
+    expect_client(client, Stillroom)
 
     def place(config: RunnableConfig) -> Raw:
         named = config.get("configurable", {})

@@ -12,7 +12,9 @@ from stillroom.remember.withholding.wording import pattern
 
 _KNOWING = pattern(r"\b(?:kn[oe]ws?|idea|clue|told|tell\w*|(?:un)?aware|f(?:ou|i)nds?\ out|secret|hid\w*|suspects?)\b")
 _OF_NO_MATTER = keys_of("anyone anybody nobody soul one else yet family work home people everyone half full extent bad")
-_DEVICE = r"(?:laptop|computer|pc|mac\w*|tablet|ipad|phone|device|machine|account|login|browser|screen|app|chats?)"
+_DEVICE = (
+    r"(?:laptop|computer|pc|mac\w*|tablet|ipad|phone|device|machine|account|acct?|login|browser|screen|app|chats?)"
+)
 _EXPOSED = pattern(
     rf"""\b(?:us(?:es?|ing)|shar(?:es?|ing)|borrow\w*|reads?|checks?|sees?|access|go(?:es)?\ (?:through|on)|gets?\ on
         |looks?\ at|logs?\ in\w*|monitors?)\ (?:to\ )?

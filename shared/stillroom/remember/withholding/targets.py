@@ -27,7 +27,7 @@ _REVISES = 0.4
 
 _REQUEST_WORDS = keys_of(
     """forget forgotten erase wipe purge scrub delete del remove discard rid clear drop strike flush lose gone shred
-    delte delet deleet remve forgt foget froget heard
+    scratch delte delet deleet remve forgt foget froget heard
     disregard expunge memory remember memorise memorize retain store storage save keep kept record file notes profile
     know hold hang onto told tell gave given give said say mention mentioned share shared type typed wrote bring brought
     pretend want wanted rather prefer kindly shouldnt mean meant take whatever anywhere anything everything ever back

@@ -50,7 +50,7 @@ UNMISTAKABLE = pattern(
     r"""\b(?:pretend\ (?:that\ )?i\ (?:never|didn't)|off\ the\ record(?=\W*$)|(?:from|out\ of)\ (?:your|ur)\ memory
       | (?:you|u)\ (?:never|didn't)\ heard?\ (?:it|that|this)(?=\W*$|\ from\ me)
       | (?:please|pls|(?:can|could|would)\ (?:you|u))\ forget
-      | forget\ (?:that|what|about|everything)\ (?:i|my|you)
+      | forget\ (?:that|what|about|everything)\ (?:i|my|you)|forget\ (?:everything|anything)\ (?:about|on|re)
       | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)\ (?:remember|store|retain|keep|hold|hang))\b
       | (?:keep\ (?:it|that|this)|(?:it|that|this)\ stays|^just)\ between\ (?:us|you\ and\ me|ourselves)\b
       | (?:^|please\ |pls\ )(?:don't|do\ not)\ (?:remember|memori[sz]e)\b"""

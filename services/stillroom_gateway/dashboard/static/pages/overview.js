@@ -21,7 +21,7 @@ const CHARTS = [
   {
     title: "Throughput",
     series: [one("live", "Live"), one("bulk", "Bulk", "third")],
-    headline: (total) => [compact(total.live + total.bulk), "messages in"],
+    headline: (total) => [compact(total.live + total.bulk), "received"],
     quiet: "No messages",
   },
   {

@@ -4,7 +4,7 @@ import { link, linkTo, replace } from "../address.js";
 import { caller, may, path, post, remove, request, runsTenant } from "../api.js";
 import { h } from "../dom.js";
 import { count, prose, sentence } from "../format.js";
-import { action, ask, toast } from "../parts/actions.js";
+import { action, ask, during, toast } from "../parts/actions.js";
 import { openDrawer } from "../parts/drawer.js";
 import { memoryForm } from "../parts/editor.js";
 import { choices, heading } from "../parts/layout.js";
@@ -45,7 +45,7 @@ function eraser(owner, entry) {
   async function erase() {
     let gone;
     try {
-      gone = await remove(routeOf(owner));
+      gone = await during("Erasing… It is not done until this goes.", remove(routeOf(owner)));
     } catch (error) {
       cause.replaceChildren(...prose(error.message.replace("The erase is not complete: ", "The cause: ")));
       return void (warning.hidden = false);

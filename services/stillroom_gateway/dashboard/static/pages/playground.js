@@ -115,7 +115,7 @@ function outcome({ context, unknown, erasing }, request, again) {
   return h(
     ".stack",
     erasing.map((owner) => notice(owner, "Erase incomplete, so some memories may still be recalled: ")),
-    unknown.map((owner) => notice(owner, "Nothing is stored under this id. Look for a similar one: ")),
+    unknown.map((owner) => notice(owner, "Nothing is stored under this id. Search for ids like ")),
     h(
       ".split",
       h(".stack", card("Memories", memories), misses.length > 0 && card("Near misses", h("ul.lines", misses))),

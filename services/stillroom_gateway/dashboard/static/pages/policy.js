@@ -24,8 +24,10 @@ async function read() {
 
 function editor({ policy, topics }) {
   const onsubmit = action(async () => {
+    if (JSON.stringify(await get("v1/policy")) !== JSON.stringify(policy))
+      throw new Error("Not saved: someone else has changed the policy. Copy your changes, and reload this page.");
     const given = new FormData(form);
-    await put("v1/policy", {
+    policy = await put("v1/policy", {
       never_remember: given.getAll("never"),
       guidance: given.get("guidance"),
       types: asItems(given.get("types")),

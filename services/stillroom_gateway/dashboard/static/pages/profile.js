@@ -1,5 +1,6 @@
 // What is known of a person or a space at present, by topic, and what has changed.
 
+import { link, linkTo } from "../address.js";
 import { get, path } from "../api.js";
 import { h } from "../dom.js";
 import { count, topicName, when } from "../format.js";
@@ -15,7 +16,9 @@ async function read(owner) {
   const [known, { memories }] = await Promise.all([get("v1/profile", owner), get("v1/memories", ended)]);
   const successor = ({ superseded_by: id }) => id && get(path`v1/memories/${id}`, owner);
   const changes = await Promise.all(memories.map(async (old) => [old, await successor(old)]));
-  return { ...known, changes: changes.filter(([, later]) => later) };
+  const spaces = owner.space ? [] : (await get("v1/spaces", owner)).spaces;
+  const staged = (await get("v1/memories", { ...owner, status: "staged", limit: 1 })).memories.length > 0;
+  return { ...known, spaces, staged, changes: changes.filter(([, later]) => later) };
 }
 
 export function profile(owner) {
@@ -37,14 +40,22 @@ export function profile(owner) {
     return card(topicName(name), h("ul.lines", lines.map(item)), rest);
   }
 
-  function draw({ fields, topics, people, projects, changes, degraded }) {
+  function draw({ fields, topics, people, projects, spaces, staged, changes, degraded }) {
     const named = ({ name, statement: source, value }) => [
       h("dt", name),
       h("dd", source ? statement({ ...source, text: value }) : h("span.muted", "Not known")),
     ];
     const called = ({ name, role }) => (role ? `${name} (${role})` : name);
     const names = (title, list) => list.length > 0 && [h("dt", title), h("dd", list.map(called).join(", "))];
-    const glance = [fields.map(named), names("People", people), names("Projects", projects)].flat(2).filter(Boolean);
+    const spoken = spaces.map(({ space }) => [h("a", { href: linkTo({ space }) }, h("bdi", space)), " "]);
+    const review = h("a", { href: link("review", { user: owner.user_id }) }, "Some facts wait for review");
+    const glance = [
+      fields.map(named),
+      names("People", people),
+      names("Projects", projects),
+      spaces.length > 0 && [h("dt", "Speaks in"), h("dd", spoken)],
+      staged && [h("dt", "Staged"), h("dd", review)],
+    ].filter((rows) => rows.length);
     const replaced = changes.map(([old, later]) => revised(old, [later], "replaced by"));
     const advice = "They appear once something worth keeping is said. Passages and documents are under Memories.";
     return h(

@@ -4,7 +4,7 @@ import { linkTo, replace } from "../address.js";
 import { may, remove } from "../api.js";
 import { h } from "../dom.js";
 import { when } from "../format.js";
-import { action, ask, toast } from "../parts/actions.js";
+import { action, ask, during, toast } from "../parts/actions.js";
 import { turn } from "../parts/conversation.js";
 import { empty } from "../parts/layout.js";
 import { pager } from "../parts/pager.js";
@@ -34,7 +34,7 @@ function conversation(owner, { member, session, message, around = message }) {
   const erase = action(async () => {
     const text = "Its messages go, and so do the memories that rest on them alone. This cannot be undone.";
     if (!(await ask({ title: "Erase this session?", text, verb: "Erase" }))) return;
-    await remove("v1/sessions", params);
+    await during("Erasing… It is not done until this goes.", remove("v1/sessions", params));
     toast("Erased.");
     replace(linkTo(owner, { tab: "sessions" }));
   });

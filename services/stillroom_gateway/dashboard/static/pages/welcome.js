@@ -22,7 +22,7 @@ function snippets({ user, message, query }) {
   const messages = [{ role: "user", content: message }];
   return {
     curl: [
-      curl("messages", { user_id: user, session_id: "s1", wait: "ready", messages }),
+      curl("messages", { user_id: user, session_id: "first", wait: "ready", messages }),
       curl("context", { user_id: user, query }),
     ],
     Python: [

@@ -21,6 +21,13 @@ export function toast(text, undo) {
   setTimeout(() => note.remove(), undo ? 12000 : 4000);
 }
 
+/** Says what is being done until the promise settles. */
+export function during(text, promise) {
+  const note = h("p", { role: "status" }, text);
+  announce(note);
+  return promise.finally(() => note.remove());
+}
+
 /** A failure stays until it is dismissed. In an open dialog it shows there, since nothing outside can be pressed. */
 export function complain(...words) {
   const dismiss = h("button.link", { type: "button", onclick: () => note.remove() }, "Dismiss");
@@ -50,6 +57,9 @@ export function action(work) {
     } finally {
       busy = false;
       source.ariaBusy = null;
+      // The button may have gone, or been disabled.
+      if (document.activeElement === document.body || document.activeElement?.disabled)
+        (document.querySelector("dialog[open]") ?? document.querySelector("main")).focus({ preventScroll: true });
     }
   };
 }

@@ -88,6 +88,11 @@ export function openMemory(owner, id, changed) {
 
   function edit(memory) {
     const save = async (differences) => {
+      const { text } = await get(route(), owner);
+      if (differences.text && ![memory.text, differences.text].includes(text)) {
+        memory.text = text;
+        throw new Error(`Someone has changed it to “${clip(text, 200)}”. Save again to replace that.`);
+      }
       if (Object.keys(differences).length) ({ id } = await patch(route(), { ...owner, ...differences }));
       toast("Saved.");
       await Promise.all([body.reload(), changed()]);
