@@ -25,7 +25,6 @@ _MANY_MARKS = regex.compile(r"[\p{M}\uff9e\uff9f]{30}")
 _ORDINAL = re.compile(r"(\d+)(?:st|nd|rd|th)")
 _PHRASES = "|".join(sorted(lexicon.SMALL_TALK_PHRASES, key=len, reverse=True)).replace("'", "'?")
 _PHRASE = re.compile(rf"\b(?:{_PHRASES})\b")
-_DRAWN_OUT = re.compile(r"(\w)\1+(?=s?$)")
 _LONGEST_WORD = 48
 _LONGEST_SMALL_TALK = 200
 
@@ -89,5 +88,6 @@ def is_small_talk(text: str) -> bool:
     if len(text) > _LONGEST_SMALL_TALK:
         return not any(map(str.isalnum, text))
     words = set(words_of(_PHRASE.sub(" ok ", text.lower().replace("’", "'"))))
-    rest = {word for word in words - lexicon.SMALL_TALK if _DRAWN_OUT.sub(r"\1", word) not in lexicon.SMALL_TALK}
+    # People draw the last letter out, as in "heyyy".
+    rest = {word for word in words - lexicon.SMALL_TALK if word.rstrip(word[-1]) + word[-1] not in lexicon.SMALL_TALK}
     return not rest or (rest != words and rest <= lexicon.SMALL_TALK_PADDING)

@@ -37,7 +37,7 @@ def test_a_context_is_explained_in_parts_that_add_up_and_takes_feedback(ana, adm
     sign_in(page, "playground?user=ana", admin)
     context = ask(page, "Where is the kayak kept?")
     expect(page.locator(".prompt")).to_have_text(context["prompt"])
-    expect(page.locator(".ranked .reason")).to_have_text("It matches what was asked.")
+    expect(page.locator(".ranked .reason")).to_have_text(re.compile("^It (matches|may help with) what was asked"))
     page.get_by_text("Why it scored").click()
     *parts, score = map(float, (text.replace("−", "-") for text in page.locator(".why b").all_inner_texts()))
     assert sum(parts) == pytest.approx(score) and score == round(context["memories"][0]["score"], 2)

@@ -14,7 +14,7 @@ export class Stillroom {
 
   constructor(options: Options = {}) {
     if (typeof options !== "object" || Object.keys(options).some((name) => !OPTIONS.includes(name))) {
-      throw new errors.BadArgument(`Stillroom takes an object with any of ${OPTIONS.join(", ")}.`);
+      throw new BadArgument(`Stillroom takes an object with any of ${OPTIONS.join(", ")}.`);
     }
     this.userId = options.userId;
     this.#transport = new Transport(options);
