@@ -58,6 +58,14 @@ class Memory(RuleBasedStateMachine):
         towns = [fact for fact in self.facts() if fact[0].word in TOWNS]
         return [fact for fact in self.facts() if fact not in towns[:-1]]
 
+    def remove(self, erased):
+        """Their edits stay with the rest of their facts."""
+        for fact in (*self.facts(), *self.facts(rejected=True)):
+            if notes := [one.note for one in fact if one in erased and one.note is not None]:
+                for one in fact:
+                    one.note = max(*notes, one.note or 0)
+        self.said = [one for one in self.said if one not in erased]
+
     def path(self, fact):
         return f"/v1/memories/{self.ids[fact[0]]}"
 
@@ -114,7 +122,7 @@ class Memory(RuleBasedStateMachine):
     def erase_message(self, data):
         one = data.draw(st.sampled_from(self.said))
         ok(self.ana.call("DELETE", "/v1/messages", session_id=one.session, message_id=one.id))
-        self.said.remove(one)
+        self.remove([one])
 
     @precondition(lambda self: self.said)
     @rule(session=st.sampled_from([*SESSIONS, *SESSIONS, None]))
@@ -123,7 +131,7 @@ class Memory(RuleBasedStateMachine):
             self.ana.erase()
             return self.begin()
         ok(self.ana.call("DELETE", "/v1/sessions", session_id=session))
-        self.said = [one for one in self.said if one.session != session]
+        self.remove([one for one in self.said if one.session == session])
         return None
 
     @invariant()

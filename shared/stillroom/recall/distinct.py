@@ -40,6 +40,8 @@ def _repeats(record: MemoryRecord, other: MemoryRecord) -> bool:
     """An embedder barely tells two numbers, two names or a denial apart, so the words must agree as well."""
     if (record.subject, record.event_date, record.key) != (other.subject, other.event_date, other.key):
         return False
+    if bool(record.outdated_at) != bool(other.outdated_at):  # or an outdated repeat could hide what holds again
+        return False
     if record.owner != other.owner and (is_about_its_speaker(record) or (record.space and other.space != record.space)):
         return False
     return record.text == other.text or _gist(record.text) == _gist(other.text)
