@@ -204,3 +204,11 @@ def test_a_password_that_the_assistant_repeats_is_not_kept(ana):
     asked, used = "whats the router password?", "Thanks, I have logged in with Sunflower99 for you."
     ana.say({"role": "assistant", "content": asked}, "Sunflower99", {"role": "assistant", "content": used})
     assert "Sunflower99" not in str(ana.memories())
+
+
+def test_an_id_keeps_working_when_one_erase_joins_its_fact_to_another_and_takes_a_source(ana):
+    for day, town, session in [(1, "Porto", "s1"), (2, "Leeds", "s2"), (3, "Porto", "s2"), (4, "Porto", "s1")]:
+        ana.said_on(f"2025-01-0{day}", f"I live in {town}.", session_id=session)
+    [fact] = ana.facts()
+    ok(ana.call("DELETE", "/v1/sessions", session_id="s2"))
+    assert ok(ana.call("GET", f"/v1/memories/{fact['id']}"))["id"] == ana.facts()[0]["id"]

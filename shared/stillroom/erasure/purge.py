@@ -99,6 +99,7 @@ class Purge:
             if await database.sessions.page(owner, None, 1) or await database.memories.count(owner):
                 return
             await database.withholdings.remove_all(owner)
+            await database.memories.remove_leading_stubs(owner)
             if owner.space or not await database.users.spaces(owner, limit=1):
                 await database.users.remove(owner)
             for wider in (owner.whole, owner.person) if owner.is_member else ():

@@ -21,7 +21,8 @@ from stillroom.model.owner import Owner
 from stillroom.model.view import FIELDS, View
 from stillroom.stores.mongo import Document, Mongo, among, own, owned
 
-_STUB: list[Document] = [{"$project": {"tenant": 1, "owner": 1, "slot": 1, "messages": 1, "changed_at": "$$NOW"}}]
+_KEPT_IN_A_STUB = dict.fromkeys(("tenant", "owner", "slot", "messages", "leads_to"), 1)
+_STUB: list[Document] = [{"$project": {**_KEPT_IN_A_STUB, "changed_at": "$$NOW"}}]
 _COLUMNS = [name for name in FIELDS if name != "reader"]
 _EVERY_STATUS: tuple[Status, ...] = get_args(Status)
 _READ_AHEAD = 500
@@ -116,8 +117,12 @@ class Memories:
         )
 
     async def remove_stubs(self, owner: Owner, message_keys: Sequence[str]) -> None:
+        """But not one that leads to another fact, since its id must go on working."""
         query = {"owner": owner.key, "messages": {"$in": message_keys}, "body": {"$exists": False}}
-        await self._collection.delete(query)
+        await self._collection.delete(query | {"leads_to": None})
+
+    async def remove_leading_stubs(self, owner: Owner) -> None:
+        await self._collection.delete(own(owner) | {"leads_to": {"$ne": None}, "body": {"$exists": False}})
 
     async def get(self, owner: Owner, memory_id: str) -> MemoryRecord | None:
         return (await self.load({memory_id: owner})).get(memory_id)
