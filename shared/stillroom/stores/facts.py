@@ -73,10 +73,12 @@ class Facts(Assertions):
 
     async def hand_on_edits(self, message_keys: Mapping[str, Owner]) -> None:
         """Before these messages go. An edit lies with what had been said by then, and must outlast that."""
-        for edited in (one for one in await self.of_messages(message_keys) if one.edits):
-            facts, _ = await self._memories.in_slots({edited.slot: edited.owner})
-            for fact in (fact for fact in facts if edited.id in fact.assertions):
-                await self.amend(fact, partial(with_edits, edited.edits))
+        edited = {one.id: one for one in await self.of_messages(message_keys) if one.edits}
+        facts, _ = await self._memories.in_slots({one.slot: one.owner for one in edited.values()})
+        for fact in facts:
+            edits = {e.model_dump_json(): e for key in fact.assertions if key in edited for e in edited[key].edits}
+            if edits:
+                await self.amend(fact, partial(with_edits, [*edits.values()]))
 
     async def settle(self, slots: Mapping[str, Owner], *, everything: bool = False) -> Settled:
         """Make the stored facts equal to the fold of the stored assertions, less what is withheld.
