@@ -237,7 +237,8 @@ def test_documents_are_put_in_replaced_and_taken_out(run, tmp_path, user):
     )
     found = run("context", "how do I prepare a glaze?", *space).out
     assert "Sieve" in found and "Stir" not in found and user in run("spaces", "-n", 0).out
-    assert [one["type"] for one in run.json("changes", *space)["changes"]] == ["added"] * 3 + ["removed"]
+    events = [one["type"] for one in run.json("changes", *space)["changes"]]
+    assert events[:2] + sorted(events[2:]) == ["added"] * 3 + ["removed"]  # those of one replacement come in any order
     run("import", "-", "--space", f"{user}2", typed=run("export", *space).out)
     assert "2 memories" in run("erase", "document", "docs/guide.md", *space, "-y").out
     assert [len(run.json("memories", "--space", name)["memories"]) for name in (user, f"{user}2")] == [0, 2]
