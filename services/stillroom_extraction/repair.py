@@ -70,7 +70,8 @@ class RepairSweep:
         given_up = {entry.owner.message_key(entry.get("session_id"), entry.message_id) for entry in letters}
         async for page in self.database.messages.stored_since(since):
             async with self.guard.derived_from([m for m in page if m.key not in given_up], self.purge.undo) as write:
-                await self.database.sessions.note(grouped(write.spared, lambda m: m.session_key).values(), {})
+                sessions = grouped(write.spared, lambda m: m.session_key).values()
+                await self.database.sessions.note(sessions, {}, active=False)
                 await self.episodes.add(write.spared)
             for owner, own in grouped((m for m in write.spared if m.memorable), lambda m: m.owner).items():
                 jobs = [_job(owner, names.INDEX_EPISODES).on(message.session_id, message.id) for message in own]

@@ -83,10 +83,12 @@ def test_what_an_empty_bus_had_yet_to_index_is_found_again_and_counted(stack, an
             bus.client_kill_filter(_type="normal")  # or a paused worker's open read would still be handed the job
             ana.say("I keep bees on the roof.", wait="stored")
             eventually(lambda: bus.xlen("stillroom:embed") == 2)
+        users = ok(ana.api.get("/v1/users"))
         restart_bus(stack)
     eventually(lambda: with_word("bees", ana.search("bees", route="recall")["memories"]))
     eventually(lambda: metric(stack, "extraction", "stillroom_repair_due") == [0] and drained(stack))
     assert metric(stack, "embedding", "stillroom_repaired_total")[0] >= before + 2
+    assert ok(ana.api.get("/v1/users")) == users, "a sweep is no activity of the users"
 
 
 @pytest.mark.long

@@ -37,7 +37,9 @@ class Sessions:
             change["$addToSet"] = {"private_to": {"$each": list(agents)}}
         return UpdateOne({"_id": key, "owner": owner.key}, change, upsert=True)
 
-    async def note(self, sessions: Iterable[Sequence[StoredMessage]], titles: dict[str, str]) -> None:
+    async def note(
+        self, sessions: Iterable[Sequence[StoredMessage]], titles: dict[str, str], *, active: bool = True
+    ) -> None:
         """Create or extend the sessions of these messages, given a session at a time. Titles go by session key."""
         operations, owners = [], set()
         for messages in sessions:
@@ -46,7 +48,7 @@ class Sessions:
             title = titles.get(one.session_key)
             agents = sorted({agent for message in messages if (agent := message.private_to)})
             operations.append(self._upsert(one.owner, one.session_id, min(times), max(times), title, agents))
-        await asyncio.gather(self._collection.write(operations), self._users.touch(owners))
+        await asyncio.gather(self._collection.write(operations), self._users.touch(owners, active=active))
 
     async def save(self, owner: Owner, sessions: Sequence[Session]) -> None:
         operations = [self._upsert(owner, s.session_id, s.created_at, s.updated_at, s.title) for s in sessions]

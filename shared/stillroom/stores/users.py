@@ -33,10 +33,11 @@ class Users:
     def _list_of(self, owner: Owner) -> Collection:
         return self._spaces if owner.space else self._users
 
-    async def touch(self, owners: Iterable[Owner]) -> None:
-        """Whoever speaks in a space is a user too."""
+    async def touch(self, owners: Iterable[Owner], *, active: bool = True) -> None:
+        """Whoever speaks in a space is a user too. Unless they are `active`, those already listed keep their time."""
         listed = {one for owner in owners for one in (owner, owner.whole, owner.person) if one.user_id or one.space}
-        changes = {o: {"$set": owned(o, user_id=o.user_id), "$max": {"updated_at": now()}} for o in listed}
+        time = {"$max" if active else "$setOnInsert": {"updated_at": now()}}
+        changes = {o: {"$set": owned(o, user_id=o.user_id), **time} for o in listed}
         writes = [(self._list_of(o), UpdateOne({"_id": o.own_key}, c, upsert=True)) for o, c in changes.items()]
         await asyncio.gather(*(one.write([w for to, w in writes if to is one]) for one in {to for to, _ in writes}))
 
