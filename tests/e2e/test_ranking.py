@@ -16,3 +16,13 @@ def test_a_context_holds_the_paraphrased_memory_and_not_the_irrelevant_one(ana):
     ana.say("My dog Biscuit is a beagle.", "The staging server is deployed with Ansible.")
     prompt = ana.context("What is my pet called?")["prompt"]
     assert "Biscuit" in prompt and "Ansible" not in prompt
+
+
+def test_words_said_hundreds_of_times_crowd_nothing_out(ana):
+    ana.say("The zebrafish tank needed a new filter.", session_id="once")
+    for text in ("check the tank", "check the tank filter"):
+        ana.say(*[text] * 150, session_id=text)
+    ana.open()
+    for route in ("auto", "recall"):
+        assert "zebrafish" in str(texts(ana.search("check the tank filter", route=route)["memories"]))
+        assert "zebrafish" in ana.context("anything new in the tank filter check?", route=route)["prompt"]

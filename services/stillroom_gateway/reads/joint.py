@@ -81,7 +81,7 @@ class JointPool:
     async def _probed(self, request: UserRequest, view: View) -> list[Item]:
         """What the request leads to. If that holds more than documents, also its neighbours and later words."""
         metrics.VECTOR_CALLS.inc()
-        items = await self.vectors.probe(view, _asked(request)) if request.vector.any() else []
+        items = await self.vectors.probe(view, [*_asked(request)]) if request.vector.any() else []
         if request.needs["resume"] + request.needs["profile"] >= _LEAST_NEED or not request.vector.any():
             items += await self.vectors.newest(view, _FOR_AN_OVERVIEW)
         said = [item for item in items if item.record.type != DOCUMENT]

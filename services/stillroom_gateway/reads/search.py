@@ -95,4 +95,4 @@ class Searcher:
         view = await self.sources.memories.with_stored_metadata(replace(read.view, owners=(read.owner, *read.spaces)))
         items = await self.vectors.search(view, vector, ([], []), request.limit, 0)
         memories = [item.record.public(request.as_of, score=float(item.vector @ vector)) for item in items]
-        return sorted(memories, key=lambda memory: -(memory.score or 0))
+        return sorted(memories, key=lambda memory: -(memory.score or 0))[: request.limit]

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom.context.clues import Clues, best_places
+from stillroom.context.clues import Clues, best_but_repeats, best_places
 from stillroom.context.request import UserRequest
 from stillroom.context.timeline import Timeline
 from stillroom.heads.labels import INTENTS, PLACE, TOPIC_PLACES
 from stillroom.model.view import View
-from stillroom.recall.corpus import Numbers
+from stillroom.recall.corpus import Link, Numbers
 from stillroom.recall.evidence import evidence_of, on_usual_scale
 from stillroom.recall.features import BASE_FEATURES, Features, features_of
 from stillroom.recall.item import Vector
@@ -71,9 +71,9 @@ def _places(match: Match, line: Timeline, clues: Clues, request: UserRequest) ->
     need = said * (clues.needed * (1 + line.label("constraint")) + 0.3 * line.label("vital") + 0.3) + 0.3 * own
     linked = np.maximum(clues.answer * line.content, clues.name)
     fresh = (line.sessions_ago > 0) * (line.content - 0.5 * line.assistant + own) / (1 + line.sessions_ago)
-    chosen = np.zeros(len(line.turn), bool)
-    chosen[best_places(promise_of(match)[line.leader], _BY_MATCH)] = True
-    chosen[best_places(need, int(_BY_NEED * (1 + listed)))] = True
+    chosen, wordings = np.zeros(len(line.turn), bool), match.corpus.links[Link.WORDING][line.leader]
+    chosen[best_but_repeats(promise_of(match)[line.leader], _BY_MATCH, wordings)] = True
+    chosen[best_but_repeats(need, int(_BY_NEED * (1 + listed)), wordings)] = True
     chosen[best_places(linked, _BY_LINK)] = True
     chosen[best_places(fresh, _OF_LAST_SESSIONS)] = True
     return chosen.nonzero()[0]

@@ -11,6 +11,7 @@ from stillroom.heads.words import Vocabulary
 from stillroom.recall.corpus import Numbers
 from stillroom.recall.matching import Match
 from stillroom.recall.postings import Rows
+from stillroom.recall.repeats import first_few
 from stillroom.recall.words import word_terms, words_of
 
 _SEEDS = 5
@@ -53,6 +54,14 @@ def best_places(scores: Numbers, most: int) -> Rows:
         keys = np.partition(keys, most)[:most]
     best: Rows = -np.sort(keys) % max(len(scores), 1)
     return best
+
+
+def best_but_repeats(scores: Numbers, most: int, wordings: Rows) -> Rows:
+    """As `best_places`, with only a few places for any one wording."""
+    if first_few(wordings[best := best_places(scores, most)]).all():
+        return best
+    best = best_places(scores, len(scores))
+    return best[first_few(wordings[best])][:most]
 
 
 def names_in(text: str, vocabulary: Vocabulary) -> list[int]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stillroom.context.clues import best_places
+from stillroom.context.clues import best_but_repeats, best_places
 from stillroom.context.links import Links
 from stillroom.context.revisions import MAY_REVISE
 from stillroom.heads.labels import PLACE, TOPIC_PLACES, Needs
@@ -37,7 +37,8 @@ def shortlist(sets: Sequence[Held], query: Query, vector: Vector, most: int, nee
     visible = np.concatenate([held.visible for held in sets])
     match = np.concatenate([_match(held.corpus, query, vector) for held in sets])
     chosen, seeds = np.zeros(len(visible), bool), np.zeros(len(visible), bool)
-    best = best_places(np.where(visible, match, -9), most)
+    wordings = np.concatenate([held.corpus.links[Link.WORDING] for held in sets])
+    best = best_but_repeats(np.where(visible, match, -9), most, wordings)
     chosen[best], seeds[best[: _WITH_NEIGHBOURS if needs else most // 3]] = True, True
     if needs:
         need = np.concatenate([_need(held.corpus, needs) for held in sets])

@@ -17,6 +17,7 @@ from stillroom.model.view import View
 from stillroom.recall.item import Item
 from stillroom.recall.labelling import packed_labels
 from stillroom.recall.postings import Postings
+from stillroom.recall.repeats import wording_of
 from stillroom.recall.standing import GROUPS, group_of
 from stillroom.recall.stats import Stats, on_grid
 from stillroom.recall.terms import Mark
@@ -56,6 +57,7 @@ class Link(IntEnum):
     SPACE = 12
     MEMBER = 13
     """With SPACE, 0 for a user's own."""
+    WORDING = 14
 
 
 class Trait(IntEnum):
@@ -241,6 +243,7 @@ class Corpus:
             GROUPS.index(group) if (group := group_of(record)) else -1,
             self.spaces[record.space],
             self.members[record.user_id if record.space else None],
+            wording_of(record),
         )
 
 

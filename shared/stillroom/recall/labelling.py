@@ -6,6 +6,7 @@ from stillroom.heads.labels import FACT_PLACES, FACT_TYPES, KINDS, LABELS, PLACE
 from stillroom.model.fields import digest
 from stillroom.model.memories import DOCUMENT, MemoryRecord
 from stillroom.recall.item import Item
+from stillroom.recall.repeats import wording_of
 from stillroom.remember.importance import STANDING, VITAL
 
 _UNREAD = {"event": 0.3, "task": 0.4, "idle": 0.3, "substance": 0.7}
@@ -34,11 +35,16 @@ def session_tag(session_id: str) -> str:
     return f"session:{digest(session_id)[:12]}"
 
 
+def wording_tag(wording: int) -> str:
+    return f"wording:{wording:x}"
+
+
 def search_tags(item: Item) -> list[str]:
     """What Qdrant can filter by, for a context that needs more than the memories that resemble its request."""
     record, packed = item.record, item.labels or packed_labels(item.record)
     labels = Labels(np.frombuffer(packed, np.uint8).astype(np.float32) / _FULL)
     tags = [session_tag(record.session_id)] if record.session_id else []
+    tags += [wording_tag(wording_of(record))] if record.kind == "episode" else []
     if (record.role == "user" or record.speaker) and record.type != DOCUMENT and labels.worth >= _LEAST_WORTH:
         tags += [*map(topic_tag, labels.topics), *[CHANGE_TAG] * (labels["change"] >= _LEAST_CHANGE)]
     return tags + [FOREIGN_TAG] * (labels["foreign"] > 0.5)

@@ -9,6 +9,7 @@ from stillroom.recall.corpus import ROW_MASK, Corpus, Link, Mask, Numbers, Trait
 from stillroom.recall.item import Vector
 from stillroom.recall.postings import Rows
 from stillroom.recall.query import Query
+from stillroom.recall.repeats import first_few
 from stillroom.recall.stats import on_grid
 from stillroom.recall.successors import successors
 from stillroom.recall.terms import LENGTH_PENALTY, SATURATION
@@ -104,11 +105,10 @@ def candidates(match: Match, most: int) -> Rows:
     # A turn is shown either by its facts or by its passages, and a document by its best passage.
     further = ((traits[Trait.FACT] > 0) == turns.by_fact[turns.of_row]) & (traits[Trait.EXPLICIT] == 0)
     keys = -sort_keys(match.corpus, promise_of(match) + 0.4 * leads)[match.visible & (leads | further)]
-    if len(keys) > most:
-        keys = np.partition(keys, most)[:most]
     keys.sort()
-    chosen: Rows = -keys & ROW_MASK
-    return chosen
+    best: Rows = -keys & ROW_MASK
+    wordings = match.corpus.links[Link.WORDING]
+    return (best if first_few(wordings[best[:most]]).all() else best[first_few(wordings[best])])[:most]
 
 
 def share_seen(match: Match) -> float:

@@ -13,6 +13,8 @@ from stillroom.model.memories import MemoryRecord
 from stillroom.model.owner import Owner
 from stillroom.model.view import View
 from stillroom.recall.item import Item, Vector
+from stillroom.recall.labelling import wording_tag
+from stillroom.recall.repeats import crowding
 from stillroom.settings import Settings
 from stillroom.stores.qdrant import points
 from stillroom.stores.qdrant.catalogue import Catalogue, VectorSpace
@@ -27,6 +29,8 @@ _WRITE_PAGE_CHARACTERS = 2_000_000
 """Qdrant refuses a request past 32 MiB, and a character can take several bytes of JSON."""
 _MOST_NEIGHBOURS = 120
 """One long turn can be hundreds of passages."""
+
+_MOST_LOOKS_PAST_REPEATS = 5
 
 _CHECK_SECONDS = 0.25
 
@@ -177,9 +181,20 @@ class VectorStore:
         """The union of the nearest by meaning and the best by words, in one round trip."""
         return await self.probe(view, [Probe(vector, dense_limit), Probe(sparse, sparse_limit)])
 
-    async def probe(self, view: View, probes: Iterable[Probe]) -> list[Item]:
-        """The union of what the probes find, in one round trip."""
-        where, lists = points.visible(view), []
+    async def probe(self, view: View, probes: Sequence[Probe]) -> list[Item]:
+        """The union of what the probes find, in one round trip. Where repeats crowd out the rest, it takes more."""
+        where, passed_over = points.visible(view), set[int]()
+        items = found = await self._probe(view, where, probes)
+        for _ in range(_MOST_LOOKS_PAST_REPEATS):
+            if not (repeated := crowding(item.record for item in found) - passed_over):
+                break
+            passed_over |= repeated
+            found = await self._probe(view, points.without(where, map(wording_tag, passed_over)), probes)
+            items = list({item.record.id: item for item in (*items, *found)}.values())
+        return items
+
+    async def _probe(self, view: View, where: m.Filter, probes: Iterable[Probe]) -> list[Item]:
+        lists = []
         for probe in probes:
             if probe.limit < 1 or (isinstance(probe.near, tuple) and not probe.near[0]):
                 continue

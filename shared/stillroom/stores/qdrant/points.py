@@ -159,6 +159,10 @@ def visible(view: View, but_type: str | None = None) -> m.Filter:
     return m.Filter(must=must, must_not=must_not or None)
 
 
+def without(where: m.Filter, tags: Iterable[str]) -> m.Filter:
+    return m.Filter(must=[where], must_not=[_among("labels", sorted(tags))])
+
+
 def narrowed(where: m.Filter, tags: Sequence[str], since: datetime | None, until: datetime | None) -> m.Filter:
     """Those of a filter's points that have any of the tags and were said in a span of time."""
     must: list[m.Condition] = [where, *([_among("labels", list(tags))] if tags else [])]
