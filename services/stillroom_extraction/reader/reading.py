@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -57,23 +58,31 @@ class _Parsed:
 
 class TurnReader:
     def __init__(self, outline: Outline, labels: Mapping[str, Labels], parser: Parser, vocabulary: Vocabulary) -> None:
-        self._outline, self._labels, self._parser, self._vocabulary = outline, labels, parser, vocabulary
+        self.outline, self._labels, self._parser, self._vocabulary = outline, labels, parser, vocabulary
         self._turn, self._said = outline.turn, outline.turn.text
         self._setting = worth.setting_of(outline, labels)
         self._earnest = in_earnest(self._said, list(outline.sentences), labels)
         self._passages = [passage for sentence in self._earnest for passage in outline.sentences[sentence]]
+        self.parsed_ahead: dict[str, list[Word]] = {}
+        """For `likely_texts`. Many texts parse several times faster together than one by one."""
+
+    def likely_texts(self) -> set[str]:
+        """About what `findings` will need parsed."""
+        hopeful = (self.outline.sentences[each] for each in self._earnest if self._may_matter(each))
+        own = ([each.text, *(clause.text for clause in each.clauses if not each.asks)] for each in chain(*hopeful))
+        return {_capitalised(text) for text in chain(*own) if text}
 
     def findings(self, sentence: Sentence) -> Iterator[DraftClaim]:
         if sentence not in self._earnest:
             return
-        whole, passages = self._labels[self._outline.heard(sentence)], self._outline.sentences[sentence]
-        if self._vocabulary.is_foreign(self._outline.heard(sentence)):
+        whole, passages = self._labels[self.outline.heard(sentence)], self.outline.sentences[sentence]
+        if self._vocabulary.is_foreign(self.outline.heard(sentence)):
             # Only a multilingual embedder finds it worth anything.
             if whole.worth >= self._setting.bar("own") and not sentence.text.endswith(("?", "\uff1f")):
                 text = self._said[sentence.start : sentence.end]
                 yield DraftClaim(Passage(sentence.start, sentence.end, text), whole, text, text, verbatim=True)
             return
-        if not self._outline.question and not any(map(self._vocabulary.is_common, re.findall(r"\w+", sentence.text))):
+        if not self.outline.question and not any(map(self._vocabulary.is_common, re.findall(r"\w+", sentence.text))):
             return  # too short to tell that it is in another language
         if passages and passages[0].agrees:
             quote = self._said[sentence.start : sentence.end]
@@ -84,7 +93,7 @@ class TurnReader:
         orders = [each for each in passages if self._orders(each, whole)]
         yield from map(self._instruction, orders)
         hopeful = [each for each in passages if each not in orders]
-        if not any(worth.may_matter(each, self._labels[each.heard], whole) for each in hopeful):
+        if not self._may_matter(sentence, but=orders):
             return
         parsed = [self._parsed(each, sentence) for each in hopeful]
         kept = [p for p in parsed if self._setting.keeps(p.passage, p.words, p.form, p.labels, whole, p.slots)]
@@ -100,6 +109,13 @@ class TurnReader:
                 yield from self._in_a_question(parsed, whole)
         for run in _runs(told, kept):
             yield from self._rewritten(run[0]) if len(run) == 1 else self._own_words(run, _together(run))
+
+    def _may_matter(self, sentence: Sentence, but: Sequence[Passage] = ()) -> bool:
+        whole, passages = self._labels[self.outline.heard(sentence)], self.outline.sentences[sentence]
+        return any(worth.may_matter(each, self._labels[each.heard], whole) for each in passages if each not in but)
+
+    def _words(self, text: str) -> list[Word]:
+        return self.parsed_ahead.pop(text, None) or self._parser.parse([text])[0]
 
     def _orders(self, passage: Passage, whole: Labels) -> bool:
         labels = max(self._labels[passage.heard], whole, key=lambda each: each["procedure"])
@@ -120,8 +136,7 @@ class TurnReader:
         pronoun, _, rest = passage.text.partition(" ")
         if clauses and pronoun.lower() in ("he", "she") and (who := self._meant(pronoun.lower(), passage)):
             clauses = [PlainClause(f"{who} {rest}", exact=False)]
-        texts = list(dict.fromkeys([passage.text, *(clause.text for clause in clauses)]))
-        words = dict(zip(texts, self._parser.parse([text[0].upper() + text[1:] for text in texts]), strict=True))
+        words = {text: self._words(_capitalised(text)) for text in {passage.text, *(one.text for one in clauses)}}
         loose = loose_word(words[clauses[0].text if clauses and clauses[0].exact else passage.text])
         found = _Parsed(
             passage,
@@ -142,7 +157,7 @@ class TurnReader:
         return found
 
     def _meant(self, pronoun: str, passage: Passage) -> str:
-        return the_one_meant(pronoun, self._passages[: self._passages.index(passage)], self._outline)
+        return the_one_meant(pronoun, self._passages[: self._passages.index(passage)], self.outline)
 
     def _rewritten(self, parsed: _Parsed) -> Iterator[DraftClaim]:
         passage, name = parsed.passage, self._turn.name
@@ -170,8 +185,8 @@ class TurnReader:
         text: str | None
         text = quote = self._said[first.passage.start : end]
         replies = first.form == "fragment" and first.passage is self._passages[0] and len(quote) < _LONGEST_REPLY
-        if self._outline.question and (first.passage.answers or replies):
-            text = f'Asked "{self._outline.question}": {quote}'
+        if self.outline.question and (first.passage.answers or replies):
+            text = f'Asked "{self.outline.question}": {quote}'
         elif first.pronoun:
             text = self._with_surroundings(first.pronoun, first.passage, end)
             text = text or (quote if worth.matters_even_unclear(labels, first.slots) else None)
@@ -193,7 +208,7 @@ class TurnReader:
 
     def _with_surroundings(self, pronoun: str, passage: Passage, end: int) -> str | None:
         earlier = self._passages[: self._passages.index(passage)]
-        found = surroundings(pronoun, earlier, self._outline, self._vocabulary.is_common)
+        found = surroundings(pronoun, earlier, self.outline, self._vocabulary.is_common)
         own = self._said[passage.start : end]
         if isinstance(found, str):
             return f'Asked "{found}": {own}' if found.endswith("?") else f"{found} … {own}"
@@ -209,6 +224,10 @@ def _is_of_someone_else(passage: Passage, passages: Sequence[Passage]) -> bool:
     if not _THIRD_PERSON.match(passage.heard):
         return False
     return any(people_in(other.heard) for other in passages[: passages.index(passage)])
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _together(run: Sequence[_Parsed]) -> Labels:

@@ -131,14 +131,14 @@ class Window:
     notes: str = ""
     """The user's own notes on their projects and people, for an extractor that can read them."""
     policy: TenantPolicy = field(default_factory=TenantPolicy)
-    _spans: dict[tuple[object, str], list[tuple[int, int]]] = field(
+    _spans: dict[tuple[object, ...], list[tuple[int, int]]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
-    def spans(self, find: Callable[[str], list[tuple[int, int]]], turn: StoredMessage) -> list[tuple[int, int]]:
-        """`find` on a turn's text, done once however many claims ask, and forgotten with the window."""
-        if (key := (find, turn.text)) not in self._spans:
-            self._spans[key] = find(turn.text)
+    def spans(self, find: Callable[..., Sequence[tuple[int, int]]], *turns: StoredMessage) -> list[tuple[int, int]]:
+        """`find` on the turns' texts, done once however many claims ask, and forgotten with the window."""
+        if (key := (find, *(turn.text for turn in turns))) not in self._spans:
+            self._spans[key] = list(find(*(turn.text for turn in turns)))
         return self._spans[key]
 
 

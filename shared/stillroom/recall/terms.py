@@ -18,7 +18,8 @@ LENGTH_PENALTY = 0.6
 _TYPICAL_LENGTH = 40
 _ASSISTANT_SAY = 0.35
 """An assistant's many passages would crowd the user's own words out of a short list of hits."""
-_LONGEST_EMBEDDED = 2000
+_LONGEST_EMBEDDED, _OPENING = 2000, 240
+_PLAIN_WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?[.,?]?")
 _QUESTION_MARK = re.compile("[?？؟]")
 _LAST_QUESTION_MARK = re.compile(r"[?？؟]\W{0,8}$")
 _BARE_QUESTION = re.compile(
@@ -51,8 +52,18 @@ LANGUAGE_MARKS = {language: 32 + index for index, language in enumerate(lexicon.
 
 
 def index_text(record: MemoryRecord) -> str:
-    """The text that is embedded."""
+    """The text that is embedded.
+
+    Of an assistant's long answer that is the opening of each passage, without its markup. The opening tells the subject
+    as well as the whole does, in a quarter of the time, and the rest is found by its words.
+    """
+    if record.kind == "episode" and record.passage is not None and _is_an_assistants(record):
+        return " ".join(_PLAIN_WORD.findall(record.text))[:_OPENING]
     return record.text[:_LONGEST_EMBEDDED]
+
+
+def _is_an_assistants(record: MemoryRecord) -> bool:
+    return record.role == "assistant" and record.speaker is None
 
 
 def terms_of(record: MemoryRecord) -> Terms:
@@ -78,7 +89,7 @@ def terms_of(record: MemoryRecord) -> Terms:
         Mark.TIME: not distinct.isdisjoint(lexicon.TIME_WORDS) or _CLOCK_OR_DATE.search(text) is not None,
         Mark.NUMBER: _DIGIT.search(text) is not None,
         Mark.NAME: _NAME.search(text) is not None,
-        Mark.ASSISTANT: record.role == "assistant" and record.speaker is None,
+        Mark.ASSISTANT: _is_an_assistants(record),
     }
     terms += [mark for mark, present in marks.items() if present]
     if not record.undated:

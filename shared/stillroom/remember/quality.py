@@ -9,7 +9,7 @@ from typing import get_args
 from stillroom.model.claims import Claim, Window
 from stillroom.model.memories import FactType
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.secrets import SHORTEST_SECRET, answered_secrets, secret_spans
+from stillroom.remember.secrets import SHORTEST_SECRET, answered_secrets, secret_spans, spans_in_turn
 from stillroom.remember.unspoken import is_spoken, unspoken_spans
 
 MIN_CHARACTERS = 4
@@ -48,18 +48,18 @@ def refusal(claim: Claim, message: StoredMessage, window: Window) -> str | None:
 
 
 def _holds_secret(claim: Claim, message: StoredMessage, window: Window) -> bool:
-    if any(_overlaps(claim.quote, message.text, window.spans(secret_spans, message))):
+    if any(_overlaps(claim.quote, message.text, window.spans(spans_in_turn, message))):
         return True
     written = [claim.text, claim.context or "", claim.reaction or "", *(entity.name for entity in claim.entities)]
-    if any(secret_spans(text) for text in (claim.quote, *written) if text):
+    if any(secret_spans(text) for text in {claim.quote, *written} if text):
         return True
     # A model may repeat a secret from any turn that it read, without the words that gave it away.
     everything = "\n".join((claim.quote, claim.subject, claim.predicate, claim.value, claim.detail, *written)).lower()
     secrets = [
-        turn.text[start:end] for turn in (message, *window.turns) for start, end in window.spans(secret_spans, turn)
+        turn.text[start:end] for turn in (message, *window.turns) for start, end in window.spans(spans_in_turn, turn)
     ]
     for asking, turn in pairwise(window.turns):
-        secrets += (turn.text[start:end] for start, end in answered_secrets(asking.text, turn.text))
+        secrets += (turn.text[start:end] for start, end in window.spans(answered_secrets, asking, turn))
     return any(len(secret) >= SHORTEST_SECRET and secret.lower() in everything for secret in secrets)
 
 

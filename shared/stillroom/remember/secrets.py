@@ -176,18 +176,18 @@ def answered_secrets(question: str, reply: str) -> list[Span]:
 
 
 @cached(LRUCache(512), key=lambda text: blake2b(text.encode(errors="surrogatepass")).digest(), lock=Lock())
-def _spans_in_turn(text: str) -> tuple[Span, ...]:
-    """A turn is scanned for its episodes and its summary, and again for those of the next. No text is kept here."""
+def spans_in_turn(text: str) -> tuple[Span, ...]:
+    """A turn is scanned for its episodes, facts and summary, and again for those of the next. No text is kept here."""
     return tuple(secret_spans(text))
 
 
 def secrets_after(previous: str, text: str) -> list[Span]:
     """All the secrets of a turn, with those that answer the turn before it or repeat one of that turn's."""
-    values = {previous[start:end] for start, end in _spans_in_turn(previous)[:_MOST_REPEATED]}
+    values = {previous[start:end] for start, end in spans_in_turn(previous)[:_MOST_REPEATED]}
     if len(previous) <= _LONGEST_ASKING and _LOGGING_IN.search(text[:_LABEL_REACH]):  # "Logged in with Tulip44"
         words = (word for word in _WORD.finditer(previous) if _looks_secret(word[0], "word", stated=False))
         values.update(previous[slice(*_trimmed(word))] for word in words if len(previous.split()) <= _BARE_ANSWER)
-    found = [*_spans_in_turn(text), *answered_secrets(previous, text)]
+    found = [*spans_in_turn(text), *answered_secrets(previous, text)]
     values.update(text[start:end] for start, end in found[:_MOST_REPEATED])
     for value in (value for value in values if len(value) >= SHORTEST_SECRET and value in text):
         found += (match.span() for match in re.finditer(rf"(?<!\w){re.escape(value)}(?!\w)", text, re.ASCII))

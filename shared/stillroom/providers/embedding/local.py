@@ -21,6 +21,8 @@ _BYTES_A_TOKEN = 16
 """More than any real text has, so that the tokenizer makes the cut that counts."""
 _BATCH_TOKENS = 256
 """Padding included. It bounds how long a live call waits for the thread, and how far ONNX's arena grows."""
+_TOKENS_A_RUN = 12
+"""Starting one more run of the model costs about as much as this many tokens."""
 _TOKENISED_AT_ONCE = 64
 
 _REGISTERED: set[str] = set()
@@ -48,7 +50,8 @@ def _batches(rows: Sequence[list[int]]) -> Iterator[list[int]]:
     """Indexes of rows of like length, so that little is spent on padding."""
     batch: list[int] = []
     for index in sorted(range(len(rows)), key=lambda index: len(rows[index])):
-        if batch and (len(batch) + 1) * len(rows[index]) > _BATCH_TOKENS:
+        more_padding = len(batch) * (len(rows[index]) - len(rows[batch[-1]])) if batch else 0
+        if batch and ((len(batch) + 1) * len(rows[index]) > _BATCH_TOKENS or more_padding > _TOKENS_A_RUN):
             yield batch
             batch = []
         batch.append(index)
