@@ -1,8 +1,13 @@
+import asyncio
+import threading
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from stillroom.bus.fairness import FairQueue
 from stillroom.bus.wire import Entry
+from stillroom.long_work import ModelThread, is_backlog
 
 
 def entries(user, count, size=50):
@@ -63,3 +68,23 @@ def test_jobs_that_name_the_same_memories_share_a_batch():
     queue = FairQueue(batch=64, batches=2)
     queue.add([*(job(number, number) for number in range(30)), job(30, 9000)])
     assert [len(batch.entries) for batch in iter(queue.next, None)] == [30, 1]
+
+
+def test_a_models_thread_takes_a_backlogs_steps_after_the_others():
+    thread, busy, done = ModelThread("test"), threading.Event(), []
+
+    async def ask(name, backlog):
+        is_backlog.set(backlog)
+        await thread.run(done.append, name)
+
+    async def crowd():
+        steps = [thread.run(busy.wait), ask("book", True), ask("import", True), ask("short", False)]
+        waiting = asyncio.gather(*steps)
+        await asyncio.sleep(0)
+        busy.set()
+        await waiting
+        with pytest.raises(ZeroDivisionError):
+            await thread.run(divmod, 1, 0)
+
+    asyncio.run(crowd())
+    assert done == ["short", "book", "import"]

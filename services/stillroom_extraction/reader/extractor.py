@@ -1,15 +1,12 @@
 """The reader: cut a turn into clauses, let the heads judge them, and parse those worth keeping."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
 
 from stillroom.logs import log
-from stillroom.long_work import work_on
+from stillroom.long_work import ModelThread, work_on
 from stillroom.model.claims import Claim, Extraction, Window
 from stillroom.model.messages import StoredMessage
 from stillroom.providers.classifier import Classifier
@@ -19,8 +16,6 @@ from stillroom_extraction.reader.parser import Parser
 from stillroom_extraction.reader.passages import outline_of
 from stillroom_extraction.reader.reading import TurnReader
 from stillroom_extraction.reader.voice import is_played
-
-T = TypeVar("T")
 
 _PARSED_AT_ONCE, _SENTENCES_AT_ONCE = 12, 8
 
@@ -32,7 +27,7 @@ class LocalExtractor:
     def __init__(self, classifier: Classifier, parser_path: Path) -> None:
         self._classifier, self._vocabulary = classifier, classifier.heads.vocabulary
         self._parser = Parser(parser_path)
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="parser")
+        self._thread = ModelThread("parser")
 
     async def extract(self, window: Window) -> Extraction:
         readings, unparsed, parsing = list[TurnReader](), list[tuple[TurnReader, str]](), []
@@ -52,7 +47,7 @@ class LocalExtractor:
     async def _parse_ahead(self, wanted: Sequence[tuple[TurnReader, str]]) -> None:
         for start in range(0, len(wanted), 2 * _PARSED_AT_ONCE):
             part = wanted[start : start + 2 * _PARSED_AT_ONCE]
-            parsed = await self._on_the_thread(partial(self._parser.parse, [text for _, text in part]))
+            parsed = await self._thread.run(self._parser.parse, [text for _, text in part])
             for (reading, text), words in zip(part, parsed, strict=True):
                 reading.parsed_ahead[text] = words
 
@@ -73,12 +68,8 @@ class LocalExtractor:
         last = await self._reading(own[-1], before[: before.index(own[-1])]) if corrects else None
         claims, found = list[Claim](), _by_sentence(reading, await self._claims(last) if last else [])
         for _ in range(0, len(sentences), _SENTENCES_AT_ONCE):
-            claims += await self._on_the_thread(lambda: list(chain(*islice(found, _SENTENCES_AT_ONCE))))
+            claims += await self._thread.run(lambda: list(chain(*islice(found, _SENTENCES_AT_ONCE))))
         return claims
-
-    async def _on_the_thread(self, work: Callable[[], T]) -> T:
-        """Each step queues anew, so that other users' turns are read in between."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
 
 def _by_sentence(reading: TurnReader, earlier: Sequence[Claim]) -> Iterator[list[Claim]]:

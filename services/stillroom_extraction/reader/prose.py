@@ -13,6 +13,8 @@ QUOTED = "\x02"
 """Stands for each character of quoted speech."""
 
 _READ_AT_EACH_END = 12_000
+_WIDEST_GAP = 8000
+"""Stands for the middle, and is more than any bounded pattern reaches across."""
 _LONGEST_SENTENCE = 900
 _LONGEST_TITLE = 7
 _LONGEST_INLINE = 80
@@ -86,14 +88,17 @@ class Prose:
 def prose_of(text: str, is_common: Callable[[str], bool]) -> Prose:
     """`is_common` tells an everyday word from a name."""
     text = unspoken_blanked(text, "\n")
-    unfenced = _BLOCK.sub(_fenced, _both_ends(text).replace(HIDDEN, " ").replace(QUOTED, " ").replace("\r", " "))
+    head, tail = _unread(text)
+    ends = text[:head] + "\n" * min(tail - head, _WIDEST_GAP) + text[tail:]
+    unfenced = _BLOCK.sub(_fenced, ends.replace(HIDDEN, " ").replace(QUOTED, " ").replace("\r", " "))
     own = _without_transcript(_RETRIEVED.sub(_blank, unfenced), is_common)
     covered = own
     for pattern in (_MAIL, _SHELL_OUTPUT, _NOT_PROSE, _ASIDE):
         covered = pattern.sub(_blank, covered)
     whole = covered.strip()
     sentences = _split(_QUOTE.sub(lambda quote: _cover(quote[0], whole), covered).replace("’", "'"))
-    return Prose([each for each in sentences if len(each.text) <= _LONGEST_SENTENCE], own != unfenced)
+    placed = (Sentence(each.start + (len(text) - len(ends)) * (each.start >= head), each.text) for each in sentences)
+    return Prose([each for each in placed if len(each.text) <= _LONGEST_SENTENCE], own != unfenced)
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -112,9 +117,10 @@ def _blanked(text: str, start: int, end: int) -> str:
     return text[:start] + "\n" * (end - start) + text[end:]
 
 
-def _both_ends(text: str) -> str:
+def _unread(text: str) -> tuple[int, int]:
+    """Where the middle of a very long text starts and ends."""
     if len(text) <= 2 * _READ_AT_EACH_END:
-        return text
+        return 0, 0
     tail = len(text) - _READ_AT_EACH_END
     if text.count("```", 0, tail) % 2:
         tail = text.find("```", tail) + 3 if "```" in text[tail:] else len(text)
@@ -123,7 +129,7 @@ def _both_ends(text: str) -> str:
     tail = min((at + 1 for mark in (". ", "\n") if (at := text.find(mark, tail)) >= 0), default=len(text))
     if text.count("```", 0, head) % 2:
         head = text.rfind("```", 0, head)
-    return _blanked(text, head, tail)
+    return head, tail
 
 
 def _without_transcript(text: str, is_common: Callable[[str], bool]) -> str:

@@ -17,6 +17,7 @@ from stillroom.bus.wire import Entry, Job
 from stillroom.errors import Unavailable, Unprocessable
 from stillroom.grouping import grouped
 from stillroom.logs import describe, log
+from stillroom.long_work import is_backlog
 from stillroom.model.fields import Lane
 from stillroom.settings import Settings
 from stillroom.stores.redis import RedisLink, pairs
@@ -83,10 +84,11 @@ class Consumer:
             self._dispatch()
 
         while not self._is_stopping and (batch := self._queue.next()):
-            self._start(batch.entries).add_done_callback(partial(ended, batch))
+            self._start(batch.entries, backlog=not batch.is_shared).add_done_callback(partial(ended, batch))
 
-    def _start(self, entries: Sequence[Entry], *, repeat: bool = False) -> asyncio.Task[None]:
+    def _start(self, entries: Sequence[Entry], *, repeat: bool = False, backlog: bool = False) -> asyncio.Task[None]:
         async def work() -> None:
+            is_backlog.set(backlog or self.lane == "bulk")
             if self.yields_to and self.yields_to.working:
                 await asyncio.wait(self.yields_to.working, timeout=_BULK_YIELD_SECONDS)
             await self._work(entries, repeat)

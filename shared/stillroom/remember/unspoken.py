@@ -30,9 +30,10 @@ _OTHER_WRAPPERS = (
 _OTHER_OPENINGS = r"\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis(?:<\|message\|>)?"
 _OTHER_CLOSINGS = r"\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final(?:<\|message\|>)?"
 _TAG = re.compile(
-    rf"""<(?P<slash>/)?(?:(?P<reasoning>{REASONING_TAGS})|(?P<wrapper>{CLAUDE_CODE_TAGS}|{CODEX_TAGS}|{_OTHER_WRAPPERS})
+    rf"""(?=[<\[◁])(?:  # which makes the scan several times faster
+      <(?P<slash>/)?(?:(?P<reasoning>{REASONING_TAGS})|(?P<wrapper>{CLAUDE_CODE_TAGS}|{CODEX_TAGS}|{_OTHER_WRAPPERS})
         |(?P<details>details(?=\ type="reasoning")|(?<=/)details))(?:\s[^<>]{{0,400}})?(?<!/)>
-      | {_OTHER_OPENINGS} | (?P<end>{_OTHER_CLOSINGS})""",
+      | {_OTHER_OPENINGS} | (?P<end>{_OTHER_CLOSINGS}))""",
     re.IGNORECASE | re.VERBOSE,
 )
 _CODE = re.compile(r"```.*?```|`[^`\n]{1,200}`", re.DOTALL)

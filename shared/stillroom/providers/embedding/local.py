@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from fastembed.common.model_description import ModelSource, PoolingType
 
 from stillroom.errors import SetupError
 from stillroom.logs import describe
+from stillroom.long_work import ModelThread
 from stillroom.providers.embedder_settings import EmbedderSettings
 from stillroom.providers.embedding.files import DEFAULT_MODEL, model_folder
 from stillroom.providers.embedding.shaping import cut, full_name, unit
@@ -74,7 +74,7 @@ class LocalEmbedder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
         self._max_bytes = max_tokens * _BYTES_A_TOKEN
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedder")
+        self._thread = ModelThread("embedder")
         variants = (settings.embedding_file, f"{settings.embedding_pooling} pooling")
         self.name = full_name(settings.embedding_model or DEFAULT_MODEL, settings, *variants)
         self.dimension = len(self._query("probe"))
@@ -93,20 +93,19 @@ class LocalEmbedder:
 
     async def embed(self, texts: Sequence[str]) -> Vector:
         """Each step queues for the thread anew, so that another call gets its turn between any two."""
-        loop = asyncio.get_running_loop()
         rows: list[list[int]] = []
         for start in range(0, len(texts), _TOKENISED_AT_ONCE):
-            rows += await loop.run_in_executor(self._thread, self._tokenise, texts[start : start + _TOKENISED_AT_ONCE])
+            rows += await self._thread.run(self._tokenise, texts[start : start + _TOKENISED_AT_ONCE])
         vectors = np.empty((len(texts), self.dimension), np.float32)
         for batch in _batches(rows):
-            vectors[batch] = await loop.run_in_executor(self._thread, self._run, [rows[index] for index in batch])
+            vectors[batch] = await self._thread.run(self._run, [rows[index] for index in batch])
         return vectors
 
     async def embed_query(self, text: str) -> Vector:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, self._query, text)
+        return await self._thread.run(self._query, text)
 
     async def close(self) -> None:
-        self._thread.shutdown(wait=False)
+        self._thread.close()
 
     def _tokens(self, prefix: str, text: str) -> list[int]:
         return self._tokenizer.encode(prefix + cut(text, self._max_bytes)).ids or [self._pad_id]
