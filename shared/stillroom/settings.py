@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationError
+from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from stillroom.errors import SetupError
@@ -28,6 +29,12 @@ def _default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stillroom"
 
 
+def _in_plain_words(fault: ErrorDetails) -> str:
+    pattern = str(fault.get("ctx", {}).get("pattern", ""))
+    scheme = next((name for name in ("redis", "mongodb", "http") if name in pattern and "://" in pattern), None)
+    return f"It should be a whole URL, such as {scheme}://host:port" if scheme else fault["msg"]
+
+
 class EnvSettings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="STILLROOM_",
@@ -47,7 +54,7 @@ class EnvSettings(BaseSettings):
             raise SetupError(f"{Path('.env').absolute()} is not UTF-8 text. Save it as UTF-8.") from None
         except ValidationError as error:
             faults = [
-                "".join(f"STILLROOM_{str(name).upper()}: " for name in fault["loc"][:1]) + fault["msg"]
+                "".join(f"STILLROOM_{str(name).upper()}: " for name in fault["loc"][:1]) + _in_plain_words(fault)
                 for fault in error.errors()
             ]
             raise SetupError(f"{'; '.join(faults)}. Correct or unset it; see docs/settings.md.") from None

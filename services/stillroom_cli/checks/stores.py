@@ -1,6 +1,7 @@
 """Can each store be reached, is it new enough, and is the bus durable?"""
 
 import asyncio
+import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -8,10 +9,10 @@ from contextlib import suppress
 import httpx
 import pymongo
 import redis
-from pymongo.errors import OperationFailure, PyMongoError
+from pymongo.errors import InvalidURI, OperationFailure, PyMongoError
 
 from stillroom.bus import names
-from stillroom.errors import Unavailable
+from stillroom.errors import SetupError, Unavailable
 from stillroom.settings import Settings
 from stillroom.stores.mongo import refuse_secondary_reads
 from stillroom.stores.redis import RedisLink
@@ -35,7 +36,11 @@ def check_mongo(url: str) -> Iterator[CheckResult]:
         client: pymongo.MongoClient[dict[str, object]] = pymongo.MongoClient(url, timeoutMS=_SECONDS * 1000)
         with client:
             found = client.server_info()["version"]
-    except (PyMongoError, ValueError, OSError) as error:
+    except (InvalidURI, ValueError):
+        remedy = "Write it as mongodb://[user:password@]host:port, with special characters percent-encoded."
+        yield CheckResult("mongo", "fail", "STILLROOM_MONGO_URL cannot be read.", remedy)
+        return
+    except (PyMongoError, OSError) as error:
         yield _unreachable("mongo", "STILLROOM_MONGO_URL", error, isinstance(error, OperationFailure))
         return
     yield CheckResult("mongo", "ok", f"MongoDB {found} answers.")  # the driver itself refuses one that is too old
@@ -49,8 +54,13 @@ def check_qdrant(url: str, api_key: str | None) -> Iterator[CheckResult]:
             root = http.get("/")
             found = root.json().get("version") if root.is_success else None
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-        denied = isinstance(error, httpx.HTTPStatusError) and error.response.status_code in (401, 403)
-        yield _unreachable("qdrant", "STILLROOM_QDRANT_API_KEY" if denied else "STILLROOM_QDRANT_URL", error, denied)
+        status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else None
+        if status == 404 or isinstance(error, json.JSONDecodeError):
+            remedy = "Set STILLROOM_QDRANT_URL to its REST address with no path, such as http://host:6333."
+            yield CheckResult("qdrant", "fail", "A server answers there, but not as Qdrant does.", remedy)
+        else:
+            denied = status in (401, 403)
+            yield _unreachable("qdrant", f"STILLROOM_QDRANT_{'API_KEY' if denied else 'URL'}", error, denied)
         return
     yield (
         _versioned("qdrant", "Qdrant", found, _OLDEST_QDRANT)
@@ -76,7 +86,10 @@ async def _ask_redis(url: str, part: str) -> tuple[dict[str, str] | None, str | 
 def _check_redis(part: str, url: str, variable: str, replicas: int = 0) -> Iterator[CheckResult]:
     try:
         info, fsync = asyncio.run(_ask_redis(url, part))
-    except (Unavailable, redis.RedisError, TypeError) as error:
+    except SetupError as error:
+        yield CheckResult(part, "fail", str(error), f"Correct {variable}.")
+        return
+    except (Unavailable, redis.RedisError) as error:
         denied = isinstance(error, redis.RedisError) or "refused the password" in str(error)
         if denied or not isinstance(error, Unavailable):
             yield _unreachable(part, variable, error, denied)

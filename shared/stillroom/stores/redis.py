@@ -50,7 +50,8 @@ class RedisLink:
         except ValueError:
             raise SetupError(
                 f"The {part} URL cannot be read. Write it as redis://[user:password@]host:port, "
-                "or redis+sentinel://[user:password@]host:port,host:port/name."
+                "or redis+sentinel://[user:password@]host:port,host:port/name, with special characters in the "
+                "password percent-encoded, and only options that redis-py knows."
             ) from None
         options: dict[str, Any] = {"max_connections": 64, "timeout": timeout, "protocol": 2, "retry": retry}
         options |= {"socket_timeout": timeout, "socket_connect_timeout": min(timeout, 2.0)}
@@ -75,6 +76,8 @@ class RedisLink:
         except exceptions.ResponseError as error:
             if "No space left" in str(error):
                 raise Unavailable(self.part, "its disk is full; free some space") from None
+            if "DB index is out of range" in str(error):
+                raise Unavailable(self.part, "it has no database with the number that its URL ends in") from None
             if "RECOVERING" in str(error):
                 raise Unavailable(self.part, "it has restarted, and is being checked against MongoDB") from None
             if refusal := next((word for word in _PASSING_REFUSALS if word in str(error)), None):

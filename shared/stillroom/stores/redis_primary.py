@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from redis import exceptions
-from redis.asyncio import Connection, Redis
+from redis.asyncio import BlockingConnectionPool, Connection, Redis
 from redis.asyncio.connection import parse_url
 
 _SENTINEL_PORT = 26379
@@ -67,7 +67,12 @@ def _through_sentinels(url: str) -> tuple[str, _Sentinels]:
 def connecting_to(url: str) -> tuple[str, type[Connection]]:
     """A URL that redis-py can read, and the class to connect with. Raises ValueError for one that cannot be read."""
     url, sentinels = _through_sentinels(url) if "+sentinel" in url.partition(":")[0] else (url, None)
-    base: Any = parse_url(url).get("connection_class", Connection)
+    options: dict[str, Any] = dict(parse_url(url))
+    base: Any = options.pop("connection_class", Connection)
+    try:
+        BlockingConnectionPool(connection_class=base, **options).make_connection()  # type: ignore[no-untyped-call]
+    except TypeError:
+        raise ValueError("it has an option that redis-py does not know") from None
 
     class PrimaryConnection(base):  # type: ignore[misc]
         async def _connect(self) -> None:
