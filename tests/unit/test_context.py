@@ -225,3 +225,28 @@ def test_a_change_is_linked_on_each_of_its_topics():
     told = (["u: we're on the Business plan, 40 seats"], ["u: We deploy on Tuesdays."])
     prompt = prompt_after(*told, ["u: fyi we upgraded to Enterprise last week"], live="how many seats do we have?")
     assert "40 seats" in prompt and "later] fyi we upgraded" in prompt
+
+
+def test_a_reaction_before_a_statement_does_not_bring_the_turn_that_it_reacts_to():
+    asked = "a: Work habits differ a lot between generations. Which side of that interests you?"
+    prompt = prompt_after(
+        ["u: do generations work differently", asked, "u: That's a deep topic! I've always loved films about sailing."],
+        live="can you suggest a film?",
+    )
+    assert "sailing" in prompt and "Work habits" not in prompt
+
+
+def test_of_an_assistants_reply_the_advice_is_shown_before_the_pleasantries():
+    reply = "I'm so glad the bread came out well! Thank you for the news of the bread. Next time, proof it overnight."
+    start, end = excerpt(reply, 40, cues_of("my bread"), a_reply=True)
+    assert reply[start:end] == "Next time, proof it overnight."
+
+
+def test_beside_a_real_list_a_goal_is_no_open_task():
+    chores = ("renew my passport", "call the plumber", "return the library books", "book the car's service")
+    prompt = prompt_after(
+        [f"u: I need to {chore}." for chore in chores],
+        ["u: One day I want to become fluent in Japanese."],
+        live="what's still on my to-do list?",
+    )
+    assert all(chore.split()[-1] in prompt for chore in chores) and "Japanese" not in prompt

@@ -23,6 +23,7 @@ LEAST_CHANCE = 0.008
 
 _OF_AN_EVEN_SHARE, _LEAST_IN_A_SHORT_HISTORY = 0.4, 0.04
 _BESIDE_A_SURE_ANSWER, _FOR_SMALL_TALK = 0.03, 20
+_TAIL, _BEFORE_THE_TAIL, _NEVER_IN_THE_TAIL = 0.04, 10, 0.1
 _LIKELY = 0.3
 _SHORT_LINE, _LABEL = 160, 30
 """Characters."""
@@ -102,6 +103,7 @@ def _relevant(seen: Survey, request: UserRequest, models: Models, tokens: int) -
     scores, characters = scores_of(seen, request, models), _characters(corpus)[line.leader]
     value = scores.chances / np.maximum(characters / _SHORT_LINE, 0.7)
     wanted = (value >= _least_chances(seen, request, scores.chances.max())) & _says_something(seen, request, scores)
+    wanted &= ~_in_the_tail(scores.chances * wanted, corpus.stats.peers)
     order = best_places(value * wanted, int(wanted.sum()))
     # Threads cost time to make, so only a few more are made than can fit.
     places = order[: np.searchsorted(characters[order].cumsum(), _CHARACTERS_A_TOKEN * tokens) + _TO_SPARE]
@@ -113,6 +115,14 @@ def _relevant(seen: Survey, request: UserRequest, models: Models, tokens: int) -
     for others, reason in ((order[len(places) :][:_NEAR_MISSES], "budget"), (unlikely, "irrelevant")):
         missed += [(row, reason) for row in line.leader[others].tolist()]
     return [threads[at] for at in kept], missed
+
+
+def _in_the_tail(chances: Numbers, peers: float) -> Mask:
+    """Of many turns the unlikeliest, which together hold next to none of what is expected to help."""
+    ascending = np.sort(chances)
+    first_kept = ascending[ascending.cumsum().searchsorted(_TAIL * (1 - peers) * ascending.sum())]
+    tail: Mask = chances < min(first_kept, ascending[-_BEFORE_THE_TAIL:][0], _NEVER_IN_THE_TAIL)
+    return tail
 
 
 def _least_chances(seen: Survey, request: UserRequest, best: float) -> Numbers:

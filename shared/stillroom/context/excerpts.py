@@ -7,6 +7,11 @@ from stillroom.recall import lexicon
 from stillroom.recall.words import words_of
 
 _SENTENCE = re.compile(r"\S.*?(?:(?<!\b\d)[.!?][\"')\]*]*(?=\s|$)|[。！？]|$)", re.MULTILINE)
+_PLEASANTRY = re.compile(
+    r"[^\d:`\n]{0,120}!\W{0,3}$|.{0,60}?\b(?:so glad|glad (?:to|that|you)|happy to|thank(?:s| you)|no problem"
+    r"|understandable|i (?:\w{1,12} )?(?:understand|hear you|apologi[sz]e)|(?:it|that) sounds|let me know)\b",
+    re.IGNORECASE,
+)
 _STEM_CHARACTERS = 5
 _MOST_CUES = 30
 _FENCE = "```"
@@ -18,10 +23,13 @@ def cues_of(text: str) -> list[str]:
     return list(dict.fromkeys(cues))[:_MOST_CUES]
 
 
-def excerpt(text: str, characters: int, cues: Sequence[str], anchor: str = "") -> tuple[int, int]:
+def excerpt(
+    text: str, characters: int, cues: Sequence[str], anchor: str = "", *, a_reply: bool = False
+) -> tuple[int, int]:
     """Where the run of whole sentences that best meets the cues starts and ends. It holds `anchor`, if the text does.
 
-    A single sentence may be longer than `characters`, and so may a block of code, which is never cut.
+    A single sentence may be longer than `characters`, and so may a block of code, which is never cut. In `a_reply` of
+    the assistant's, the pleasantries come last, although they repeat the user's words.
     """
     if len(text) <= characters:
         return 0, len(text)
@@ -32,6 +40,7 @@ def excerpt(text: str, characters: int, cues: Sequence[str], anchor: str = "") -
     scores = [
         sum(say for cue, say in present if lowered.find(cue, start, end) >= 0)
         + 9 * (start < at + len(anchor) and at < end)
+        - 9 * bool(a_reply and _PLEASANTRY.match(text, start, end))
         for start, end in spans
     ]
     first = last = scores.index(max(scores))

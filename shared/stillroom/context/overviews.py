@@ -13,7 +13,7 @@ from stillroom.recall.postings import Rows
 _LEAST_INTENT = 0.2
 _DIGEST_TURNS = 8
 _PROFILE_TURNS = 30
-_OPEN_TURNS = 30
+_OPEN_TURNS, _A_LIST = 30, 4
 _NAMES_A_TOPIC, _SURELY_A_TOPIC = 0.3, 0.45
 """How well a session's turns must match for a request to be about that session, and about that one alone."""
 _LASTING = {"profile": 1.0, "relationship": 0.9, "preference": 0.7, "project": 0.7, "goal": 0.7, "decision": 0.5}
@@ -36,7 +36,7 @@ def _resumed(match: Match, line: Timeline, request: UserRequest) -> Numbers:
     best = evidence.max()
     topical = best >= (_NAMES_A_TOPIC if request.needs.topics.max() >= 0.3 else 2 * _NAMES_A_TOPIC)
     wanted = {ago[evidence >= 0.8 * best].min()} if topical else set()
-    if not topical or best < _SURELY_A_TOPIC:
+    if not topical or (best < _SURELY_A_TOPIC and request.needs["resume"] >= 0.5):
         wanted.add(ago[spoken & ~line.assistant].min(initial=ago.max()))
     for session in wanted:
         places = (ago == session).nonzero()[0]
@@ -62,8 +62,10 @@ def _profile(match: Match, line: Timeline, _: UserRequest) -> Numbers:
 
 def _still_open(match: Match, line: Timeline, _: UserRequest) -> Numbers:
     """What has been done since is taken out later, when each has been given its later words."""
-    meant = (line.label("todo") + 0.3 * line.label("goal")) * (1 - line.label("done"))
-    return _only_best(np.minimum(meant, 1) * (_told(match, line) & (meant > 0.2)), _OPEN_TURNS)
+    meant = (line.label("todo") + 0.3 * line.label("goal")) * (1 - line.label("done")) * _told(match, line)
+    # Beside a real list, goals and half-intentions are not on it.
+    least = 0.4 if (meant >= 0.5).sum() >= _A_LIST else 0.2
+    return _only_best(np.minimum(meant, 1) * (meant > least), _OPEN_TURNS)
 
 
 def _told(match: Match, line: Timeline) -> Mask:

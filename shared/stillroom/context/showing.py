@@ -51,9 +51,9 @@ class Showing:
             for later, earlier in thread.links:
                 revised[later].append(earlier)
         shown = {row: self._memory(line, thread, revised[row]) for row, (line, thread) in firsts.items()}
-        return [[shown[line.row] for line in t.lines] for t in standing], [
-            [shown[line.row] for line in t.lines] for t in relevant
-        ]
+        _fold_facts_into_episodes(shown, {line.row for thread in standing for line in thread.lines})
+        of_threads = [[shown[line.row] for line in thread.lines] for thread in (*standing, *relevant)]
+        return of_threads[: len(standing)], of_threads[len(standing) :]
 
     def ranking(self) -> Ranking:
         """Each candidate goes by the id under which it is shown, which is the one that feedback will name."""
@@ -106,7 +106,9 @@ class Showing:
         sure = chance * (1 + 5 * asked_again) / _SURE
         characters = int(_SHORTEST + (_LONGEST - _SHORTEST) * min(sure, 1))
         anchor = focus.sources[0].quote if focus.kind == "fact" and focus.sources else ""
-        start, end = excerpt(record.text, characters, self._cues, anchor)
+        start, end = excerpt(
+            record.text, characters, self._cues, anchor, a_reply=record.role == "assistant" and not record.speaker
+        )
         part = record.text[start:end]
         if part == record.text:
             return {}
@@ -121,6 +123,20 @@ class Showing:
         parts = contributions(seen.candidates.ranker_features[at[0]], self.weights) if len(at) else {}
         odds = min(max(chance, 1e-6), 1 - 1e-6)
         return parts | {"selector": round(math.log(odds / (1 - odds)) - sum(parts.values()), 4)}
+
+
+def _fold_facts_into_episodes(shown: dict[int, Memory], standing: Collection[int]) -> None:
+    """Where a turn is shown with the very words of one of its facts, it stands for that fact too."""
+    episodes = {(m.session_id, m.sources[0].message_id): m for m in shown.values() if m.kind == "episode"}
+    renamed = {}
+    for row, fact in shown.items():
+        if fact.kind == "fact" and fact.origin == "extracted" and len(fact.sources) == 1 and row not in standing:
+            episode = episodes.get((fact.sources[0].session_id, fact.sources[0].message_id))
+            if episode and fact.verbatim and not episode.outdated and fact.text in episode.text:
+                episode.may_revise = list(dict.fromkeys([*episode.may_revise, *fact.may_revise]))
+                shown[row], renamed[fact.id] = episode, episode.id
+    for memory in shown.values() if renamed else ():
+        memory.may_revise = list(dict.fromkeys(renamed.get(one, one) for one in memory.may_revise))
 
 
 def together(showings: Sequence[Showing]) -> tuple[list[list[Memory]], list[list[Memory]]]:

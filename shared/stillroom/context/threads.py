@@ -79,7 +79,9 @@ def leaned_on(seen: Survey, place: int, shown: Line) -> int | None:
         return None
     if line.assistant[place]:
         return before if not line.assistant[before] and line.content[before] >= 0.5 else None
-    if not _POINTS_BACK.search(record.text):
+    # In "That's deep! I've always loved westerns", what is told leans on nothing.
+    focus = corpus.rows[shown.focus].record
+    if not _POINTS_BACK.search(focus.sources[0].quote if focus.kind == "fact" and focus.sources else record.text):
         return None
     # The assistant's question often only passes on what the user named in the turn before.
     if line.together(place, before - 1) and line.assistant[before] and line.worth[before - 1] >= 0.5:
