@@ -23,7 +23,7 @@ LEAST_CHANCE = 0.008
 
 _OF_AN_EVEN_SHARE, _LEAST_IN_A_SHORT_HISTORY = 0.4, 0.04
 _BESIDE_A_SURE_ANSWER, _FOR_SMALL_TALK = 0.03, 20
-_TAIL, _BEFORE_THE_TAIL, _NEVER_IN_THE_TAIL = 0.04, 10, 0.1
+_TAIL, _BEFORE_THE_TAIL, _NEVER_IN_THE_TAIL = 0.06, 10, 0.1
 _LIKELY = 0.3
 _SHORT_LINE, _LABEL = 160, 30
 """Characters."""
@@ -118,9 +118,10 @@ def _relevant(seen: Survey, request: UserRequest, models: Models, tokens: int) -
 
 
 def _in_the_tail(chances: Numbers, peers: float) -> Mask:
-    """Of many turns the unlikeliest, which together hold next to none of what is expected to help."""
+    """Beside sure answers, the unlikeliest of many turns, which together hold little of what is expected to help."""
     ascending = np.sort(chances)
-    first_kept = ascending[ascending.cumsum().searchsorted(_TAIL * (1 - peers) * ascending.sum())]
+    share = _TAIL * (1 - peers) * ascending[-1] ** 2
+    first_kept = ascending[ascending.cumsum().searchsorted(share * ascending.sum())]
     tail: Mask = chances < min(first_kept, ascending[-_BEFORE_THE_TAIL:][0], _NEVER_IN_THE_TAIL)
     return tail
 

@@ -56,10 +56,11 @@ class Statements:
         self._outdated = dict(zip(outdated.tolist(), corpus.traits[Trait.OUTDATED_AT, outdated].tolist(), strict=True))
         least = np.where(held, _SURE, _AMONG_PEERS if self._links.shape.peers else MAY_REVISE)
         # "Draft a plan for the launch" takes up an earlier line's subject, and revises nothing.
-        least[held & (corpus.labels[:, PLACE["change"]] < _TELLS_A_CHANGE)] = np.inf
+        change, task = corpus.labels[:, PLACE["change"]], corpus.labels[:, PLACE["task"]]
+        least[held & ((change < _TELLS_A_CHANGE) | (task >= 0.5))] = np.inf
         if asks_back and held.any():  # nor does "getting paint today, which shade was it"
             times = corpus.traits[Trait.TIME]
-            least[held & (times == times[held].max()) & (corpus.labels[:, PLACE["change"]] < _SURELY_A_CHANGE)] = np.inf
+            least[held & (times == times[held].max()) & (change < _SURELY_A_CHANGE)] = np.inf
         self._linked = np.divmod(np.flatnonzero(self._links.chances >= least[:, None]), self._links.chances.shape[1])
 
     def later_words(self, rows: Sequence[int]) -> list[list[LaterWord]]:

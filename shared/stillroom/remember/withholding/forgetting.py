@@ -204,6 +204,9 @@ async def _meant(
     # Words that match nothing may be a mere aside: "too much information, don't save it".
     refers = any(OF_MEMORY.search(text[start:end]) or _NOUN_PHRASE.match(text, start) for start, end in pointers)
     bare = _BARE_THAT.search(asked) or (request.private and not _NAMING.search(asked) and _BACKWARD.search(asked))
+    if not found and not request.doubtful and not in_session:
+        around = [one for one in said if one.message is message]
+        found = targets.described_by(around, [one for one in before if one.message is not message])
     if found or (names and (refers if pointers else not bare)):
         told = [one for one in beside if pointers and one.labels.worth >= SURE]
         return _Meant(found + told, pointers, names)

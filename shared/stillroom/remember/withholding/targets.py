@@ -18,7 +18,7 @@ from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
 _CLAUSES_A_TURN, _TURNS_JUST_TOLD = 60, 2
 _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
-_LEAST_MATCH = 0.33
+_LEAST_MATCH, _LEAST_DESCRIBED = 0.33, 0.38
 _CLOSE = 0.35
 _SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
 _PARAPHRASE, _TOLD_SO = 0.7, 0.55
@@ -34,7 +34,10 @@ _REQUEST_WORDS = keys_of(
     earlier part first second message chat conversation information info details number omg ugh oops wait crap cringe
     need right away good real longer anymore came come let lets regret wish confidential private ask asking favour
     one two moment completely entirely permanently also hey hm hmm whole entire long term ur between stay
-    ourselves yourself secret quiet confidence strictly log too anyone anybody soul"""
+    ourselves yourself secret quiet confidence strictly log too anyone anybody soul
+    amnesia recollection note trace books unhear unsee untell unlearn unremember dispose destroy
+    redact scrap ditch withdraw withdrawn retract vanish rub cross blot slip mind ear hole chuck bin
+    happened confessed admitted revealed blurted showed pasted ya mistake lot"""
 )
 _CATEGORIES = {
     key: topics
@@ -79,11 +82,12 @@ _PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
     (
-        re.compile(r"(?<!mail )\badd?ress?\b", re.I),
+        re.compile(r"(?<!mail )(?<!\bip )\badd?ress?\b", re.I),
         re.compile(
             r"\b\d+\w? (?:[A-Z][\w'’-]+ ?){1,4}(?<! )|\b\d+\w? (?:\w+ ){1,3}(?:road|street|lane|avenue|rd|st)\b"
         ),
     ),
+    (re.compile(r"\bip(?: add?ress?)?\b", re.I), re.compile(r"\b\d{1,3}(?:\.\d{1,3}){3}\b")),
     (re.compile(r"\be-?mail(?: add?ress?)?\b", re.I), re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")),
     (
         re.compile(r"\b(?:password|token|key|login)\b", re.I),
@@ -189,6 +193,21 @@ async def _told_as(
     ]
 
 
+def described_by(around: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
+    """For a request that names nothing findable, the earlier statement that the rest of its turn is about."""
+    earlier = [one for one in said if not one.is_question and one.labels["idle"] < 0.5 and one.labels["forget"] < 0.5]
+    if not around or not earlier:
+        return []
+    vectors = np.stack([one.vector for one in around])
+
+    def fit(one: SaidClause) -> float:
+        delicate = max(one.labels[topic] for topic in SENSITIVE)
+        return float((vectors @ one.vector).max()) + 0.1 * delicate + 0.1 * one.labels.worth
+
+    best = max(reversed(earlier), key=fit)
+    return list(_with_its_tail(best, said)) if fit(best) >= _LEAST_DESCRIBED else []
+
+
 def _by_name(people: set[int], chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
     """After "my ex Darius", what is said of Darius is said of the ex."""
     names = {
@@ -205,6 +224,8 @@ async def _best_fits(
 ) -> list[SaidClause]:
     phrase = " ".join(subject_words(subject))
     keys = keys_of(phrase)
+    if all(word[0].isdigit() for word in phrase.split()):  # "forget the 412k" quotes the very value
+        return [replace(one, value=one.clause.places_of(keys)) for one in said if keys <= one.clause.keys]
     of_its_kind = _of_category(subject, keys - _VAGUE, said)
     if keys & _MEDICINE and keys - _VAGUE <= _MEDICINE:
         of_its_kind = [
@@ -224,23 +245,22 @@ async def _best_fits(
 
     best = max(reversed(said), key=fit)
     if fit(best) < _LEAST_MATCH:
-        return _last_on_its_topic(labels[1], said)
+        on_its_topic = [one for one in said if _is_delicate_like(labels[1], one)]
+        turns = list(dict.fromkeys(one.message.key for one in said))[-_TURNS_JUST_TOLD:]
+        just_told = [one for one in on_its_topic if one.message.key in turns]
+        meant = just_told[-1] if just_told else max(reversed(on_its_topic), key=fit, default=None)
+        return [one for one in on_its_topic if meant and one.message is meant.message]
     chosen = [best, *(one for one in said if keys <= one.clause.keys and one is not best)]
     if pattern and _values(pattern, best):
         return [replace(one, value=values) for one in chosen if (values := _values(pattern, one))]
     return chosen
 
 
-def _last_on_its_topic(subject: Labels, said: Sequence[SaidClause]) -> list[SaidClause]:
-    """ "The medical reason" resembles nothing, and means what the user has just told on that delicate topic."""
-    turns = list(dict.fromkeys(one.message.key for one in said))[-_TURNS_JUST_TOLD:]
-    told = [
-        one
-        for one in said
-        if one.message.key in turns and one.labels.worth >= 0.5 and not one.is_question
-        if shared_topic(subject, one.labels, SENSITIVE) >= 0.5 and min(one.labels["vital"], one.labels["diet"]) < 0.5
-    ]
-    return [one for one in told if one.message is told[-1].message]
+def _is_delicate_like(subject: Labels, one: SaidClause) -> bool:
+    """ "The medical reason" resembles nothing, and means what the user has told on that delicate topic."""
+    is_an_allergy = min(one.labels["vital"], one.labels["diet"]) >= 0.5
+    tells = one.labels.worth >= 0.5 and not one.is_question
+    return tells and not is_an_allergy and shared_topic(subject, one.labels, SENSITIVE) >= 0.5
 
 
 def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> list[SaidClause]:

@@ -12,16 +12,21 @@ def pattern(source: str) -> re.Pattern[str]:
 
 
 _NOT = r"""(?:(?:do|did|does|wo|should|is|was|must)n't|never|not|no|none|nothing|without|stop|skip|pause|refrain|revoke
-    | switch\w*\ off)(?!\ have\b)"""
+    | switch\w*\ off)(?!\ have\b(?!\ (?:\w+\ ){1,3}(?:saved|stored|kept|remembered)))"""
 _KEEPING = r"""(?:remember\w*|memor\w+|retain\w*|stor(?:e|ed|ing)|sav(?:e|ed|ing)|keep\w*(?!\w|\ \w+ing)|kept|record\w*
     | log(?:ged)?|tak(?:e|ing)\ notes|persist|file|(?:hold|hang)\w*\ on\ ?to|(?:bring|brought)\ (?:\w+\ )?up
-    | write\ \w+\ down|my\ profile|(?:you|u)\ (?:to\ )?know\w*(?!\w|,)|(?:you|u)\ to\ have|learn\ anything)"""
+    | writ(?:e|ing|ten)\ (?:\w+\ )?down|(?:make\ a\ note|your\ notes)\b
+    | my\ profile|(?:you|u)\ (?:to\ )?know\w*(?!\w|,)|(?:you|u)\ to\ have|learn\ anything)"""
 _FROM_MEMORY = r"""(?:from|out\ of|off)\ (?:(?:your|ur)\ (?:[\w-]+\ )?(?:memory|mind|records?|notes|head|system)
     | memory|storage|(?:the\ |my\ )?record|my\ profile
     | what(?:ever)?\ (?:you|u)(?:'ve)?\ (?:know|sav|stor|remember|got|have|keep)\w*)"""
-_TOLD = r"(?:(?:told|tell|telling|gave|given)\ (?:you|u)|i\ (?:\w+\ ){0,2}(?:said|mentioned|shared|typed|wrote|pasted))"
+_TOLD = r"""(?:(?:told|tell|telling|gave|given|showed)\ (?:you|u|ya)|asked\ (?:you|u)\ about
+    | i\ (?:\w+\ ){0,2}(?:said|mentioned|shared|typed|wrote|pasted|confessed|admitted|revealed|blurted)
+    | my\ (?:last|previous|earlier)\ message)"""
 _AGAINST_KEEPING = rf"""\b(?:{_NOT}[ -](?:[\w-]+\ ){{0,7}}{_KEEPING}|{_FROM_MEMORY}
-    | un-?(?:remember|save|know|learn|say|said|record)\w*|(?:keep|remember|save|store)\ no(?:ne|thing)
+    | amnesia|memory\ hole|slip\ (?:your|ur)\ mind|off\ (?:the|your)\ books|in\ one\ ear|no\ (?:trace|recollection)
+    | (?:act\ like|pretend|say|conversation|chat)\ (?:\w+\ ){{0,5}}never\ happened|(?:not|n't)\ mine\ to\ (?:share|tell)
+    | un-?(?:remember|save|know|learn|say|said|record|hear|see|tell)\w*|(?:keep|remember|save|store)\ no(?:ne|thing)
     | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)
     | (?:pretend|act\ like|as\ if|as|make\ it\ so)\ (?:\w+\ ){{0,3}}(?:never|didn't|don't\ know)
     | (?:shouldn't|should\ not|never\ should|should\ never)\ have\ (?:told|said|given|typed|shared|mentioned|come)
@@ -36,12 +41,14 @@ FORGET = pattern(
 )
 REMOVE = pattern(
     r"""\b(?:del|deleted?|delte|delet|deleet|remve|removed?|discard|get\ rid|clear|drop(?:ping)?
+      | redact|scrap|ditch|withdrawn?|retract|dispose|destroy|vanish|(?:rub|cross|blot)\ (?:\w+\ )?out
       | strike|struck|flush|lose|gone|nuke|zap|bin
       | reset|undo|(?:chuck|throw|take)\ (?:\w+\ )?(?:away|out)|let\ go)\b"""
 )
 OF_MEMORY = pattern(
     rf"""{_AGAINST_KEEPING}
       | \b(?:{_TOLD}|memory|(?:you|u)(?:'ve)?\ (?:\w+\ )?(?:know|saved?|stored?|remember|noted)|about\ me|every\ mention
+      | (?:is|be|gets?)\ (?:stored|remembered)
       | (?:you|u)\ have\ on|(?:don't|do\ not)\ tell\ (?:anyone|anybody|a\ soul))\b"""
 )
 """Shows that a "delete" is about memory, and that a clause beside a request belongs to it."""
