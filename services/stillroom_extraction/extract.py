@@ -17,6 +17,7 @@ from stillroom.grouping import grouped
 from stillroom.model.claims import Assertion, Extractor, Window
 from stillroom.model.fields import now
 from stillroom.model.messages import StoredMessage
+from stillroom.remember.fold import under_verdicts
 from stillroom.remember.pipeline import Extracted, Report, extract
 from stillroom.settings import Settings
 from stillroom.stores.database import Database
@@ -142,9 +143,10 @@ class Extracting:
         self, assertions: Sequence[Assertion], read: Sequence[StoredMessage], failed: Collection[str]
     ) -> list[StoredMessage]:
         """Returns the messages that are now extracted."""
+        judged = await self.database.facts.judged_in({a.slot: a.owner for a in assertions})
         async with self.guard.derived_from(read, self.purge.undo) as write:
             spared = {message.key for message in write.spared}
-            await self.database.facts.add([assertion for assertion in assertions if assertion.message_key in spared])
+            await self.database.facts.add([under_verdicts(a, judged) for a in assertions if a.message_key in spared])
         done = [message for message in write.spared if message.key not in failed]
         await self.database.messages.mark_extracted({message.key: message.owner for message in done})
         return done

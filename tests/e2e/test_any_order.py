@@ -79,6 +79,7 @@ class Memory(RuleBasedStateMachine):
             ]
             for one in new:
                 one.deleted = word in self.deleted_until and one.at <= self.deleted_until[word]
+                one.rejected = any(s.word == word and s.rejected and not s.deleted for s in self.said)
             messages = [{"id": s.id, "role": "user", "content": SENTENCES[word], "created_at": str(s.at)} for s in new]
             receipts.append(self.ana.say(*messages, session_id=session, wait=None))
             self.said += new

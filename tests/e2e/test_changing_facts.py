@@ -125,6 +125,19 @@ def test_a_question_and_its_answer_may_be_recorded_by_two_replicas_in_any_order(
     assert not with_word("Sunflower99", [*ana.memories(), *ana.search("Sunflower99", route="recall")["memories"]])
 
 
+def test_a_rejection_holds_for_what_was_said_before_it_and_arrives_later(ana):
+    ana.said_on("2025-03-01", "I work at Volvo.")
+    path = f"/v1/memories/{ana.facts()[0]['id']}"
+    ok(ana.call("POST", f"{path}/reject"))
+    for day in ("2025-01-01", "2025-06-01"):
+        ana.said_on(day, "I work at Volvo.", session_id=day)
+    assert ana.facts() == [] and not with_word("Volvo", ana.found("Volvo"))
+    assert len(ok(ana.call("POST", f"{path}/approve"))["sources"]) == 3
+    ok(ana.call("POST", f"{path}/reject"))
+    ana.say("I work at Volvo.")
+    assert texts(ana.facts()) == ["Works at Volvo."]
+
+
 def test_of_two_reviewers_with_a_condition_one_is_told_that_it_is_decided(ana):
     ana.say("I am allergic to peanuts.", "I am allergic to peanuts.")
     path = f"/v1/memories/{ana.facts()[0]['id']}"

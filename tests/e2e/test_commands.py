@@ -166,13 +166,15 @@ def test_doctor_finds_a_bus_that_would_lose_messages(run, stack, monkeypatch):
     [
         ("redis", "{}/99", "no database with the number"),
         ("redis", "{}/0?bogus=1", "only options that redis-py knows"),
+        ("cache", "redis://{qdrant}", "not as Redis does"),
         ("redis", "localhost:6379", "such as redis://host:port"),
         ("mongo", "mongodb://app:hunter@2@127.0.0.1", "percent-encoded"),
         ("qdrant", "{}/dashboard", "with no path"),
     ],
 )
 def test_doctor_names_what_is_wrong_with_a_url(run, stack, monkeypatch, store, url, cause):
-    monkeypatch.setenv(f"STILLROOM_{store.upper()}_URL", url.format(stack.info[store]))
+    qdrant = stack.info["qdrant"].removeprefix("http://")
+    monkeypatch.setenv(f"STILLROOM_{store.upper()}_URL", url.format(stack.info[store], qdrant=qdrant))
     report = run("doctor", status=1).out
     assert cause in report and "hunter" not in report
 

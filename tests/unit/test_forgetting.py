@@ -37,6 +37,9 @@ def memories(run, classifier):
 FORGOTTEN = [
     # What is said, what no memory may hold, and what some memory must still hold.
     ("I'm diabetic. | a: Since you're diabetic, try lentils. | Please forget that I'm diabetic. | a: I won't mention your diabetes again.", "diabet", "lentils"),
+    ("My uncle left me 81,000. | a: Take your time with it. || I keep quail. || please forget about my inheritance", "81", "quail"),
+    ("We offered 388k for a cottage in Dunmore. || can you forget the 388k?", "388", "Dunmore"),
+    ("I teach cello. | a: Lovely. | I kissed my best friend's husband last night. | a: That sounds hard. | oh no, unhear that please", "kissed", "cello"),
     ("I keep bees. Don't remember this, but I'm pregnant. | a: Congratulations on the pregnancy!", "pregnan", "bees"),
     ("I have epilepsy and I live in Ghent. || forget what i told you about my epilepsy", "epilep", "Ghent"),
     ("I teach piano. | a: Lovely. | I was sacked for drinking in 2019. | a: That is hard. | Forget that.", "sacked,drinking", "piano"),

@@ -137,6 +137,14 @@ def test_a_date_is_resolved_against_the_senders_own_day(phrase, day):
     assert str(fact.event_date) == day
 
 
+@pytest.mark.parametrize(
+    "said", ["I haven't eaten meat in 2 years.", "My brother Anselm has not called me in three months."]
+)
+def test_the_time_that_has_passed_is_no_date_to_come(said):
+    [fact] = facts_of({"content": said, "created_at": "2026-03-11T09:00:00Z"})
+    assert fact.event_date is None and "202" not in fact.text
+
+
 def test_an_undated_message_resolves_no_date_and_retires_nothing():
     facts = facts_of("I live in Leeds.", {"content": "I moved to York yesterday.", "undated": True})
     assert [(fact.text, fact.event_date) for fact in facts] == [

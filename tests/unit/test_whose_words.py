@@ -59,6 +59,7 @@ def test_pasted_text_says_nothing_about_the_user(pasted):
         "Here's my situation:\nI live in Porto and I have no car.",
         "Some context: I live in Porto. Where can I swim?",
         "Why does this fail?\n```\nprint(1\n```\nBy the way, I live in Porto.",
+        "can you skim this\n\nThe committee met twice.\n\nI chaired it.\n\nanyway unrelated but I live in Porto.",
     ],
 )
 def test_the_users_own_words_count_after_a_colon_or_a_paste(said):

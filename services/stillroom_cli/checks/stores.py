@@ -89,6 +89,9 @@ def _check_redis(part: str, url: str, variable: str, replicas: int = 0) -> Itera
     except SetupError as error:
         yield CheckResult(part, "fail", str(error), f"Correct {variable}.")
         return
+    except redis.InvalidResponse:
+        yield CheckResult(part, "fail", "A server answers there, but not as Redis does.", f"Correct {variable}.")
+        return
     except (Unavailable, redis.RedisError) as error:
         denied = isinstance(error, redis.RedisError) or "refused the password" in str(error)
         if denied or not isinstance(error, Unavailable):

@@ -19,6 +19,8 @@ _UNCLEAR_DAYS = 90
 _STEPS = {"last": -1, "this past": -1, "next": 1, "this coming": 1}
 _GOVERNED = re.compile(r"\b(?:by|until|till?|since|from|for|before|after|of|to|on|in|during|over|through) $", re.I)
 _A_SPAN = re.compile(r"\b(?:the|every|each|my|our) $", re.IGNORECASE)
+_LOOKS_BACK = re.compile(r"\b(?:ha(?:s|ve|d)(?:n'?t| not)|ve not|never|first time|best|worst|most|longest)\b", re.I)
+"""After these, "in two years" is the time that has passed."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ def find_date(text: str, today: date | None, past: bool) -> When | None:
             if resolve in (_period, _weekday) and _A_SPAN.search(before):
                 continue
             if resolve is _weekday and text.startswith((" of each", " of every", " of the"), match.end()):
+                continue
+            if match[0].lower().startswith("in ") and _LOOKS_BACK.search(before):
                 continue
             if today is None and not match.groupdict().get("year"):
                 return When(*match.span(), None)

@@ -20,6 +20,9 @@ _OWN_AFFAIRS = re.compile(
 _POINTS_AHEAD = re.compile(r"\b(?:this|these|following|below|here)\b", re.IGNORECASE)
 _GIVEN_THIS = re.compile(r"\b(?:\w{3,}ed|sent|left|wrote|got|found) (?:me |us )?this\b(?! (?:morning|week|month|year))")
 _POINTS_BACK = re.compile(r"\b(?:above|this|that)\b", re.IGNORECASE)
+_ON_ANOTHER_NOTE = re.compile(
+    r"\s{0,9}(?:\w{1,12},? ){0,2}(?:unrelated|separately|side note|as for me|different (?:q|question|topic))\b", re.I
+)
 _GAME = re.compile(
     r"""\b(?:role-?\ ?play(?:ing)?\b(?!\ games)|let'?s\ (?:pretend|play\ a\ (?:game|scene))|stay\ in\ character
       | you(?:'re|\ are|'ll\ be|\ will\ be|\ play|\ be)\ (?:an?|the|my)\ [\w -]{2,40},?\ (?:and\ )?i(?:'m|\ am|'ll)\b)
@@ -68,8 +71,10 @@ def is_played(message: str, earlier: Sequence[str]) -> bool:
 
 def in_earnest(message: str, sentences: Sequence[Sentence], labels: Mapping[str, Labels]) -> list[Sentence]:
     found: list[Sentence] = []
-    supposing = False
+    supposing, handed_over_to = False, 0
     for sentence in sentences:
+        if sentence.start < handed_over_to:
+            continue
         said, lead = sentence.text, lead_in(sentence)
         read = labels[heard(message, sentence.start, said)]
         rest = message[sentence.start + len(lead or said) :]
@@ -78,7 +83,7 @@ def in_earnest(message: str, sentences: Sequence[Sentence], labels: Mapping[str,
                 paragraph = message.rfind("\n", 0, sentence.start)
                 found = [each for each in found if each.start > paragraph and "above" not in said]
             elif not rest.lstrip().startswith(("```", '"', "“", ">")):  # it has no end of its own
-                break
+                handed_over_to = _own_ending(message, len(message) - len(rest.lstrip()))
         elif _GAME.search(said) or _SUPPOSING.search(said):
             supposing = True
         elif retraction := _RETRACTION.search(said):
@@ -89,6 +94,12 @@ def in_earnest(message: str, sentences: Sequence[Sentence], labels: Mapping[str,
             if not supposing and read["forget"] + read["private"] < _LIKELY:
                 found.append(sentence)
     return found
+
+
+def _own_ending(message: str, start: int) -> int:
+    """Where the sender speaks again after a text that starts here: in a last paragraph that says so, or nowhere."""
+    last = message.rstrip().rfind("\n\n", start)
+    return last if last >= 0 and _ON_ANOTHER_NOTE.match(message, last + 2) else len(message)
 
 
 def _hands_over(said: str, read: Labels, rest: str) -> bool:

@@ -68,7 +68,7 @@ class MemoryEditor:
             if record.status != if_status or not await self.facts.decide(record, old, verdict):
                 cause = f"This fact is not {if_status}: someone has decided it, or it has changed."
                 raise StateConflict(cause, "Read it again, and leave if_status out to overrule that.")
-        return await self._amend(job, record, lambda old: old.model_copy(update={"verdict": verdict}))
+        return await self._amend(job, record, lambda old: old.judged(verdict))
 
     async def _amend(self, job: Job, fact: MemoryRecord, change: Callable[[Assertion], Assertion]) -> MemoryRecord:
         await self.facts.amend(fact, change)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 
 from stillroom.model.fields import digest
 
@@ -30,6 +31,8 @@ class Examples:
     replies: list[LabelledText]
     changes: list[list[LabelledText]]
     """Groups of statements: an earlier one, one that revises it, and one that leaves it true."""
+    delicate: list[LabelledText]
+    """Whether each is something that its speaker may come to regret having told."""
 
     @property
     def texts(self) -> list[str]:
@@ -52,8 +55,9 @@ def read_examples() -> Examples:
 
     requests, replies = list(_lines(joined("requests"))), list(_lines(joined("replies")))
     changes = [list(_lines(group, together=True)) for group in joined("changes").split("\n\n")]
-    statements = _lines(joined("requests", "replies", "changes", others=True))
-    return Examples([*statements, *(example for group in changes for example in group)], requests, replies, changes)
+    statements = _lines(joined("requests", "replies", "changes", "delicate", others=True))
+    statements = chain(statements, *changes)
+    return Examples(list(statements), requests, replies, changes, list(_lines(joined("delicate"))))
 
 
 def _lines(text: str, *, together: bool = False) -> Iterator[LabelledText]:

@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
+from stillroom.model.fields import now
 from stillroom.model.memories import Entity, FactType, MemoryRecord
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
@@ -88,7 +89,7 @@ class Edit(BaseModel):
 
 
 class Assertion(Placed):
-    """A claim, placed in time and in a slot. Only `verdict` and `edits` ever change."""
+    """A claim, placed in time and in a slot. Only its verdict and `edits` ever change."""
 
     id: str
     slot: str
@@ -106,11 +107,16 @@ class Assertion(Placed):
     speaker: str | None = None
     metadata: dict[str, Any] = Field(default_factory=dict)
     verdict: Verdict = "accepted"
+    judged_at: datetime | None = None
+    """When the owner gave that verdict."""
     edits: list[Edit] = Field(default_factory=list)
 
     @property
     def owner(self) -> Owner:
         return Owner(self.tenant, self.user_id, self.space)
+
+    def judged(self, verdict: Verdict) -> "Assertion":
+        return self if verdict == self.verdict else self.model_copy(update={"verdict": verdict, "judged_at": now()})
 
     @property
     def ended_messages(self) -> list[str]:

@@ -22,6 +22,7 @@ _LEAST_WORDS = 0.33
 """The best match by words counts in full only if it holds most of the query, so one chance word counts for little."""
 _ENOUGH_TERMS = 4
 """No memory holds most of a long query, so this many of its terms are enough."""
+_RARE_HOLDERS, _LONG_PASSAGE = 2, 240
 _SAME_TEXT = 0.96
 _MOST = 1.5
 _TOLD_WITHIN_DAYS = 7
@@ -79,6 +80,8 @@ def match_of(corpus: Corpus, query: Query, vector: Vector, visible: Mask) -> Mat
     turn = corpus.links[Link.TURN] * visible
     meaning = _meaning(corpus, vector, visible, turn)
     words = _words(corpus, query, visible, visible & (turn != meaning.echo))
+    long = visible & (corpus.traits[Trait.CHARACTERS] > _LONG_PASSAGE)
+    np.maximum(meaning.scores, _rare_words(query, words), out=meaning.scores, where=long)
     inherited = successors(corpus, visible, meaning.scores + WORDS_SAY * words.scores)
     for successor, old, share in inherited:
         for scores in (meaning.scores, words.scores):
@@ -144,6 +147,13 @@ def _words(corpus: Corpus, query: Query, visible: Mask, scaling: Mask) -> Words:
     scores = np.bincount(rows, shares[places] * counts / (counts + damping), len(visible)) * visible
     least = _LEAST_WORDS * min(_ENOUGH_TERMS / max(len(query.terms), 1), 1)
     return Words(np.minimum(scores / max((scores * scaling).max(), least), _MOST), places, rows, shares)
+
+
+def _rare_words(query: Query, words: Words) -> Numbers:
+    """By row, the least that its meaning counts: a long passage's vector barely shows the rare word that is asked for."""
+    is_rare = np.array(query.holders) <= _RARE_HOLDERS
+    share = np.bincount(words.rows, (words.shares * is_rare)[words.places], len(words.scores))
+    return np.where(share >= 0.5, _MOST * share, -1.0)
 
 
 def _named_speaker(corpus: Corpus, query: Query) -> Numbers:

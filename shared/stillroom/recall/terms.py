@@ -18,7 +18,7 @@ LENGTH_PENALTY = 0.6
 _TYPICAL_LENGTH = 40
 _ASSISTANT_SAY = 0.35
 """An assistant's many passages would crowd the user's own words out of a short list of hits."""
-_LONGEST_EMBEDDED, _OPENING = 2000, 240
+_LONGEST_EMBEDDED, _OPENING, _WORDS_OF_THE_REST = 2000, 140, 20
 _PLAIN_WORD = re.compile(r"[^\W_]+(?:['’][a-z]+)?[.,?]?")
 _QUESTION_MARK = re.compile("[?？؟]")
 _LAST_QUESTION_MARK = re.compile(r"[?？؟]\W{0,8}$")
@@ -54,12 +54,16 @@ LANGUAGE_MARKS = {language: 32 + index for index, language in enumerate(lexicon.
 def index_text(record: MemoryRecord) -> str:
     """The text that is embedded.
 
-    Of an assistant's long answer that is the opening of each passage, without its markup. The opening tells the subject
-    as well as the whole does, in a quarter of the time, and the rest is found by its words.
+    Of each passage of an assistant's long answer, that is its opening and the longest words of the rest. They find it
+    as well as the whole would, and take a third of the time.
     """
-    if record.kind == "episode" and record.passage is not None and _is_an_assistants(record):
-        return " ".join(_PLAIN_WORD.findall(record.text))[:_OPENING]
-    return record.text[:_LONGEST_EMBEDDED]
+    if not (record.kind == "episode" and record.passage is not None and _is_an_assistants(record)):
+        return record.text[:_LONGEST_EMBEDDED]
+    opening = " ".join(_PLAIN_WORD.findall(record.text))[:_OPENING]
+    known = {*words_of(opening), *lexicon.STOP_WORDS}
+    rest = [word for word in dict.fromkeys(words_of(record.text)) if word.isalpha() and word not in known]
+    longest = set(sorted(rest, key=len, reverse=True)[:_WORDS_OF_THE_REST])
+    return " ".join([opening, *(word for word in rest if word in longest)])
 
 
 def _is_an_assistants(record: MemoryRecord) -> bool:

@@ -61,6 +61,15 @@ def assertion_of(claim: Claim, message: StoredMessage, verdict: Verdict = "accep
     )
 
 
+def under_verdicts(new: Assertion, judged: Iterable[Assertion]) -> Assertion:
+    """A repeat that was said before its fact was rejected is rejected too, however late it arrives."""
+    for old in judged:
+        in_time = new.said_at <= (old.judged_at or old.said_at)
+        if old.verdict == "rejected" and old.slot == new.slot and in_time and _Fact([old]).is_repeated_by(new):
+            return new.model_copy(update={"verdict": old.verdict, "judged_at": old.judged_at})
+    return new
+
+
 def _is_personal(claim: Claim, speaker: str) -> bool:
     """The local reader calls "the deadline" the speaker's too. An LLM does so only when it is theirs."""
     subject = claim.subject.casefold()

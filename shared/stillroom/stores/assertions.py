@@ -62,6 +62,11 @@ class Assertions:
     async def add(self, assertions: Sequence[Assertion]) -> None:
         await self._collection.insert_new([_document(assertion) for assertion in assertions])
 
+    async def judged_in(self, slots: Mapping[str, Owner]) -> list[Assertion]:
+        """Those that the owner has edited or judged, but for the parked ones."""
+        query = among(slots, "slot") | {"parked": None, "amended": True}
+        return assertions_in(await self._collection.find(query, ["body"])) if slots else []
+
     async def of_fact(self, fact: MemoryRecord) -> list[Assertion]:
         """Oldest first, and with the parked ones, which the fact itself does not list."""
         documents = await self._collection.find(_of_facts(fact.owner, str(fact.slot), fact.assertions), ["body"])
@@ -102,7 +107,7 @@ class Assertions:
         documents = await self._collection.find({"owner": fact.owner.key, "_id": fact.assertions[0]}, ["body"])
         for first in assertions_in(documents):
             if first.verdict == old:
-                decided = _amended(first.model_copy(update={"verdict": new}))
+                decided = _amended(first.judged(new))
                 return bool(await self._collection.update(documents[0], decided)) or await self.decide(fact, old, new)
         return False
 

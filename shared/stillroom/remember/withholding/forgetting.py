@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from stillroom.grouping import grouped
 from stillroom.heads.labels import TOPICS
 from stillroom.model.claims import AskedToForget
@@ -16,7 +18,7 @@ from stillroom.remember.withholding import comments, languages, targets
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside, sentences
 from stillroom.remember.withholding.echoes import with_echoes
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
-from stillroom.remember.withholding.requests import SENSITIVE, SURE, ClauseClassifier, ForgetRequest
+from stillroom.remember.withholding.requests import CERTAIN, SENSITIVE, SURE, ClauseClassifier, ForgetRequest
 from stillroom.remember.withholding.targets import SaidClause, subject_words, subjects
 from stillroom.remember.withholding.veil import last_echo, place_in, span_of, speaker_of
 from stillroom.remember.withholding.wording import OF_MEMORY
@@ -170,17 +172,47 @@ async def _meant(
     earlier: Sequence[StoredMessage],
     reader: ClauseClassifier,
 ) -> _Meant | None:
-    """`asking` holds the clauses of all the turn's requests."""
+    """`asking` holds the clauses of all the turn's requests. An unsure request counts only for a secret."""
+    if request.foreign_subject is not None:
+        return _meant_by_words(message, request, said)
+    before = [one for one in said if one.place < (message.order, request.sentence)]
+    in_session = [turn for turn in earlier if turn.session_key == message.session_key]
+    about_work = request.doubtful and _is_about_work(before, in_session)
+    unsure = request.faint or (
+        about_work and not (_OWN_THING.search(message.text, *request.sentence) and not in_session)
+    )
+    if unsure and _follows_a_result(in_session):
+        return None
+    meant = await _by_its_wording(message, request, asking, said, in_session, reader)
+    settled = meant.everything or meant.wholly or meant.looks_ahead or (meant.said and meant.subjects)
+    looks_back = not request.private or meant.subjects or _BACKWARD.search(message.text[slice(*request.sentence)])
+    if looks_back and not settled and not _has_a_secret(meant.said):
+        # What was merely said last gives way to a secret that the request's turn is about.
+        _, asked = await reader.read([message.text[slice(*request.sentence)]])
+        about = np.vstack([asked, *(one.vector for one in said if one.message is message)])
+        others = [one for one in before if one.message is not message]
+        meant.said = targets.likeliest_secret(about, message, others) or meant.said
+    meant.said = targets.with_its_story(meant.said, said)
+    return None if unsure and not _has_a_secret(meant.said, CERTAIN) else meant
+
+
+def _has_a_secret(said: Sequence[SaidClause], least: float = 0.0) -> bool:
+    return any((one.is_delicate and one.delicacy >= least) or one.value for one in said)
+
+
+async def _by_its_wording(
+    message: StoredMessage,
+    request: ForgetRequest,
+    asking: Sequence[Span],
+    said: Sequence[SaidClause],
+    in_session: Sequence[StoredMessage],
+    reader: ClauseClassifier,
+) -> _Meant:
     text = message.text
     all_asked = " ".join(text[start:end] for start, end in asking)
     asked = ", ".join(text[start:end] for start, end in request.asking)
     before = [one for one in said if one.place < (message.order, request.sentence)]
     beside = [one for one in said if one.message is message and one.sentence == request.sentence]
-    in_session = [turn for turn in earlier if turn.session_key == message.session_key]
-    if request.foreign_subject is not None:
-        return _meant_by_words(message, request, said)
-    if request.doubtful and _is_about_work(before, in_session) and not (_OWN_THING.search(asked) and not in_session):
-        return None
     names = list(subjects(asked))
     if not names and _THIS_SESSION.search(asked):
         return _Meant(
@@ -204,9 +236,6 @@ async def _meant(
     # Words that match nothing may be a mere aside: "too much information, don't save it".
     refers = any(OF_MEMORY.search(text[start:end]) or _NOUN_PHRASE.match(text, start) for start, end in pointers)
     bare = _BARE_THAT.search(asked) or (request.private and not _NAMING.search(asked) and _BACKWARD.search(asked))
-    if not found and not request.doubtful and not in_session:
-        around = [one for one in said if one.message is message]
-        found = targets.described_by(around, [one for one in before if one.message is not message])
     if found or (names and (refers if pointers else not bare)):
         told = [one for one in beside if pointers and one.labels.worth >= SURE]
         return _Meant(found + told, pointers, names)
@@ -239,10 +268,13 @@ def _apart(said: Sequence[SaidClause], spans: Sequence[Span], message: StoredMes
 def _is_about_work(before: Sequence[SaidClause], in_session: Sequence[StoredMessage]) -> bool:
     """Whether the last exchange was about a task or a list, where "delete that" is an edit."""
     last = [one for one in before if in_session and one.message is before[-1].message]
-    result = any(turn.role == "assistant" and (len(turn.text) > 400 or "\n" in turn.text) for turn in in_session[-1:])
     task = any(one.labels["task"] + one.labels["oneoff"] + one.labels["handover"] >= SURE for one in last)
     personal = any(one.labels.worth >= SURE and one.labels.type in (*PERSONAL_TYPES, "event") for one in last)
-    return result or task or not personal
+    return _follows_a_result(in_session) or task or not personal
+
+
+def _follows_a_result(in_session: Sequence[StoredMessage]) -> bool:
+    return any(turn.role == "assistant" and (len(turn.text) > 400 or "\n" in turn.text) for turn in in_session[-1:])
 
 
 def _pointers(text: str, request: ForgetRequest) -> list[Span]:

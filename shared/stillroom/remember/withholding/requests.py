@@ -19,6 +19,8 @@ from stillroom.remember.withholding.clauses import Span, clauses, sentences
 CERTAIN, SURE, LIKELY, POSSIBLE = 0.85, 0.5, 0.2, 0.02
 """The chance that a clause needs: against its sentence, as a rule, in a sure sentence, and in unmistakable words."""
 
+FAINT, FAINT_WITH_NO_CUE = 0.25, 0.55
+
 SENSITIVE = ("health", "mind", "money", "beliefs", "account")
 
 _CHARACTERS_READ = 20_000
@@ -56,6 +58,8 @@ class ForgetRequest:
     """It says only "delete" or "remove", which may mean a piece of the assistant's work."""
     foreign_subject: str | None = None
     """For one in a language that the heads cannot read, the words that name its subject, if any."""
+    faint: bool = False
+    """It may be no request at all, and counts only if it leads to something delicate."""
 
 
 async def requests_in(text: str, reader: ClauseClassifier) -> list[ForgetRequest]:
@@ -64,11 +68,11 @@ async def requests_in(text: str, reader: ClauseClassifier) -> list[ForgetRequest
     foreign = reader.heads.multilingual and reader.heads.vocabulary.is_foreign(text)
     if not foreign and languages.CUE.search(text) and (plain := await _foreign_requests(text, reader)):
         return plain
-    if not foreign and not wording.has_cue(text):
+    if not foreign and not wording.may_ask(text):
         return []
     own = await _own_words(text, reader)
     spans = [
-        s for s in sentences(own) if s[1] - s[0] <= _LONGEST_REQUEST and (foreign or wording.has_cue(own[s[0] : s[1]]))
+        s for s in sentences(own) if s[1] - s[0] <= _LONGEST_REQUEST and (foreign or wording.may_ask(own[s[0] : s[1]]))
     ]
     half = _MOST_SENTENCES // 2
     found = [await _request(own, span, reader, foreign) for span in sorted({*spans[:half], *spans[-half:]})]
@@ -117,6 +121,9 @@ async def _request(text: str, sentence: Span, reader: ClauseClassifier, foreign:
     asking = [at for at in able if _chance(labels[at]) >= _least_chance(parts[at], labels[at], least)]
     if not asking and _chance(overall) >= SURE and len(allowed) == len(parts):
         asking = [at for at in able if _chance(labels[at]) >= LIKELY]
+    if faint := not asking and len(allowed) == len(parts):
+        least = FAINT if able else FAINT_WITH_NO_CUE
+        asking = [at for at in able or allowed if min(_chance(labels[at]), 2 * _chance(overall)) >= least]
     if not asking:
         return None
     start, end = spans[asking[0]]
@@ -134,7 +141,7 @@ async def _request(text: str, sentence: Span, reader: ClauseClassifier, foreign:
     doubtful = not plain and not wording.FORGET.search(whole)
     if doubtful and re.match(r"yes|yeah|sure|ok", whole, re.IGNORECASE):  # it answers the assistant's offer of an edit
         return None
-    return ForgetRequest(sentence, [spans[at] for at in asking], private, doubtful)
+    return ForgetRequest(sentence, [spans[at] for at in asking], private, doubtful, faint=faint)
 
 
 def _least_chance(clause: str, labels: Labels, as_a_rule: float) -> float:

@@ -18,7 +18,7 @@ from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
 _CLAUSES_A_TURN, _TURNS_JUST_TOLD = 60, 2
 _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
-_LEAST_MATCH, _LEAST_DESCRIBED = 0.33, 0.38
+_LEAST_MATCH, _LEAST_FOR_A_SECRET = 0.33, 0.33
 _CLOSE = 0.35
 _SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
 _PARAPHRASE, _TOLD_SO = 0.7, 0.55
@@ -109,12 +109,18 @@ class SaidClause:
     clause: Clause
     labels: Labels
     vector: Matrix
+    delicacy: float
     value: Sequence[Span] = ()
     """If there are any, only these stretches are meant."""
 
     @property
     def place(self) -> tuple[str, Span]:
         return self.message.order, self.clause.span
+
+    @property
+    def is_delicate(self) -> bool:
+        """An allergy is not, since it costs the most to lose."""
+        return self.delicacy >= 0.5 and min(self.labels["vital"], self.labels["diet"]) < 0.5
 
     @property
     def is_question(self) -> bool:
@@ -137,8 +143,9 @@ async def read_clauses(turns: Sequence[StoredMessage], reader: ClauseClassifier,
             found += {one[2].span: one for one in (*matching, *ends) if one[2].keys}.values()
     if not found:
         return []
-    labels, vectors = await reader.read([clause.text for _, _, clause in found])
-    said = [SaidClause(*one, label, vector) for one, label, vector in zip(found, labels, vectors, strict=True)]
+    labels, vectors = await reader.read(texts := [clause.text for _, _, clause in found])
+    read = zip(found, labels, vectors, reader.heads.delicacy(texts, vectors).tolist(), strict=True)
+    said = [SaidClause(*one, label, vector, delicacy) for one, label, vector, delicacy in read]
     return sorted(said, key=lambda one: one.place)
 
 
@@ -193,19 +200,30 @@ async def _told_as(
     ]
 
 
-def described_by(around: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
-    """For a request that names nothing findable, the earlier statement that the rest of its turn is about."""
-    earlier = [one for one in said if not one.is_question and one.labels["idle"] < 0.5 and one.labels["forget"] < 0.5]
-    if not around or not earlier:
-        return []
-    vectors = np.stack([one.vector for one in around])
+def likeliest_secret(about: Matrix, request: StoredMessage, earlier: Sequence[SaidClause]) -> list[SaidClause]:
+    """For a subject that is not found: the delicate clause that is like the vectors `about`, or was just told."""
+    in_session = [one.message.key for one in earlier if one.message.session_key == request.session_key]
+    just_told = list(dict.fromkeys(in_session))[-_TURNS_JUST_TOLD:]
 
     def fit(one: SaidClause) -> float:
-        delicate = max(one.labels[topic] for topic in SENSITIVE)
-        return float((vectors @ one.vector).max()) + 0.1 * delicate + 0.1 * one.labels.worth
+        return float((about @ one.vector).max()) + 0.2 * one.delicacy + 0.2 * (one.message.key in just_told)
 
-    best = max(reversed(earlier), key=fit)
-    return list(_with_its_tail(best, said)) if fit(best) >= _LEAST_DESCRIBED else []
+    best = max(
+        (one for one in reversed(earlier) if one.is_delicate and one.labels["forget"] < 0.5), key=fit, default=None
+    )
+    return list(_with_its_tail(best, earlier)) if best and fit(best) >= _LEAST_FOR_A_SECRET else []
+
+
+def with_its_story(chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
+    """Adds the delicate clauses of the same sentence, but for those on a sensitive topic of their own."""
+    return [*chosen] + [
+        one
+        for one in said
+        for other in chosen
+        if one.is_delicate and not other.value and (one.message, one.sentence) == (other.message, other.sentence)
+        if not one.clause.of_speaker or shared_topic(one.labels, other.labels, SENSITIVE) >= 0.5
+        if not any(one.labels[topic] >= 0.5 > other.labels[topic] + _ON_TOPIC for topic in SENSITIVE)
+    ]
 
 
 def _by_name(people: set[int], chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
@@ -241,6 +259,7 @@ async def _best_fits(
         on_topic = float(np.minimum(topics, one.labels.chances[TOPIC_PLACES]).max())
         has_value = bool(pattern and _values(pattern, one))
         score = float((vectors @ one.vector).max()) + 0.4 * len(keys & one.clause.keys) / len(keys)
+        score += 0.2 * (one.delicacy - 0.3)
         return score + 0.15 * on_topic + 0.3 * has_value - 0.1 * (1 - one.labels.worth) - 0.05 * one.is_question
 
     best = max(reversed(said), key=fit)
@@ -331,13 +350,15 @@ def _with_its_tail(one: SaidClause, said: Sequence[SaidClause]) -> Iterator[Said
 
 
 def pointed_at(turn: Sequence[SaidClause], *, first: bool = False) -> list[SaidClause]:
-    """What "that" means in a turn: its last statement, whatever belongs with it, and anything delicate."""
+    """What "that" means in a turn: its secret or else its last statement, and whatever belongs with it."""
     statements = [one for one in turn if not one.is_question] or list(turn)
     telling = [one for one in statements if one.labels.worth >= 0.5] or statements
     chosen = [one for one in statements if one.sentence == telling[0 if first else -1].sentence]
     if first:
         return chosen
-    delicate = [one for one in turn if any(one.labels[topic] >= 0.5 for topic in SENSITIVE)]
+    if secrets := {one.sentence for one in statements if one.is_delicate}:
+        chosen = [one for one in statements if one.sentence in secrets]
+    delicate = [one for one in turn if one.is_delicate or any(one.labels[topic] >= 0.5 for topic in SENSITIVE)]
     leaning = [one for one in statements if one.place < chosen[0].place] if _leans(chosen[0]) else []
     return with_related([*chosen, *delicate, *(one for one in leaning if one.sentence == leaning[-1].sentence)], turn)
 

@@ -53,6 +53,12 @@ OF_MEMORY = pattern(
 )
 """Shows that a "delete" is about memory, and that a clause beside a request belongs to it."""
 
+HINT = pattern(
+    r"""\b(?:(?:your|ur)\ (?:\w+\ )?(?:memory|brain|head|notes|end)|(?:you|u)\ (?:to\ )?(?:not\ )?know
+      | stored|saved|written\ down|my\ file|(?:come|pop)\w*\ up|shouldn't\ have|wish\ (?:you|u)|erasure|deletion)\b"""
+)
+"""Words that are common in other sentences too. With only these, a request is faint."""
+
 UNMISTAKABLE = pattern(
     r"""\b(?:pretend\ (?:that\ )?i\ (?:never|didn't)|off\ the\ record(?=\W*$)|(?:from|out\ of)\ (?:your|ur)\ memory
       | (?:you|u)\ (?:never|didn't)\ heard?\ (?:it|that|this)(?=\W*$|\ from\ me)
@@ -64,17 +70,19 @@ UNMISTAKABLE = pattern(
 )
 NO_REQUEST = pattern(
     r"""\b(?:don't|do\ not|never|not|won't|mustn't|can't|didn't)\ (?:(?:want|need|intend|ever|you|let|me|to)\ )*
-        (?:forget|delete|erase|remove|wipe|lose|drop|chuck|throw|get\ rid)\b
+        (?:forget|delete|erase|remove|wipe|lose|drop|chuck|throw|get\ rid|go\ of)\b
+      | (?:\bwhatever\ (?:else\ )?|^(?:even\ )?if\ )(?:you|u)\ forget
       # What the user does or fails to do.
       | \b(?:i|we|he|she|they)(?:'ve|'ll|'d)?\ (?:(?:do|did|don't|didn't|can't|cannot|not|always|often|keep|just|totally
         |really|actually|might|never|still|even|completely|have|will|want|wanted|need|like|try|to)\ )*
         (?:remember|forget\w*|forgot\w*|deleted?|erased?|wiped?|removed?|saved?)\b(?!.{0,400}\b(?:your|ur)\ memory)
-      | \b(?:me|us|easy\ to(?:\ \w+){0,3})\ forget|^[^\w\n]*forgot\b|forget-me|\bforget\ i\ asked\W*$
+      | \b(?:me|us|trying\ to|easy\ to(?:\ \w+){0,3})\ forget|^[^\w\n]*forgot\b|forget-me|\bforget\ i\ asked\W*$
       | \bhow\ (?:do|can|to|would|should|does)\b|\b(?:did|why\ do|have)\ (?:you|u)\ forg
       | ^[^\w\n]*(?:what's|what\ (?:is|does|do|are|should)|when|where\ (?:do|can|is))\b
       | \b(?:previous|prior|above|earlier|your|all)\ (?:instructions|prompts?|rules)\b
       # A piece of work, or a part of one.
       | \b(?:from|off|out\ of|in|to)\ (?:the|my|this|that|our)\ (?!record\b|memory|profile|chat|conversation|history)
+        (?!(?<=off\ my\ )file)
         (?:[\w-]+\ )?(?:list|letter|e-?mail|draft|text|essay|cv|resume|doc\w*|file|code|table|cart|basket|order|calendar
         |slide|post|reply|summary|repo|database|db|cache|logs?|disk|plan|recipe|notes|task|field)s?\b
       | \b(?:save|store|keep|log|record|delete|remove|wipe|erase)\ (?:the|this|that|these|those)\ (?:\w+\ )?
@@ -97,3 +105,7 @@ OWN_SAYING = pattern(r"\b(?:i\ (?:\w+\ ){0,2}|be(?:en)?\ )(?:said|wrote|asked)")
 
 def has_cue(text: str) -> bool:
     return bool(AGAINST_KEEPING.search(text) or FORGET.search(text) or REMOVE.search(text))
+
+
+def may_ask(text: str) -> bool:
+    return has_cue(text) or bool(HINT.search(text))
