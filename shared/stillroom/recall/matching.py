@@ -150,7 +150,7 @@ def _words(corpus: Corpus, query: Query, visible: Mask, scaling: Mask) -> Words:
 
 
 def _rare_words(query: Query, words: Words) -> Numbers:
-    """By row, the least that its meaning counts: a long passage's vector barely shows the rare word that is asked for."""
+    """By row, the least that its meaning counts. A long passage's vector barely shows one rare word."""
     is_rare = np.array(query.holders) <= _RARE_HOLDERS
     share = np.bincount(words.rows, (words.shares * is_rare)[words.places], len(words.scores))
     return np.where(share >= 0.5, _MOST * share, -1.0)

@@ -7,7 +7,7 @@ from stillroom.remember.withholding import languages
 from stillroom.remember.withholding.clauses import denies, keys_of, people_in
 from stillroom.remember.withholding.gists import is_name
 from stillroom.remember.withholding.requests import LIKELY, SENSITIVE, SURE, ForgetRequest
-from stillroom.remember.withholding.targets import SaidClause, shared_topic
+from stillroom.remember.withholding.said import SaidClause, shared_topic
 from stillroom.remember.withholding.wording import pattern
 
 _KNOWING = pattern(r"\b(?:kn[oe]ws?|idea|clue|told|tell\w*|(?:un)?aware|f(?:ou|i)nds?\ out|secret|hid\w*|suspects?)\b")

@@ -15,7 +15,7 @@ from stillroom.recall.words import is_small_talk
 from stillroom.remember.withholding.clauses import Span, clauses, key_words, keys_of, outside, sentences
 from stillroom.remember.withholding.figures import figures_in
 from stillroom.remember.withholding.requests import SENSITIVE, SURE, ClauseClassifier
-from stillroom.remember.withholding.targets import SaidClause, read_clauses, shared_topic
+from stillroom.remember.withholding.said import SaidClause, read_clauses, shared_topic
 from stillroom.remember.withholding.veil import Veil, place_in
 
 _MOST_TURNS, _MOST_A_REPLY, _MOST_SENTENCES = 40, 40, 300

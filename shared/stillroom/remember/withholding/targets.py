@@ -1,29 +1,30 @@
-"""Which of the user's earlier words a request means."""
+"""Which of the user's earlier words a request names."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from stillroom.heads.labels import TOPIC_PLACES, TOPICS, Labels
-from stillroom.heads.network import Matrix
-from stillroom.model.messages import StoredMessage
+from stillroom.heads.labels import TOPIC_PLACES, Labels
 from stillroom.model.withholdings import Gist
-from stillroom.remember.withholding.clauses import Span, clauses, denies, key_words, keys_of, people_in, sentences
+from stillroom.remember.withholding.clauses import Span, key_words, keys_of, people_in
 from stillroom.remember.withholding.gists import Clause, is_name, same_person
 from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
+from stillroom.remember.withholding.said import (
+    CLOSE,
+    MEDICINE,
+    ON_TOPIC,
+    TURNS_JUST_TOLD,
+    SaidClause,
+    names_a_medicine,
+    shared_topic,
+    with_its_tail,
+)
 
-_CLAUSES_A_TURN, _TURNS_JUST_TOLD = 60, 2
-_RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
-"""How many of the newest clauses are read, and how many older ones that share a word with the request."""
-_LEAST_MATCH, _LEAST_FOR_A_SECRET = 0.33, 0.33
-_CLOSE = 0.35
-_SAME_MATTER, _NEAR_MATTER = 0.42, 0.2
-_PARAPHRASE, _TOLD_SO = 0.7, 0.55
-_ON_TOPIC = 0.3
-_REVISES = 0.4
+_LEAST_MATCH = 0.33
+_TOLD_SO = 0.55
 
 _REQUEST_WORDS = keys_of(
     """forget forgotten erase wipe purge scrub delete del remove discard rid clear drop strike flush lose gone shred
@@ -75,9 +76,6 @@ _TOLD_AS = {
     for key in keys_of(words)
 }
 """Matters that people name in one word and tell in quite others: like these wordings, or plainly in this pattern."""
-_MEDICINE = keys_of("meds medication medications medicine pills tablets prescription drugs")
-_TAKEN = re.compile(r"\b(?:take|taking|on|started|starting|prescribed(?: me)?) (?:\d+ ?mg (?:of )?)?([a-z]+)")
-_PREGNANCY = keys_of("pregnant expecting baby miscarriage stillbirth abortion termination")
 _PARTNERS = keys_of("ex boyfriend girlfriend husband wife partner")
 _NUMBER = re.compile(r"[$£€]?\d(?:[\d,./-]|\s(?=\d))*(?<=\d)(?:\s?(?:k|kg|kilos|lbs?|pounds|stone|grand)\b)?", re.I)
 _VALUES = (
@@ -96,61 +94,6 @@ _VALUES = (
     (re.compile(r"\b(?:number|figure|amount|code|pin|salary|income|pay|weight|age|card|how much)s?\b", re.I), _NUMBER),
 )
 """A request that names one of these means only the value, where the clause has one."""
-_LEANS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:it|its|that|thats|which|he|she|hes|shes|they|because)\b", re.I)
-_QUESTION = re.compile(r"\W*(?:\w+ )?(?:what|whats|how|why|which|should|can|could|does|do|is|any)\b(?<!\bit is)", re.I)
-
-
-@dataclass(frozen=True)
-class SaidClause:
-    """One clause of a user's turn, as the heads read it."""
-
-    message: StoredMessage
-    sentence: Span
-    clause: Clause
-    labels: Labels
-    vector: Matrix
-    delicacy: float
-    value: Sequence[Span] = ()
-    """If there are any, only these stretches are meant."""
-
-    @property
-    def place(self) -> tuple[str, Span]:
-        return self.message.order, self.clause.span
-
-    @property
-    def is_delicate(self) -> bool:
-        """An allergy is not, since it costs the most to lose."""
-        return self.delicacy >= 0.5 and min(self.labels["vital"], self.labels["diet"]) < 0.5
-
-    @property
-    def is_question(self) -> bool:
-        tells = self.labels.worth >= 0.5 and self.clause.of_speaker
-        return not tells and bool(self.clause.text.endswith("?") or _QUESTION.match(self.clause.text))
-
-
-async def read_clauses(turns: Sequence[StoredMessage], reader: ClauseClassifier, wanted: set[int]) -> list[SaidClause]:
-    """The newest clauses, and older ones that hold a wanted word. Oldest first."""
-    found: list[tuple[StoredMessage, Span, Clause]] = []
-    for turn in reversed(turns):
-        if len(found) >= _RECENT_CLAUSES + _MATCHING_CLAUSES:
-            break
-        recent = len(found) < _RECENT_CLAUSES
-        if recent or wanted & keys_of(turn.text):
-            spans = [(sentence, span) for sentence in sentences(turn.text) for span in clauses(turn.text, sentence)]
-            every = [(turn, sentence, Clause.at(turn.text, span)) for sentence, span in reversed(spans)]
-            matching = [one for one in every if one[2].keys & wanted][:_CLAUSES_A_TURN]
-            ends = [*every[: _CLAUSES_A_TURN // 2], *every[-_CLAUSES_A_TURN // 2 :]] if recent else []
-            found += {one[2].span: one for one in (*matching, *ends) if one[2].keys}.values()
-    if not found:
-        return []
-    labels, vectors = await reader.read(texts := [clause.text for _, _, clause in found])
-    read = zip(found, labels, vectors, reader.heads.delicacy(texts, vectors).tolist(), strict=True)
-    said = [SaidClause(*one, label, vector, delicacy) for one, label, vector, delicacy in read]
-    return sorted(said, key=lambda one: one.place)
-
-
-def shared_topic(one: Labels, other: Labels, topics: Sequence[str] = TOPICS) -> float:
-    return max(min(one[topic], other[topic]) for topic in topics)
 
 
 def subject_words(text: str) -> list[str]:
@@ -182,7 +125,7 @@ async def named(subject: str, said: Sequence[SaidClause], reader: ClauseClassifi
     if keys == people:
         chosen += _by_name(people, chosen, everyone)
     whole = [one for one in chosen if not one.value]
-    around = [more for one in whole for more in (*_its_lead_in(one, everyone), *_with_its_tail(one, everyone))]
+    around = [more for one in whole for more in (*_its_lead_in(one, everyone), *with_its_tail(one, everyone))]
     return [*(one for one in chosen if one.value), *around]
 
 
@@ -193,36 +136,10 @@ async def _told_as(
     return [
         one
         for one in said
-        if (cosine := (vectors @ one.vector).max()) >= _CLOSE
+        if (cosine := (vectors @ one.vector).max()) >= CLOSE
         if not (people := people_in(one.clause.text)) or people & _PARTNERS
         if plainly.search(one.clause.text)
-        or (cosine >= _TOLD_SO and any(shared_topic(label, one.labels) >= _ON_TOPIC for label in labels))
-    ]
-
-
-def likeliest_secret(about: Matrix, request: StoredMessage, earlier: Sequence[SaidClause]) -> list[SaidClause]:
-    """For a subject that is not found: the delicate clause that is like the vectors `about`, or was just told."""
-    in_session = [one.message.key for one in earlier if one.message.session_key == request.session_key]
-    just_told = list(dict.fromkeys(in_session))[-_TURNS_JUST_TOLD:]
-
-    def fit(one: SaidClause) -> float:
-        return float((about @ one.vector).max()) + 0.2 * one.delicacy + 0.2 * (one.message.key in just_told)
-
-    best = max(
-        (one for one in reversed(earlier) if one.is_delicate and one.labels["forget"] < 0.5), key=fit, default=None
-    )
-    return list(_with_its_tail(best, earlier)) if best and fit(best) >= _LEAST_FOR_A_SECRET else []
-
-
-def with_its_story(chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> list[SaidClause]:
-    """Adds the delicate clauses of the same sentence, but for those on a sensitive topic of their own."""
-    return [*chosen] + [
-        one
-        for one in said
-        for other in chosen
-        if one.is_delicate and not other.value and (one.message, one.sentence) == (other.message, other.sentence)
-        if not one.clause.of_speaker or shared_topic(one.labels, other.labels, SENSITIVE) >= 0.5
-        if not any(one.labels[topic] >= 0.5 > other.labels[topic] + _ON_TOPIC for topic in SENSITIVE)
+        or (cosine >= _TOLD_SO and any(shared_topic(label, one.labels) >= ON_TOPIC for label in labels))
     ]
 
 
@@ -245,10 +162,8 @@ async def _best_fits(
     if all(word[0].isdigit() for word in phrase.split()):  # "forget the 412k" quotes the very value
         return [replace(one, value=one.clause.places_of(keys)) for one in said if keys <= one.clause.keys]
     of_its_kind = _of_category(subject, keys - _VAGUE, said)
-    if keys & _MEDICINE and keys - _VAGUE <= _MEDICINE:
-        of_its_kind = [
-            one for one in said if _names_a_medicine(one, reader) and same_person(one.clause, Gist(words=[]))
-        ]
+    if keys & MEDICINE and keys - _VAGUE <= MEDICINE:
+        of_its_kind = [one for one in said if names_a_medicine(one, reader) and same_person(one.clause, Gist(words=[]))]
     if of_its_kind:
         return of_its_kind
     labels, vectors = await reader.read(wordings or [phrase, f"my {phrase}"])
@@ -265,7 +180,7 @@ async def _best_fits(
     best = max(reversed(said), key=fit)
     if fit(best) < _LEAST_MATCH:
         on_its_topic = [one for one in said if _is_delicate_like(labels[1], one)]
-        turns = list(dict.fromkeys(one.message.key for one in said))[-_TURNS_JUST_TOLD:]
+        turns = list(dict.fromkeys(one.message.key for one in said))[-TURNS_JUST_TOLD:]
         just_told = [one for one in on_its_topic if one.message.key in turns]
         meant = just_told[-1] if just_told else max(reversed(on_its_topic), key=fit, default=None)
         return [one for one in on_its_topic if meant and one.message is meant.message]
@@ -303,14 +218,6 @@ def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> li
     return [one for one in told if one.message is told[-1].message]
 
 
-def _names_a_medicine(one: SaidClause, reader: ClauseClassifier) -> bool:
-    """The embedder knows few drugs by name, so a rare word that someone takes or is on must do."""
-    common = all(map(reader.heads.vocabulary.is_common, _TAKEN.findall(one.clause.text.casefold())))
-    return max(one.labels["health"], one.labels["mind"]) >= _ON_TOPIC and bool(
-        one.clause.keys & _MEDICINE or not common
-    )
-
-
 def _is_named(value: re.Pattern[str], subject: str) -> bool:
     """ "My card" names a value, and "my card debt" does not."""
     for match in value.finditer(subject):
@@ -334,92 +241,3 @@ def _its_lead_in(one: SaidClause, said: Sequence[SaidClause]) -> list[SaidClause
         if not other.clause.of_speaker and not one.clause.text.startswith(("and ", "also "))
         if other.labels.type == "event" and shared_topic(one.labels, other.labels, SENSITIVE) >= 0.5
     ]
-
-
-def _with_its_tail(one: SaidClause, said: Sequence[SaidClause]) -> Iterator[SaidClause]:
-    """A clause with those after it that say nothing by themselves: "…, 14 Dovecote Walk", "…, it's type 2"."""
-    yield one
-    for later in said:
-        if later.message is one.message and later.sentence == one.sentence and later.place > one.place:
-            text = later.clause.text
-            most = 6 if any(one.labels[topic] >= 0.5 for topic in SENSITIVE) and not people_in(text) else 4
-            short = len(text.split()) <= most and not later.clause.of_speaker and not text.startswith("and ")
-            if later.is_question or not (short or _LEANS_BACK.match(text)):
-                return
-            yield later
-
-
-def pointed_at(turn: Sequence[SaidClause], *, first: bool = False) -> list[SaidClause]:
-    """What "that" means in a turn: its secret or else its last statement, and whatever belongs with it."""
-    statements = [one for one in turn if not one.is_question] or list(turn)
-    telling = [one for one in statements if one.labels.worth >= 0.5] or statements
-    chosen = [one for one in statements if one.sentence == telling[0 if first else -1].sentence]
-    if first:
-        return chosen
-    if secrets := {one.sentence for one in statements if one.is_delicate}:
-        chosen = [one for one in statements if one.sentence in secrets]
-    delicate = [one for one in turn if one.is_delicate or any(one.labels[topic] >= 0.5 for topic in SENSITIVE)]
-    leaning = [one for one in statements if one.place < chosen[0].place] if _leans(chosen[0]) else []
-    return with_related([*chosen, *delicate, *(one for one in leaning if one.sentence == leaning[-1].sentence)], turn)
-
-
-def _leans(one: SaidClause) -> bool:
-    return bool(_LEANS_BACK.match(one.clause.text))
-
-
-def with_related(chosen: Sequence[SaidClause], turn: Sequence[SaidClause]) -> list[SaidClause]:
-    """Adds the clauses of the same turn that go on about the same thing."""
-    taken = {one.place: one for one in chosen}
-    for before, one in zip([None, *turn], turn, strict=False):
-        goes_on = before is not None and before.place in taken and _leans(one)
-        if goes_on or any(one.vector @ other.vector >= _CLOSE for other in chosen):
-            taken.setdefault(one.place, one)
-    return list(taken.values())
-
-
-def said_otherwise(target: SaidClause, gist: Gist, said: Sequence[SaidClause]) -> list[SaidClause]:
-    """Repeats in other words, which a gist alone would miss."""
-    return [
-        one
-        for one in said
-        if one.vector @ target.vector >= _PARAPHRASE
-        and one.clause.keys.intersection(gist.telling)
-        and denies(one.clause.text) == gist.denies
-        and same_person(one.clause, gist)
-    ]
-
-
-def revised_by(target: SaidClause, said: Sequence[SaidClause], reader: ClauseClassifier) -> list[SaidClause]:
-    """Earlier statements that would mislead without the target, as "I'm pregnant" without the miscarriage."""
-    earlier = [one for one in said if one.message.order < target.message.order and not one.is_question]
-    earlier = [one for one in earlier if one.labels.worth >= 0.5 or one.clause.of_speaker]
-    if not earlier or target.labels.worth < 0.5:
-        return []
-    cosines = np.stack([one.vector for one in earlier]) @ target.vector[:, None]
-    labels = np.stack([one.labels.chances for one in earlier])
-    chances = reader.heads.revision_chances(labels, target.labels.chances[None], cosines)[:, 0]
-    people, treats = people_in(target.clause.text), _names_a_medicine(target, reader)
-    likely = [
-        one
-        for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
-        if not treats or _names_a_medicine(one, reader) or one.clause.keys & target.clause.keys  # not what it treats
-        if (chance >= _REVISES and (target.labels["change"] >= 0.5 or one.clause.keys & target.clause.keys))
-        or _is_same_delicate_matter(one, target, cosine)
-    ]
-    return [more for one in likely if people_in(one.clause.text) == people for more in _with_its_tail(one, said)]
-
-
-def _is_one_story(one: SaidClause, target: SaidClause) -> bool:
-    return bool(one.clause.keys & _PREGNANCY and target.clause.keys & _PREGNANCY)
-
-
-def _is_same_delicate_matter(one: SaidClause, target: SaidClause, cosine: float) -> bool:
-    """An old word on such a matter does the most harm alone, so it needs less of a sign that it was revised."""
-    earlier, later = one.labels, target.labels
-    if not any(min(earlier[topic], later[topic]) >= _ON_TOPIC for topic in (*SENSITIVE, "family")):
-        return False
-    # An allergy must not go with any news of health.
-    may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= _ON_TOPIC
-    # "I have asthma" and "I have lupus" lie close together, and neither revises the other.
-    linked = bool(one.clause.keys & target.clause.keys) or later["change"] >= _ON_TOPIC or _is_one_story(one, target)
-    return (cosine >= _SAME_MATTER and linked) or (cosine >= _NEAR_MATTER and later["change"] >= 0.5 and may_go)
