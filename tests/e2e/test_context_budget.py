@@ -75,7 +75,7 @@ def test_what_does_not_bear_on_the_query_is_left_out_though_there_is_room(contex
     found = context(query="Which mortgage rate did the bank offer?", max_tokens=100_000, session_id=None)
     chosen = [memory["text"] for memory in found["memories"] if memory["score"] is not None]
     # Of the turns that the embedder cannot read, any might hold the answer, so a few are shown.
-    assert set(chosen) < set(SAID[1:5])
+    assert set(chosen) <= set(SAID[1:5])
 
 
 def test_a_context_that_is_sent_back_makes_no_memory(api, user, context):

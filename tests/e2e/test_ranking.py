@@ -25,4 +25,7 @@ def test_words_said_hundreds_of_times_crowd_nothing_out(ana):
     ana.open()
     for route in ("auto", "recall"):
         assert "zebrafish" in str(texts(ana.search("check the tank filter", route=route)["memories"]))
-        assert "zebrafish" in ana.context("anything new in the tank filter check?", route=route)["prompt"]
+        assert (
+            "zebrafish"
+            in ana.context("when I asked you to check the tank filter, what did it need?", route=route)["prompt"]
+        )

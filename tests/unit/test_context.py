@@ -250,3 +250,20 @@ def test_beside_a_real_list_a_goal_is_no_open_task():
         live="what's still on my to-do list?",
     )
     assert all(chore.split()[-1] in prompt for chore in chores) and "Japanese" not in prompt
+
+
+@pytest.mark.parametrize("asked", ["how did we solve the thumbnail memory thing", "what was the fix for the crash?"])
+def test_the_attempt_after_the_last_failure_comes_though_nobody_said_that_it_worked(asked):
+    attempts = [
+        "u: the thumbnail job crashes with out of memory on big uploads",
+        "a: Try lowering the JPEG quality to 70 before resizing.",
+        "u: nope same",
+        "a: Decode with draft mode, so that Pillow never loads the full image.",
+        "u: peak is 90mb now, shipping it. next week i want to add a progress bar to the uploads",
+    ]
+    assert "draft mode" in prompt_after(attempts, live=asked)
+
+
+def test_a_short_turn_keeps_the_restriction_that_its_fact_leaves_out():
+    said = "u: been eating fish again too, my iron was on the floor. still no meat"
+    assert "no meat" in prompt_after(["u: ive been veggie since uni"], [said], live="do i eat meat?")

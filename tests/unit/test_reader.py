@@ -145,6 +145,11 @@ def test_the_time_that_has_passed_is_no_date_to_come(said):
     assert fact.event_date is None and "202" not in fact.text
 
 
+def test_a_clause_is_not_cut_after_whatever():
+    facts = facts_of("i dont drive so whatever i buy has to fit in a backpack")
+    assert facts and not any(fact.text.startswith("Buys") or fact.text.endswith("whatever") for fact in facts)
+
+
 def test_an_undated_message_resolves_no_date_and_retires_nothing():
     facts = facts_of("I live in Leeds.", {"content": "I moved to York yesterday.", "undated": True})
     assert [(fact.text, fact.event_date) for fact in facts] == [

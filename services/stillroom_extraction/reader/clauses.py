@@ -64,7 +64,7 @@ _COMPANY = re.compile(r"(?:\b(?i:my) (?:[\w-]+,? ){0,2}[\w-]+,?|\b[A-Z]\w+)$")
 _OPEN_ENDED = re.compile(
     r"\b(?:that|what|when|where|why|how|which|who|if|while|until|before|after|once|than|like|as|and|or|think|know|guess"
     r"|mean|see|out|ask|learn|understand|about|of|on|sure|glad|said|hope|wish|do|did|can|could|should|would|will|am"
-    r"|have|thing|time|everything|something|all|one)$",
+    r"|have|thing|time|(?:every|some|any)thing|all|one|(?:what|which|where|who|when|how)ever)$",
     re.IGNORECASE,
 )
 _UNFINISHED = re.compile(r"(?<!\S)(?:[Tt]he|an?|[Mm]y|[Oo]ur|your|their|such|as (?:soon|long|far|much|often))$")

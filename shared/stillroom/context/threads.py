@@ -26,6 +26,8 @@ _WORKED = re.compile(
     re.IGNORECASE,
 )
 _NOT_YET = re.compile(r"\b(?:no|nope|nah|not|nothing|still|same|never|worse|if|hope)\b|[sdo]n['’]?t\b|\?", re.I)
+_FAILED = re.compile(r"\b(?:same|still|worse|no (?:change|luck|good|dice)|(?:did|does)n['’]?t (?:work|help))\b", re.I)
+_DENIAL = re.compile(r"\b(?:no|not|never|except|only)\b(?![,.!])|n['’]t\b|\b(?:do|ca|wo)nt\b", re.IGNORECASE)
 _NEEDED, _NEED_OF_A_BASIC = 0.8, 0.15
 _POINTS_BACK = re.compile(
     r"^\W*(?:\w+\W+){0,4}?(?:he|she|him|her|his|hes|shes|they|them|their|its|it's|those)\b|^\W*(?:it|that|yes|no)\b",
@@ -67,6 +69,10 @@ def lines_of(seen: Survey | None, rows: Rows, whys: Sequence[str]) -> list[Line]
         by_fact = ((traits[Trait.QUOTED][focus] >= _COVERS * length) & (alone | (length > LONG))) | (
             (focus == rows) & (length > LONG)
         )
+        for at in (by_fact & (length <= LONG) & (traits[Trait.QUOTED][focus] < length)).nonzero()[0].tolist():
+            whole, fact = (seen.match.corpus.rows[row[at]].record for row in (body, focus))
+            # Without "still no meat", the fact "eats fish again" would mislead.
+            by_fact[at] = not fact.sources or not _DENIAL.search(whole.text.replace(fact.sources[0].quote, ""))
         shown = np.where(by_fact, focus, body)
     return list(map(Line, shown.tolist(), whys, focus.tolist()))
 
@@ -104,19 +110,26 @@ def answered_by(seen: Survey, place: int) -> int | None:
 
 
 def fixed_by(seen: Survey, place: int) -> tuple[int, ...]:
-    """For a turn in a run of attempts at a problem, the places of the reply that worked and of the word that it did."""
-    corpus, line = seen.match.corpus, seen.line
+    """For a turn in a run of attempts at a problem, the places of the reply that worked and of the word that it did.
+
+    With no such word, it is the reply after the last that failed. A failed one brings the word that it failed.
+    """
+    corpus, line, failures = seen.match.corpus, seen.line, []
     for at in range(place, place + _FIXED_WITHIN):
         if not line.together(place, at):
             break
         if not line.assistant[at]:
             is_brief = corpus.traits[Trait.CHARACTERS, line.body[at]] <= _BRIEF
             text = corpus.rows[line.body[at]].record.text if is_brief else ""
+            answers = line.together(at, at - 1) and line.assistant[at - 1]
             if _WORKED.search(text) and not _NOT_YET.search(text):
-                return (at - 1, at) if line.together(at, at - 1) and line.assistant[at - 1] else ()
+                return (at - 1, at) if answers else ()
             if at > place and not (is_brief and (_NOT_YET.search(text) or line.worth[at] < 0.5) and "?" not in text):
                 break  # another subject
-    return ()
+            failures += [at] if answers and _FAILED.search(text) else []
+    if not failures or not line.together(place, last := failures[-1] + 1) or not line.assistant[last]:
+        return ()
+    return (*(at for at in failures if at == place + 1), last) if line.content[last] >= 0.5 else ()
 
 
 def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: Corpus, seen: Survey | None) -> None:

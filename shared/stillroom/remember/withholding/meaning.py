@@ -35,6 +35,7 @@ _THIS_SESSION = re.compile(
 )
 _WHOLE_TURN = re.compile(r"\b(?:all|any|everything|anything|message)\b", re.IGNORECASE)
 _FIRST = re.compile(r"\bfirst (?:part|bit|thing|half|sentence)\b", re.IGNORECASE)
+_LAST = re.compile(r"\b(?:last|second) (?:part|bit|thing|half|sentence)\b", re.IGNORECASE)
 _BACKWARD = re.compile(r"\b(?:that|thats|was|above|just (?:said|told))\b|^(?!.*\bthis\b).*\bit\b", re.IGNORECASE)
 _AHEAD = re.compile(r"\b(?:next|about to|going to|gonna|follow\w*|below|coming|something)\b|(?::|\.\.\.|…)$", re.I)
 _EVERYDAY = frozenset(TOPICS) - {*SENSITIVE, "work", "study", "family", "identity"}
@@ -237,11 +238,12 @@ def _last_said(
     if not near and before and re.search(r"\b(?:said|told|last|earlier|yesterday)\b", asked, re.IGNORECASE):
         near = list(before)
     turns = list(grouped(near, lambda one: one.message.key).values())[::-1][:3]
+    part = 0 if _FIRST.search(asked) else -1 if _LAST.search(asked) else None
     for turn in turns:
         # A reaction such as "ugh, cringe" tells nothing, and an earlier request has been dealt with.
         if any(one.labels["forget"] >= SURE for one in turn) and turn[0].message is not message:
             return []
         least = SURE if turn[0].message is message else 0
         if any(one.labels.worth >= least and one.labels["idle"] < SURE and not is_fragment(one.clause) for one in turn):
-            return turn if _WHOLE_TURN.search(asked) else related.pointed_at(turn, first=bool(_FIRST.search(asked)))
+            return turn if _WHOLE_TURN.search(asked) else related.pointed_at(turn, part)
     return next((turn for turn in turns if turn[0].message is not message), [])

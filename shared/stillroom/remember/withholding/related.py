@@ -54,16 +54,20 @@ def with_its_story(chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> 
     ]
 
 
-def pointed_at(turn: Sequence[SaidClause], *, first: bool = False) -> list[SaidClause]:
-    """What "that" means in a turn: its secret or else its last statement, and whatever belongs with it."""
+def pointed_at(turn: Sequence[SaidClause], part: int | None = None) -> list[SaidClause]:
+    """What "that" means in a turn: its secret or else its last statement, and whatever belongs with it.
+
+    `part` is 0 for "the first part" and -1 for "the last", which mean that sentence alone.
+    """
     statements = [one for one in turn if not one.is_question] or list(turn)
     telling = [one for one in statements if one.labels.worth >= 0.5] or statements
-    chosen = [one for one in statements if one.sentence == telling[0 if first else -1].sentence]
-    if first:
-        return chosen
+    chosen = [one for one in statements if one.sentence == telling[-1].sentence]
+    if part == 0 or (part and len({one.sentence for one in statements}) > 1):
+        return [one for one in statements if one.sentence == (statements if part else telling)[part].sentence]
     if secrets := {one.sentence for one in statements if one.is_delicate}:
         chosen = [one for one in statements if one.sentence in secrets]
-    delicate = [one for one in turn if one.is_delicate or any(one.labels[topic] >= 0.5 for topic in SENSITIVE)]
+    sensitive = (one for one in turn if any(one.labels[topic] >= 0.5 for topic in SENSITIVE) and not one.is_vital)
+    delicate = [*(one for one in turn if one.is_delicate), *sensitive]
     leaning = [one for one in statements if one.place < chosen[0].place] if _leans(chosen[0]) else []
     return with_related([*chosen, *delicate, *(one for one in leaning if one.sentence == leaning[-1].sentence)], turn)
 
@@ -107,6 +111,7 @@ def revised_by(target: SaidClause, said: Sequence[SaidClause], reader: ClauseCla
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
+        if not one.is_vital or one.clause.keys & target.clause.keys or _is_one_story(one, target) or treats
         if not treats or names_a_medicine(one, reader) or one.clause.keys & target.clause.keys  # not what it treats
         if (chance >= _REVISES and (target.labels["change"] >= 0.5 or one.clause.keys & target.clause.keys))
         or _is_same_delicate_matter(one, target, cosine)
@@ -123,8 +128,7 @@ def _is_same_delicate_matter(one: SaidClause, target: SaidClause, cosine: float)
     earlier, later = one.labels, target.labels
     if not any(min(earlier[topic], later[topic]) >= ON_TOPIC for topic in (*SENSITIVE, "family")):
         return False
-    # An allergy must not go with any news of health.
-    may_go = earlier["vital"] < 0.5 or min(earlier["family"], later["family"]) >= ON_TOPIC
     # "I have asthma" and "I have lupus" lie close together, and neither revises the other.
     linked = bool(one.clause.keys & target.clause.keys) or later["change"] >= ON_TOPIC or _is_one_story(one, target)
+    may_go = not one.is_vital or _is_one_story(one, target)
     return (cosine >= _SAME_MATTER and linked) or (cosine >= _NEAR_MATTER and later["change"] >= 0.5 and may_go)

@@ -41,6 +41,11 @@ class SaidClause:
         return self.message.order, self.clause.span
 
     @property
+    def is_vital(self) -> bool:
+        """Such as an allergy or a medicine, which must not go by association."""
+        return self.labels["vital"] >= 0.5
+
+    @property
     def is_delicate(self) -> bool:
         """An allergy is not, since it costs the most to lose."""
         return self.delicacy >= 0.5 and min(self.labels["vital"], self.labels["diet"]) < 0.5
