@@ -28,6 +28,12 @@ def test_short_work_starts_while_long_work_has_every_place_of_its_own():
     assert users(queue.next()) == {"ana", "ben"} and not queue.wants_more
 
 
+def test_a_backlogs_batches_are_smaller_while_short_messages_come_in():
+    queue = FairQueue(batch=128, batches=2)
+    queue.add(entries("hog", 500))
+    assert [len(queue.next(in_company=company).entries) for company in (True, False)] == [32, 128]
+
+
 def test_users_with_much_work_take_turns():
     queue, order = FairQueue(batch=8, batches=1), []
     queue.add(entries("first", 60) + entries("second", 60))

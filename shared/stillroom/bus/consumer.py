@@ -25,6 +25,7 @@ from stillroom.stores.redis import RedisLink, pairs
 _FIRST_BACKOFF = 0.2
 _LONGEST_OUTAGE_PAUSE = 2.0
 _BULK_YIELD_SECONDS = 1.0
+_COMPANY_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Consumer:
         self._due = asyncio.Event()
         self.working: set[asyncio.Task[None]] = set()
         self.yields_to: Consumer | None = None
+        self.shared_at = -_COMPANY_SECONDS
+        """When it last started on users with little work."""
 
     async def take(self, entries: Sequence[Entry]) -> None:
         """Start on new entries, and return when there is room for more."""
@@ -83,7 +86,10 @@ class Consumer:
             self._queue.done(batch)
             self._dispatch()
 
-        while not self._is_stopping and (batch := self._queue.next()):
+        in_company = time.monotonic() - (self.yields_to or self).shared_at < _COMPANY_SECONDS
+        while not self._is_stopping and (batch := self._queue.next(in_company=in_company)):
+            if batch.is_shared:
+                self.shared_at = time.monotonic()
             self._start(batch.entries, backlog=not batch.is_shared).add_done_callback(partial(ended, batch))
 
     def _start(self, entries: Sequence[Entry], *, repeat: bool = False, backlog: bool = False) -> asyncio.Task[None]:

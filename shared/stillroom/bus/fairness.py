@@ -15,6 +15,7 @@ _LITTLE = 12_000
 """In characters: about 25 short messages, or three long answers."""
 _LARGEST_BATCH = 100_000
 _PLACES_FOR_MUCH = 4
+_IN_COMPANY = 32
 _BYTES_AHEAD = 32 << 20
 _CHARACTERS_A_MEMORY = 400
 
@@ -58,17 +59,22 @@ class FairQueue:
         """It reads ahead only to get past those with much work. The rest is left to other replicas."""
         return not self.is_full and self._places[True] > 0
 
-    def next(self) -> Batch | None:
-        """A batch to start now, which is given back to `done`."""
+    def next(self, *, in_company: bool = False) -> Batch | None:
+        """A batch to start now, which is given back to `done`.
+
+        `in_company` says that short messages are coming in. A backlog's batches are then smaller, since each step of a
+        batch holds the event loop and the stores for as long as it takes.
+        """
         ready = [owner for owner in self._waiting if self._running[owner] < self._batches]
         little = [owner for owner in ready if self._load[owner] <= _LITTLE]
         much = [owner for owner in ready if self._load[owner] > _LITTLE]
         for is_shared, owners in ((True, little), (False, much[:1])):
             if owners and self._places[is_shared]:
                 entries: list[Entry] = []
+                most = min(self._batch, _IN_COMPANY) if in_company and not is_shared else self._batch
                 for owner in owners:
-                    if len(entries) < self._batch:
-                        entries += self._pop(owner, self._batch - len(entries), _LARGEST_BATCH)
+                    if len(entries) < most:
+                        entries += self._pop(owner, most - len(entries), _LARGEST_BATCH)
                         self._running[owner] += 1
                 self._places[is_shared] -= 1
                 return Batch(entries, is_shared)
