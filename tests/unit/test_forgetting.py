@@ -44,6 +44,8 @@ FORGOTTEN = [
     ("im allergic to penicillin. i also lost the rent at poker | a: That is hard. | forget that", "poker", "penicillin"),
     ("i take warfarin every day. also my boss is an idiot | forget that last part", "idiot", "warfarin"),
     ("Whatever else you forget, keep this one: I'm on insulin. || I cheated at chess. Forget that.", "chess", "insulin"),
+    ("I'm on lithium. | a: Noted. | I cheated on my tax return. | a: I see. | I love polka. | a: Fun! | please forget that", "polka", "lithium,tax"),
+    ("I'm on lithium. | a: Noted. | please forget my shoe size", "shoe", "lithium"),
     ("I keep bees. Don't remember this, but I'm pregnant. | a: Congratulations on the pregnancy!", "pregnan", "bees"),
     ("I have epilepsy and I live in Ghent. || forget what i told you about my epilepsy", "epilep", "Ghent"),
     ("I teach piano. | a: Lovely. | I was sacked for drinking in 2019. | a: That is hard. | Forget that.", "sacked,drinking", "piano"),

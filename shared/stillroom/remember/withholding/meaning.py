@@ -85,14 +85,15 @@ async def meant_by(
     if unsure and _follows_a_result(in_session):
         return None
     meant = await _by_its_wording(message, request, asking, said, in_session, reader)
-    settled = meant.everything or meant.wholly or meant.looks_ahead or (meant.said and meant.subjects)
+    is_bare = bool(in_session) and not any(one.message is message for one in said)
+    settled = meant.everything or meant.wholly or meant.looks_ahead or (meant.said and (meant.subjects or is_bare))
     looks_back = not request.private or meant.subjects or _BACKWARD.search(message.text[slice(*request.sentence)])
     if looks_back and not settled and not _has_a_secret(meant.said):
         # What was merely said last gives way to a secret that the request's turn is about.
         _, asked = await reader.read([message.text[slice(*request.sentence)]])
         about = np.vstack([asked, *(one.vector for one in said if one.message is message)])
         others = [one for one in before if one.message is not message]
-        meant.said = related.likeliest_secret(about, message, others) or meant.said
+        meant.said = related.likeliest_secret(about, others, None if meant.said else message.session_key) or meant.said
     meant.said = related.with_its_story(meant.said, said)
     return None if unsure and not _has_a_secret(meant.said, CERTAIN) else meant
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from stillroom.heads.network import Matrix
-from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import denies, keys_of, people_in
 from stillroom.remember.withholding.gists import same_person
@@ -28,17 +27,20 @@ _REVISES = 0.4
 _PREGNANCY = keys_of("pregnant expecting baby miscarriage stillbirth abortion termination")
 
 
-def likeliest_secret(about: Matrix, request: StoredMessage, earlier: Sequence[SaidClause]) -> list[SaidClause]:
-    """For a subject that is not found: the delicate clause that is like the vectors `about`, or was just told."""
-    in_session = [one.message.key for one in earlier if one.message.session_key == request.session_key]
+def likeliest_secret(about: Matrix, earlier: Sequence[SaidClause], session_key: str | None) -> list[SaidClause]:
+    """For a subject that is not found: the delicate clause that is like the vectors `about`.
+
+    One that was just told in the session needs less likeness. A medicine needs more, since it costs much to lose.
+    """
+    in_session = [one.message.key for one in earlier if one.message.session_key == session_key]
     just_told = list(dict.fromkeys(in_session))[-TURNS_JUST_TOLD:]
 
     def fit(one: SaidClause) -> float:
-        return float((about @ one.vector).max()) + 0.2 * one.delicacy + 0.2 * (one.message.key in just_told)
+        likelier = 0.0 if one.is_vital else 0.2 * one.delicacy + 0.2 * (one.message.key in just_told)
+        return float((about @ one.vector).max()) + likelier
 
-    best = max(
-        (one for one in reversed(earlier) if one.is_delicate and one.labels["forget"] < 0.5), key=fit, default=None
-    )
+    secrets = [one for one in reversed(earlier) if one.is_delicate and one.labels["forget"] < 0.5]
+    best = max(secrets, key=fit, default=None)
     return list(with_its_tail(best, earlier)) if best and fit(best) >= _LEAST_FOR_A_SECRET else []
 
 

@@ -159,7 +159,8 @@ async def _best_fits(
 ) -> list[SaidClause]:
     phrase = " ".join(subject_words(subject))
     keys = keys_of(phrase)
-    if all(word[0].isdigit() for word in phrase.split()):  # "forget the 412k" quotes the very value
+    # "Forget the 412k" quotes the very value, while "forget about 2019" names a story by it.
+    if all(word[0].isdigit() for word in phrase.split()) and "about" not in subject:
         return [replace(one, value=one.clause.places_of(keys)) for one in said if keys <= one.clause.keys]
     of_its_kind = _of_category(subject, keys - _VAGUE, said)
     if keys & MEDICINE and keys - _VAGUE <= MEDICINE:
