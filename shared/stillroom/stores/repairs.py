@@ -32,8 +32,8 @@ class Repairs:
         self._removed = mongo.collection("removals", *map(IndexModel, ("owner", "tenant", "changed_at")))
 
     async def order(self) -> None:
-        """Have a sweep made. The first call ever only starts the count."""
-        if await self._meta.insert_new([_STATE | RepairState(now(), None, now())._asdict()]):
+        """Have a sweep made. The first call ever only starts the count, and no sweep reaches back before it."""
+        if await self._meta.insert_new([_STATE | RepairState(now() + MARGIN, None, now())._asdict()]):
             await self._meta.update(_STATE, {"$set": {"due": "messages", "since": now()}})
 
     async def state(self) -> RepairState | None:
