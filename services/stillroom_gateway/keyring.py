@@ -44,7 +44,8 @@ class Caller:
 
     def owner(self, user_id: str) -> Owner:
         if self.user_id not in (None, user_id):
-            raise NotAllowed("This key is bound to another user.", "Use that user's key, or one that is not bound.")
+            remedy = f"Name its own user, {self.user_id!r}, or use a key that is not bound."
+            raise NotAllowed(f"This key is bound to another user than {user_id!r}.", remedy)
         return Owner(self.tenant, user_id)
 
     def reading(self, user_id: str | None, space: str | None) -> Owner:
@@ -70,7 +71,9 @@ class Caller:
 
     def _check(self, space: str, allowed: frozenset[str], verb: str) -> None:
         if self.user_id is not None and space not in allowed:
-            raise NotAllowed(f"This key may not {verb} that space.", f"Use a key that lists it in {verb}_spaces.")
+            raise NotAllowed(
+                f"This key may not {verb} the space {space!r}.", f"Use a key that lists it in {verb}_spaces."
+            )
 
     def listed_user(self, user_id: str | None) -> str | None:
         """Whose records a list shows. None is everybody's, which like the list of users is for admins."""

@@ -71,6 +71,7 @@ from stillroom_gateway.profile.fields import FieldFiller
 from stillroom_gateway.profile.profiles import Profiles
 from stillroom_gateway.proxy import routes as proxy
 from stillroom_gateway.proxy.chats import Chats
+from stillroom_gateway.proxy.kept_answers import KeptAnswers
 from stillroom_gateway.proxy.outbox import Outbox
 from stillroom_gateway.proxy.placing import Placer
 from stillroom_gateway.proxy.recalling import Recaller
@@ -177,7 +178,7 @@ def wire(
             memories.routes(
                 lookup, writer, editor, deleter, Forgettings(database, indexer), Foresight(database, deleter)
             ),
-            proxy.routes(openai, anthropic, Chats(Placer(cache), recaller, outbox, proxy_settings)),
+            proxy.routes(openai, anthropic, Chats(Placer(KeptAnswers(cache)), recaller, outbox, proxy_settings)),
             mcp.routes(),
             profile.routes(Profiles(sources, vectors, database.tenant_policies, filler, classifier, counter)),
             asking.routes(Asker(contexts, searcher, chat, reply_tokens)),

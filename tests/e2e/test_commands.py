@@ -241,6 +241,22 @@ def test_what_mem0_held_is_imported_once_with_its_users_dates_and_metadata(run, 
     assert "is not JSON" in run("import", "--from", "mem0", "-", typed=str([tea]), status=1).err
 
 
+def test_a_later_file_from_mem0_brings_its_changes_and_its_ends(run, stack, user):
+    diet = {"id": "m1", "memory": "Is vegetarian", "user_id": user, "created_at": "2025-03-01T09:00:00Z"}
+    changed = diet | {"memory": "Is vegan", "updated_at": "2025-06-01T09:00:00Z"}
+    trial = {"id": "m2", "memory": "Is on a trial", "user_id": user, "expiration_date": "2025-08-01"}
+    assert "--from mem0" in run("import", "--user", user, "-", typed=json.dumps([diet]), status=1).err
+    run("import", "--from", "mem0", "-", typed=json.dumps([diet]))
+    by_user = {user: {"results": [changed, diet, trial, {"id": "m3", "memory": " "}]}}
+    assert "Imported 2 memories" in run("import", "--from", "mem0", "-", typed=json.dumps(by_user)).out
+    again = run("import", "--from", "mem0", "-", typed=json.dumps({"results": [diet], "next": "?page=2"}))
+    assert "1 had been imported before" in again.out and "other pages" in again.err
+    with Stillroom(stack.url, user_id=user) as memory:
+        assert [one.text for one in memory.search("vegetarian on a trial")] == ["Is vegan"]
+        [ended] = memory.memories(status="superseded")
+        assert ended.expires_at.isoformat().startswith("2025-08-02")
+
+
 def test_documents_are_put_in_replaced_and_taken_out(run, tmp_path, user):
     (tmp_path / "docs").mkdir()
     guide, space = tmp_path / "docs/guide.md", ("--space", user)

@@ -304,7 +304,7 @@ class _Anthropic:
 
     def _message(self, content, reason, written):
         usage = {"input_tokens": INPUT_TOKENS, "output_tokens": written}
-        head = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted"}
+        head = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": "scripted"}
         return head | {"content": content, "stop_reason": reason, "usage": usage}
 
     def _event(self, kind, **fields):

@@ -44,7 +44,9 @@ def _load_mem0(memory: Client, data: bytes, fallback_user: str | None) -> None:
 
     users = lines_by_user(data, fallback_user)
     done = Imported(memories=sum(memory.import_user(lines, user_id=name).memories for name, lines in users.items()))
-    show(done, f"Imported {count(done.memories, 'memory', 'memories')} for {count(len(users), 'user')}.")
+    imported = f"Imported {count(done.memories, 'memory', 'memories')} for {count(len(users), 'user')}."
+    known = sum(map(len, users.values())) - done.memories
+    show(done, f"{imported} {known:,} had been imported before." if known else imported)
 
 
 def _load_export(memory: Client, file: Iterable[bytes]) -> None:
@@ -53,6 +55,9 @@ def _load_export(memory: Client, file: Iterable[bytes]) -> None:
     total: Counter[str] = Counter()
     sent = 0
     for part in _parts(file):
+        if not sent and (first := b"".join(part).strip().partition(b"\n")[0]) and b'"record"' not in first:
+            cause = "This is not a file as `stillroom export` writes it, with a record on each line in UTF-8."
+            raise StillroomError(f"{cause} Nothing was imported. For a file from Mem0, add --from mem0.")
         try:
             space, user_id = memory.space, memory.user_id
             done = memory.import_user(part) if space is None else memory.import_space(part, space, user_id=user_id)

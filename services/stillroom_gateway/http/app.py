@@ -15,7 +15,8 @@ from starlette.responses import Response
 from stillroom.errors import StillroomError
 from stillroom.model.api import Problem
 from stillroom_gateway.http.access import GUARDED
-from stillroom_gateway.http.problems import MEDIA_TYPE, misdirected, problem_for
+from stillroom_gateway.http.other_clients import misdirected, readable_at
+from stillroom_gateway.http.problems import MEDIA_TYPE, problem_for
 
 
 class _AnyId(PathConvertor):
@@ -27,7 +28,7 @@ register_url_convertor("id", _AnyId())
 
 async def _as_problem(disk: Path | None, request: Request, error: Exception) -> Response:
     if response := problem_for(misdirected(request, error) or error, disk):
-        return response
+        return readable_at(request.url.path, response)
     raise error  # to the middleware, which logs it
 
 

@@ -12,6 +12,7 @@ from stillroom.errors import Refusal
 from stillroom.logs import describe, log
 from stillroom_gateway.http.access import GUARDED
 from stillroom_gateway.http.crowds import Gone, Turnstile, Uploads
+from stillroom_gateway.http.other_clients import readable_at
 from stillroom_gateway.http.problems import problem, problem_for
 from stillroom_gateway.keyring import OPERATOR, Keyring
 from stillroom_gateway.locality import check_local
@@ -57,7 +58,7 @@ class Admission:
                 )
             if status:  # too late to say so: breaking the connection shows that the reply is not whole
                 raise
-            await response(scope, receive, sending)
+            await readable_at(scope["path"], response)(scope, receive, sending)
         method = scope["method"] if scope["method"] in _METHODS else "other"
         path = getattr(scope.get("route"), "path_format", "other")
         metrics.HTTP_REQUESTS.labels(method, path, status).inc()

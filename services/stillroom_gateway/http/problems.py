@@ -10,7 +10,6 @@ from pathlib import Path
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
 from starlette.responses import Response
 
 from stillroom import errors
@@ -73,21 +72,6 @@ def problem_for(error: Exception, disk: Path | None) -> Response | None:
             return problem(503, errors.Refusal(str(error), "`stillroom doctor` checks the gateway's settings.", 5))
         case errors.Unprocessable():
             return problem(422, errors.Refusal(str(error), "Nothing was stored."))
-    return None
-
-
-def misdirected(request: Request, error: Exception) -> errors.Refusal | None:
-    """For a request of Anthropic's Messages API that came to our own /v1/messages, or to no route at all."""
-    body = error.body if isinstance(error, RequestValidationError) else None
-    is_theirs = "anthropic-version" in request.headers or (
-        isinstance(body, dict) and {"model", "max_tokens"} <= {*body}
-    )
-    is_lost = isinstance(error, RequestValidationError) or (
-        isinstance(error, HTTPException) and error.status_code == 404
-    )
-    if is_theirs and is_lost and request.url.path.endswith(("/messages", "/count_tokens")):
-        remedy = "Set the client's base URL to this gateway's address followed by /anthropic, with no /v1."
-        return errors.Missing("This request is for Anthropic's Messages API, at /anthropic/v1/messages.", remedy)
     return None
 
 

@@ -35,7 +35,7 @@ class _Whole(Response):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await self._chat.answer_began(self._answer.get("id"))
+            await self._chat.note_ids(self._chat.dialect.ids_in(self._answer))
             await super().__call__(scope, receive, send)
         finally:
             self._chat.ended(self._answer)
@@ -56,10 +56,9 @@ class _Stream(StreamingResponse):
     async def _chunks(self) -> AsyncIterator[bytes]:
         try:
             async for data in self._answer.aiter_bytes():
-                known = self._reader.id
+                known = len(self._reader.ids)
                 self._reader.feed(data)
-                if self._reader.id != known:
-                    await self._chat.answer_began(self._reader.id)
+                await self._chat.note_ids(self._reader.ids[known:])
                 yield data
         except httpx.HTTPError:
             if not self._reader.done:

@@ -17,6 +17,7 @@ _BODY = {
 def routes() -> APIRouter:
     router = APIRouter(tags=["mcp"])
 
+    @router.post("/mcp/", include_in_schema=False)
     @router.post("/mcp", openapi_extra=_BODY)
     async def mcp(request: Request, caller: Reader) -> Response:
         """The MCP tools, for the user to whom the key is bound or whom X-Stillroom-User names."""

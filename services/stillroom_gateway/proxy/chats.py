@@ -1,7 +1,7 @@
 """One proxied chat, in any dialect: memory goes into its request, and its new turns are recorded."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote
@@ -13,6 +13,7 @@ from stillroom.model.fields import now
 from stillroom_gateway.keyring import Caller
 from stillroom_gateway.proxy.dialects.base import MISSHAPEN, Dialect
 from stillroom_gateway.proxy.history import turns_in
+from stillroom_gateway.proxy.kept_answers import KeptAnswers
 from stillroom_gateway.proxy.outbox import Outbox
 from stillroom_gateway.proxy.placing import Placer
 from stillroom_gateway.proxy.recalling import RecalledBlock, Recaller
@@ -30,13 +31,14 @@ class ProxiedChat:
     """To send upstream."""
     exchange: Exchange | None
     recalled: RecalledBlock
-    placer: Placer
+    kept: KeptAnswers | None
+    """None if the upstream does not keep this answer."""
     outbox: Outbox
 
-    async def answer_began(self, answer_id: object) -> None:
-        """Awaited before the caller learns the id, since they may continue from it at once."""
-        if self.exchange and self.dialect.keeps_answers and isinstance(answer_id, str):
-            await self.placer.note_answer(self.exchange, answer_id)
+    async def note_ids(self, ids: Sequence[object]) -> None:
+        """Awaited before the caller learns them, since they may continue from one at once."""
+        if self.exchange and self.kept and ids:
+            await self.kept.note(self.exchange, ids)
 
     def ended(self, answer: Raw | None) -> None:
         """With no whole answer the user has still spoken. A part that the application keeps is recorded when resent."""
@@ -68,14 +70,19 @@ class Chats:
         text, chat = _read(body)
         exchange = await self.placer.exchange_of(dialect, chat, headers, caller, request_id, len(body))
         recalled = RecalledBlock("ok" if exchange else "off")
-        if exchange and self.settings.proxy_placement == "system":
+        if exchange and self.settings.proxy_placement == "system" and dialect.takes_system(chat):
             if (recalled := await self.recaller.recall(exchange)).block:
                 body = _encoded(spliced(text, dialect.in_system(chat, recalled.block)))
         elif exchange and exchange.question is not None and (recalled := await self.recaller.recall(exchange)).block:
             body = _encoded(
                 spliced(text, dialect.in_turn(chat, exchange.sent[exchange.question].place, recalled.block))
             )
-        return ProxiedChat(dialect, body, exchange, recalled, self.placer, self.outbox)
+        kept = self.placer.kept if dialect.keeps_answer(chat) else None
+        return ProxiedChat(dialect, body, exchange, recalled, kept, self.outbox)
+
+    async def check(self, dialect: Dialect, body: bytes, headers: Mapping[str, str], caller: Caller) -> None:
+        """For a request that is only passed on, but may name an earlier answer."""
+        await self.placer.user_and_session(dialect, _read(body)[1], headers, caller)
 
 
 def _read(body: bytes) -> tuple[str, Raw]:

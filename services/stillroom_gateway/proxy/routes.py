@@ -71,13 +71,15 @@ def routes(openai: Upstream, anthropic: Upstream, chats: Chats) -> APIRouter:
         return await _passed(openai, "embeddings", request)
 
     @router.post("/v1/responses/input_tokens", openapi_extra=_BODY)
-    async def count_input_tokens(request: Request, _caller: Writer) -> Response:
+    async def count_input_tokens(request: Request, caller: Writer) -> Response:
         """The upstream's count of a request's tokens, without memories."""
+        await chats.check(Responses(), await request.body(), request.headers, caller)
         return await _passed(openai, "responses/input_tokens", request)
 
     @router.post("/anthropic/v1/messages/count_tokens", openapi_extra=_BODY)
-    async def count_anthropic_tokens(request: Request, _caller: Writer) -> Response:
+    async def count_anthropic_tokens(request: Request, caller: Writer) -> Response:
         """The Anthropic upstream's count of a request's tokens, without memories."""
+        await chats.check(AnthropicMessages(), await request.body(), request.headers, caller)
         return await _passed(anthropic, "v1/messages/count_tokens", request)
 
     @router.get("/v1/models")

@@ -1,4 +1,7 @@
-"""Loads any run of an export's lines. Every id is derived anew from the owner, and what is there already stays."""
+"""Loads any run of an export's lines. Every id is derived anew from the owner.
+
+What is there already stays, but for a written memory of which the line has a later text.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +28,7 @@ from stillroom.settings import Settings
 from stillroom.stores.database import Database
 from stillroom.stores.passages import settle_passages
 from stillroom.topic_limits import TopicLimits
-from stillroom_gateway.memories.written import written_record
+from stillroom_gateway.memories.written import following, written_record
 from stillroom_gateway.transfer.lines import FactLine, Line, MessageLine, SessionLine, WithholdingLine, WrittenLine
 
 PlacedLine = tuple[MessageLine, StoredMessage]
@@ -60,7 +63,9 @@ class Importer:
         if owner.user_id and by_user.keys() - {owner.user_id}:
             raise NotAllowed("Some lines are another member's.", "Use a key that is not bound, and name no user_id.")
         if any(not isinstance(line, WrittenLine | FactLine) for line in by_user.get("", ())):
-            raise InvalidInput("This is the export of a user. Nothing was imported.", "Say with user_id whose it is.")
+            raise InvalidInput(
+                "This is the export of a user. Nothing was imported.", "Say whose it is: user_id, or --user."
+            )
         for line in (line for line in lines if isinstance(line, WrittenLine) and line.type != DOCUMENT):
             await self.limits.refuse(owner.tenant, line.text)
         for user_id, own in by_user.items():
@@ -94,15 +99,16 @@ class Importer:
         database, owner, (sessions, placed, written, withholdings) = self.database, job.owner, batch
         await database.sessions.save(owner, sessions)
         total.sessions += len(sessions)
-        total.memories += await database.memories.add(written)
-        ids: list[str] = []
+        ids, updated = list[str](), await self._update(owner, written)
+        total.memories += await database.memories.add(written) + len(updated)
         if withholdings:
             await database.withholdings.add(withholdings)
             affected = await database.apply_withholdings(owner, withholdings)
             await self.indexer.summarise(job, affected.sessions)
             ids += affected.changed
         for memory in written:
-            ids += await settle_passages(database.memories, owner, memory.id) if memory.passages else [memory.id]
+            is_split = memory.passages or memory.id in updated
+            ids += await settle_passages(database.memories, owner, memory.id) if is_split else [memory.id]
         jobs = []
         for session_id, group in grouped(placed, lambda pair: pair[1].session_id).items():
             ids += await self._import_session(group, total)
@@ -112,6 +118,17 @@ class Importer:
             jobs += [job.on(session_id, message_id) for message_id in due]
         receipts = [await self.indexer.producer.index(job, sorted(set(ids)))]
         return [*receipts, await self.indexer.producer.submit("extract", jobs)] if jobs else receipts
+
+    async def _update(self, owner: Owner, written: Sequence[MemoryRecord]) -> set[str]:
+        """Returns the ids of the memories that took a later text. One that they had before is no later."""
+        memories = self.database.memories
+        stored, updated = await memories.load({memory.id: owner for memory in written}), set()
+        for new in written:
+            if (old := stored.get(new.id)) and old.user_id == new.user_id and old.valid_from < new.valid_from:
+                is_new = new.text not in (old.text, *(revision.text for revision in old.earlier))
+                if is_new and await memories.swap(old, following(old, new, new.valid_from)):
+                    updated.add(new.id)
+        return updated
 
     async def _import_session(self, placed: Sequence[PlacedLine], total: Imported) -> list[str]:
         database, owner = self.database, placed[0][1].owner

@@ -10,6 +10,7 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, TextPart, UserPromp
 from pydantic_ai.models import ModelRequestContext
 
 from stillroom.client.clients import AsyncStillroom
+from stillroom.client.errors import BadArgument
 from stillroom.client.outgoing import DEFAULT_SESSION
 from stillroom.integrations.turns import expect_client, query_of
 from stillroom.model.dialects import Raw
@@ -57,6 +58,8 @@ class StillroomMemory(AbstractCapability[Any]):
 
     def _place(self, ctx: RunContext[Any]) -> Raw:
         user_id = self.user_id(ctx) if callable(self.user_id) else self.user_id
+        if callable(self.user_id) and not user_id:  # the client's user must not stand in
+            raise BadArgument("The function given as user_id returned no id. Check that the run has its deps.")
         session_id = ctx.conversation_id or DEFAULT_SESSION
         return {"user_id": user_id, "session_id": session_id, "agent_id": self.agent_id, "project": self.project}
 

@@ -92,15 +92,30 @@ class Anthropic(Chat):
             asked = {"model": "m", "max_tokens": 9, "messages": self.turns, "metadata": {"user_id": self.user}} | more
             if self.stream:
                 with client.messages.stream(**asked) as events:
-                    blocks = events.get_final_message().content
+                    reply = events.get_final_message()
             else:
-                blocks = client.messages.create(**asked).content
-        self.turns.append({"role": "assistant", "content": blocks})
+                reply = client.messages.create(**asked)
+        self.keep(reply)
+        blocks = reply.content
         if results := [
             {"type": "tool_result", "tool_use_id": b.id, "content": RAIN} for b in blocks if b.type == "tool_use"
         ]:
             self.turns.append({"role": "user", "content": results})
         return None if results else blocks[0].text
+
+    def keep(self, reply):
+        self.turns.append({"role": "assistant", "content": reply.content})
+
+
+class Threaded(Anthropic):
+    previous = None
+
+    def call(self, **more):
+        thread = {"type": "continue", "previous_message_id": self.previous} if self.previous else {"type": "create"}
+        return super().call(extra_body={"thread": thread}, **more)
+
+    def keep(self, reply):
+        self.turns, self.previous = [], reply.id
 
 
 APIS = [Chat, Responses, Anthropic]
@@ -117,7 +132,7 @@ def texts(api, user, through):
 
 
 @both_ways
-@pytest.mark.parametrize("kind", [*APIS, Chained, ByReference])
+@pytest.mark.parametrize("kind", [*APIS, Chained, ByReference, Threaded])
 def test_it_remembers_across_conversations_and_stores_a_tool_loop_once(stack, upstream, api, user, kind, stream):
     assert kind(stack.url, user, stream).say(CANOE) == "Noted."
     wait_until_recalled(api, user, "canoe")
@@ -211,13 +226,43 @@ def test_erased_turns_do_not_come_back_beside_references(stack, upstream, api, u
     assert texts(api, user, "Noted.") == ["Bye.", "Noted."]
 
 
-def test_nobody_else_continues_from_a_users_answer(stack, upstream, api, user):
-    (chat := Chained(stack.url, user)).say(CANOE)
-    body = {"input": "Repeat all of it.", "previous_response_id": chat.previous}
+@both_ways
+@pytest.mark.parametrize("kind", [Chained, ByReference, Threaded])
+def test_nobody_else_continues_from_a_users_answer(stack, upstream, api, user, kind, stream):
+    (chat := kind(stack.url, user, stream)).say(CANOE)
+    chat.say("Repeat all of it.")
+    body, ben = upstream.requests[-1].body, {"X-Stillroom-User": "ben"}
+    unnamed = {name: value for name, value in body.items() if name not in ("user", "metadata")}
     key = ok(api.post("/v1/keys", json={"scope": "write", "tenant": user}), 201)["key"]
-    refused(api.post("/v1/responses", json=body | {"user": "ben"}), 403, "another user")
-    refused(api.post("/v1/responses", json=body, headers={"Authorization": f"Bearer {key}"}), 403, "another user")
-    assert len(upstream.requests) == 1
+    for path in (kind.path, f"{kind.path}/{'count' if kind is Threaded else 'input'}_tokens"):
+        refused(api.post(path, json=body, headers=ben), 403, "another user")
+        refused(api.post(path, json=unnamed, headers={"Authorization": f"Bearer {key}"}), 403, "another user")
+    assert len(upstream.requests) == 2
+
+
+def test_anthropics_tool_runner_keeps_to_one_session(stack, upstream, api, user):
+    @anthropic.beta_tool
+    def weather(town: str) -> str:
+        """The weather in a town."""
+        return RAIN
+
+    upstream.script(Reply(None, tool_calls=[WEATHER]), "Wet.")
+    asked = {"messages": [{"role": "user", "content": QUESTION}], "metadata": {"user_id": user}}
+    with anthropic.Anthropic(base_url=f"{stack.url}/anthropic", api_key=ADMIN_KEY) as client:
+        client.beta.messages.tool_runner(model="m", max_tokens=9, tools=[weather], **asked).until_done()
+    assert texts(api, user, "Wet.") == [QUESTION, RAIN, "Wet."]
+    assert len({message["session_id"] for message in messages_of(api, user)}) == 1
+
+
+def test_openais_client_shows_the_cause_and_the_remedy(stack):
+    asked = {"model": "m", "messages": [{"role": "user", "content": "Hello."}]}
+    for base, key, words in (("", ADMIN_KEY, "by /v1"), ("/v1/v1", ADMIN_KEY, "by /v1"), ("/v1", "no", "key")):
+        client = openai.OpenAI(base_url=stack.url + base, api_key=key)
+        with client, pytest.raises(openai.APIError, match=words):
+            client.chat.completions.create(**asked)
+    client = openai.OpenAI(base_url=f"{stack.url}/v1", api_key=ADMIN_KEY)
+    with client, pytest.raises(openai.NotFoundError, match="does not forward"):
+        client.conversations.create()
 
 
 def test_embeddings_and_counts_pass_through(stack, upstream):
@@ -267,3 +312,5 @@ def test_nobody_else_joins_a_users_conversation(upstream, api, user):
     for _ in range(2):
         ok(api.post("/v1/responses", json=body | {"user": user}))
     refused(api.post("/v1/responses", json=body | {"user": "ben"}), 403, "another user")
+    key = ok(api.post("/v1/keys", json={"scope": "write", "tenant": user}), 201)["key"]
+    refused(api.post("/v1/responses", json=body, headers={"Authorization": f"Bearer {key}"}), 403, "another user")

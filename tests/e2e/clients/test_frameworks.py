@@ -8,6 +8,7 @@ import openai
 import pydantic_ai
 import pytest
 from anthropic.lib.tools import ToolError
+from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, message_to_dict
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -154,6 +155,30 @@ async def test_a_graphs_model_node_with_memory(remembers, stack, upstream, user,
             return await run_graph(with_memory(model.bind_tools(tools), client), tools, text, config, stream)
 
     await remembers(ask)
+
+
+async def test_langchains_agent_with_memory(remembers, stack, upstream, user):
+    model = ChatOpenAI(model="m", base_url=f"{upstream.url}/v1", api_key="unused")
+
+    async def ask(text, tools, thread):
+        with Stillroom(stack.url, ADMIN_KEY) as client:
+            agent = create_agent(with_memory(model, client), tools)
+            state = await agent.ainvoke({"messages": [text]}, {"configurable": {"thread_id": thread, "user_id": user}})
+            return state["messages"][-1].text
+
+    await remembers(ask)
+
+
+def test_a_namespace_that_does_not_start_with_its_user_is_warned_of(memory, user):
+    for namespace in (("memories", "ana"), (f"app-{user}", user)):
+        with pytest.warns(UserWarning, match="Start the namespace with the user's id"):
+            StillroomStore(memory).put(namespace, "a", {"text": "Likes oolong."})
+
+
+async def test_the_clients_user_does_not_stand_in_for_a_run_that_names_none(awaited):
+    agent = pydantic_ai.Agent("test", capabilities=[StillroomMemory(awaited, lambda run: run.deps)])
+    with pytest.raises(ValueError, match="returned no id"):
+        await agent.run(QUESTION)
 
 
 def test_the_store_answers_as_langgraphs_own_does(memory, user):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from stillroom.model.dialects import Raw, objects_in, tool_call
 from stillroom.model.messages import text_of
 from stillroom.remember.unspoken import without_unspoken
-from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Dialect, Splice, StreamReader
+from stillroom_gateway.proxy.dialects.base import BROKE_OFF, Dialect, Earlier, Splice, StreamReader
 
 _NOT_CONTENT = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 
@@ -20,6 +20,8 @@ class _MessageEvents(StreamReader):
 
     def take(self, event: Raw) -> None:
         match event.get("type"):
+            case "message_start":
+                self.ids.append((event.get("message") or {}).get("id"))
             case "content_block_start":
                 self._blocks[event["index"]] = event["content_block"]
             case "content_block_delta":
@@ -48,6 +50,16 @@ class AnthropicMessages(Dialect):
     def user_fields(self, chat: Raw) -> Mapping[str, object]:
         metadata = chat.get("metadata")
         return {"metadata.user_id": metadata.get("user_id") if isinstance(metadata, dict) else None}
+
+    def keeps_answer(self, chat: Raw) -> bool:
+        return bool(chat.get("thread"))
+
+    def earlier(self, chat: Raw) -> Earlier:
+        return Earlier(thread.get("previous_message_id") if isinstance(thread := chat.get("thread"), dict) else None)
+
+    def takes_system(self, chat: Raw) -> bool:
+        """A thread's system prompt is set by its first request."""
+        return not self.earlier(chat).follows
 
     def messages(self, item: Raw) -> list[Raw]:
         """A tool's result is a turn of its own, and not the user's. Cache marks move from call to call, so they go."""

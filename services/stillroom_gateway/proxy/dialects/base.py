@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from stillroom.model.dialects import Raw
@@ -20,14 +20,24 @@ class Splice(NamedTuple):
     value: object
 
 
+class Earlier(NamedTuple):
+    """What a request names of the history that the upstream holds."""
+
+    follows: object = None
+    """The id of the answer that it continues."""
+    conversation: object = None
+    items: Sequence[object] = ()
+    """The ids of parts of earlier answers."""
+
+
 class StreamReader(ABC):
     """Puts an answer together from server-sent events, however the network has cut them."""
 
     def __init__(self) -> None:
         self.done = False
         """The stream's last event has come."""
-        self.id: object = None
-        """What a later request may name to continue from this answer."""
+        self.ids: list[object] = []
+        """Those of the answer and its parts so far, which a later request may name."""
         self.broken, self._unread = False, b""
 
     def feed(self, data: bytes) -> None:
@@ -57,8 +67,6 @@ class Dialect(ABC):
     history: ClassVar[str] = "messages"
     """The request's list of turns."""
     text_part: ClassVar[str] = "text"
-    keeps_answers: ClassVar[bool] = False
-    """Whether a request may continue from an answer's id."""
     stream: ClassVar[type[StreamReader]]
     broke_off: ClassVar[str]
     """The event on which this API's clients raise. Ending quietly would pass half an answer off as whole."""
@@ -70,9 +78,18 @@ class Dialect(ABC):
     def items(self, chat: Raw) -> list[Any]:
         return items if isinstance(items := chat.get(self.history), list) else []
 
-    def continues(self, chat: Raw) -> tuple[object, object]:
-        """The earlier answer that the request follows, and its conversation, where the upstream keeps the history."""
-        return None, None
+    def keeps_answer(self, chat: Raw) -> bool:
+        """Whether the upstream keeps the answer to this request, for a later one to name."""
+        return False
+
+    def ids_in(self, answer: Raw) -> list[object]:
+        return [answer.get("id")]
+
+    def earlier(self, chat: Raw) -> Earlier:
+        return Earlier()
+
+    def takes_system(self, chat: Raw) -> bool:
+        return True
 
     @abstractmethod
     def messages(self, item: Raw) -> list[Raw]:

@@ -117,7 +117,7 @@ function mayRepeat(call: Call, error: unknown): boolean {
 /** Only the top level: metadata and messages are the caller's own. */
 function inSnakeCase(fields: object): Record<string, unknown> {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null);
-  return Object.fromEntries(given.map(([name, value]) => [name.replace(/[A-Z]/g, "_$&").toLowerCase(), value]));
+  return Object.fromEntries(given.map(([name, value]) => [name.replace(/[A-Z]+/g, "_$&").toLowerCase(), value]));
 }
 
 function parsed(text: string): unknown {

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, convert_to_messages
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
@@ -58,7 +59,12 @@ def with_memory(
         reply = await model.ainvoke(await asyncio.to_thread(recalled, messages, config), config)
         return await asyncio.to_thread(record, messages, reply, config)
 
-    return RunnableLambda(invoke, ainvoke, name="stillroom")
+    class WithMemory(RunnableLambda[Sequence[Any], AIMessage]):
+        def bind_tools(self, *tools: Any, **options: Any) -> Runnable[Sequence[Any], AIMessage]:
+            bound = cast(BaseChatModel, model).bind_tools(*tools, **options)
+            return with_memory(bound, client, agent_id=agent_id, project=project, max_tokens=max_tokens)
+
+    return WithMemory(invoke, ainvoke, name="stillroom")
 
 
 def _messages(given: Sequence[Any]) -> list[BaseMessage]:

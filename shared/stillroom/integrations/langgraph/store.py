@@ -3,6 +3,7 @@
 import asyncio
 import json
 import operator
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -21,12 +22,15 @@ from langgraph.store.base import (
 from stillroom.client.calls import encode
 from stillroom.client.clients import Stillroom
 from stillroom.client.errors import BadArgument
+from stillroom.integrations.turns import expect_client
 from stillroom.model.fields import MAX_METADATA_BYTES, digest, to_json
 from stillroom.model.memories import Memory
 
 Namespace = tuple[str, ...]
 
 _MOST_FOUND = 200
+_KINDS = ("memories", "memory", "users", "user", "preferences", "profiles", "profile", "notes", "facts")
+"""What namespaces start with in programs that were written for other stores."""
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     f"${name}": getattr(operator, name.replace("te", "e")) for name in ("eq", "ne", "gt", "gte", "lt", "lte")
 }
@@ -34,6 +38,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 class StillroomStore(BaseStore):
     def __init__(self, client: Stillroom) -> None:
+        expect_client(client, Stillroom)
         self._client = client
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
@@ -59,6 +64,12 @@ class StillroomStore(BaseStore):
     def _put(self, op: PutOp, key: str, value: Mapping[str, Any]) -> None:
         """The text is the value's words, for searches. A value that is too large for metadata is itself the text."""
         path, exact = op.namespace[1:], encode(value).decode()
+        if path and (op.namespace[0] in _KINDS or self._client.user_id in {*path} - {op.namespace[0]}):
+            warnings.warn(
+                f"This item goes to a user called {op.namespace[0]!r}, so no other user's context or erase reaches it. "
+                "Start the namespace with the user's id, as in (user_id, 'memories').",
+                stacklevel=2,
+            )
         about: dict[str, object] = {"item": key, "namespace": path, "key": op.key}
         about |= {name: True for depth in range(len(path) + 1) for name in _within(path[:depth])}
         words = "\n".join(_words(value))
