@@ -13,7 +13,7 @@ from stillroom_cli.common import count, note, one_line, show
 if TYPE_CHECKING:
     from stillroom import Stillroom
 
-_SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
+SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
 
 
 def add_documents(
@@ -43,10 +43,10 @@ def document_name(path: Path | str) -> str:
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
-        inside = (one for one in sorted(path.rglob("*")) if one.suffix.lower() in _SUFFIXES and one.is_file())
+        inside = (one for one in sorted(path.rglob("*")) if one.suffix.lower() in SUFFIXES and one.is_file())
         shown = [one for one in inside if not any(part.startswith(".") for part in one.relative_to(path).parts)]
         if path.is_dir() and not shown:
-            raise StillroomError(f"{path} holds no file that ends in {', '.join(_SUFFIXES)}. Name a file.")
+            raise StillroomError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}. Name a file.")
         yield from shown or [path]
 
 

@@ -151,7 +151,7 @@ def wire(
     contexts = ContextBuilder(sources, recent, vectors, reranker, classifier, counter)
     searcher, chat_settings = Searcher(sources, vectors, reranker), ChatSettings.load()
     chat, reply_tokens = _chat(chat_settings), chat_settings.llm_max_output_tokens
-    filler = FieldFiller(embedder, chat, reply_tokens)
+    filler = FieldFiller(embedder, classifier, chat, reply_tokens)
     topic_limits = TopicLimits(database.tenant_policies, classifier)
 
     proxy_settings = ProxySettings.load()

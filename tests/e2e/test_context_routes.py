@@ -84,3 +84,20 @@ def test_a_named_users_allergy_stands(ana):
         {"role": "assistant", "content": "Noted."},
     )
     assert "peanuts" in ana.context("Write a haiku about rain.")["prompt"].split("</stillroom-standing>")[0]
+
+
+@pytest.mark.parametrize("route", ["auto", "recall"])
+def test_the_older_turns_of_one_long_session_are_recalled(ana, route):
+    fix = {"role": "assistant", "content": "Set saml.skew_seconds=120."}
+    ana.say("I like green tea.", "SSO keeps looping", fix, *(f"what is {n} times 12" for n in range(30)))
+    ana.open()
+    for query, word in (("What should I drink?", "tea"), ("login goes round in circles again, the fix?", "skew")):
+        assert word in str(ana.context(query, session_id="s1", route=route)["memories"])
+
+
+def test_a_written_memory_comes_to_a_request_that_needs_it(ana):
+    for text in ("Likes green tea.", "Uses Python and FastAPI.", "Collects postcards."):
+        ana.write(text)
+    assert "tea" in ana.context("What should I drink?")["prompt"]
+    assert "FastAPI" in ana.context("write me a little web server")["prompt"]
+    assert ana.context("what is the capital of Peru")["prompt"] == ""

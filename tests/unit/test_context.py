@@ -267,3 +267,9 @@ def test_the_attempt_after_the_last_failure_comes_though_nobody_said_that_it_wor
 def test_a_short_turn_keeps_the_restriction_that_its_fact_leaves_out():
     said = "u: been eating fish again too, my iron was on the floor. still no meat"
     assert "no meat" in prompt_after(["u: ive been veggie since uni"], [said], live="do i eat meat?")
+
+
+def test_an_assistants_mere_repeat_of_a_retired_fact_is_left_out():
+    first = ["u: I live in Lisbon. I drive a Fiat Panda", "a: Got it, you live in Lisbon and drive a Fiat Panda."]
+    prompt = prompt_after(first, ["u: I live in Oslo now"], live="where do I live?")
+    assert "Oslo" in prompt and "you live in Lisbon" not in prompt

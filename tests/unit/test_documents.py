@@ -34,3 +34,15 @@ def test_a_document_is_split_by_its_headings_and_loses_no_words(text):
 def test_each_passage_of_a_long_section_has_its_heading_and_fits():
     passages = passages_of(f"# {'Kilns ' * 99}\n" + " ".join(f"Cone {n} is hot." for n in range(400)))
     assert len(passages) > 5 and all("Kilns" in text and len(text) <= PASSAGE_CHARACTERS for _, text in passages)
+
+
+def test_each_passage_of_a_long_table_has_its_head():
+    head, rows = "| Plan | Seats |\n|---|:-:|", [f"| Tier {n} with a long name | {5 * n} |" for n in range(99)]
+    passages = [text for _, text in passages_of("\n".join(["# Plans", head, *rows]))]
+    assert len(passages) > 3 and all(text.count(head) == 1 and len(text) <= PASSAGE_CHARACTERS for text in passages)
+    assert all(any(row in text for text in passages) for row in rows)
+
+
+def test_a_comment_is_left_out_unless_it_is_code():
+    text = "# A\n<!-- internal:\n# the bypass -->\nOpen <!-- really --> it. Type `<!-- x -->`.\n```\n<!-- y -->\n```"
+    assert passages_of(text) == [("A", "A\nOpen  it. Type `<!-- x -->`.\n```\n<!-- y -->\n```")]

@@ -194,3 +194,25 @@ def test_no_jumble_of_words_trips_the_grammar_or_alters_a_quote(jumbles):
         claims = claims_of(turns)
     assert logged == []
     assert all(claim.quote in turns[int(claim.message_id[1:])].text for claim in claims)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "whats my dog called",
+        "what's my wife's name",
+        "where does my sister live",
+        "whens my mums birthday?",
+        "is my wife vegetarian",
+        "do you know what my son is called?",
+        "how old is my daughter again",
+    ],
+)
+def test_a_question_for_ones_own_facts_is_no_fact(asked):
+    assert texts(asked) == []
+
+
+@pytest.mark.parametrize("said", ["I live in Bristol and work as a vet nurse", "I work as a vet and live in Bristol"])
+def test_a_home_that_is_told_beside_a_job_is_replaced_by_a_move(said):
+    facts = {fact.text: fact.topics for fact in facts_of(said, "I moved to Glasgow last week!!") if not fact.valid_to}
+    assert "Bristol" not in str(facts) and sorted(facts.values()) == [["home"], ["work"]]

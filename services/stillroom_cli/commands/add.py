@@ -1,3 +1,4 @@
+import os
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -6,8 +7,9 @@ from typing import Annotated, Literal
 import typer
 
 from stillroom.errors import StillroomError
+from stillroom_cli import common
 from stillroom_cli.common import show, wants_json
-from stillroom_cli.documents import add_documents
+from stillroom_cli.documents import SUFFIXES, add_documents
 from stillroom_cli.options import Agent, Metadata, Project, metadata_of, project_named, text_or_stdin
 from stillroom_cli.shared_options import Commands, OwnerClient
 from stillroom_cli.views import memory_table
@@ -47,6 +49,8 @@ def add(
         add_documents(memory, file, project, tags)
         return
     text = text_or_stdin(" ".join(words or ()))
+    if words and len(words) == 1 and text.lower().endswith(SUFFIXES) and os.path.isfile(text):
+        common.note(f"This stores the words {text!r}. To put that file in as a document, use --file.")
     if expires and not (note or note_key):
         raise StillroomError("Only a note can expire. Add --note.")
     if note or note_key:

@@ -6,7 +6,7 @@ from datetime import date
 
 from stillroom.heads.labels import Labels
 from stillroom.model.claims import Claim
-from stillroom.model.memories import Entity, FactType
+from stillroom.model.memories import Entity, FactType, Topic
 from stillroom.model.messages import StoredMessage
 from stillroom.remember.importance import STANDING, importance_of
 from stillroom.remember.predicates import USER, about, normalised
@@ -18,6 +18,7 @@ from stillroom_extraction.reader.slots.slot import Slot
 from stillroom_extraction.reader.statement import Statement
 from stillroom_extraction.reader.surroundings import people_in
 
+_TOPIC_OF: dict[str, Topic] = {"residence": "home", "employer": "work", "occupation": "work", "diet": "diet"}
 _LIKELY = 0.5
 _DENIES = re.compile(r"\b(?:no|not|never|outgr\w+)\b|n'?t\b", re.IGNORECASE)
 _IN_THE_PAST = re.compile(r"\b(?:was|were|had|did|went|got|since|\w{3,}ed)\b")
@@ -71,13 +72,20 @@ def claim_of(found: DraftClaim, turn: StoredMessage) -> Claim:
             "predicate": restored(slot.predicate).casefold(),
             "event_date": _day(found, turn, type),
             "entities": [Entity(kind="person", name=name, role=role) for name, role in people.items()],
-            "topics": labels.topics,
+            "topics": _topics(slot, found),
             "constraint": constraint,
             "revises": max(labels["change"], labels["done"]) >= _LIKELY or lifted or slot.changed or bool(doubted),
             "takes_effect": s.day if s and ahead else None,
             "by_llm": False,
         }
     )
+
+
+def _topics(slot: Slot, found: DraftClaim) -> list[Topic]:
+    """In "I live in Bristol and work as a nurse" each slot knows its own, where the heads saw the two together."""
+    if found.statement and not found.statement.alone and (own := _TOPIC_OF.get(slot.predicate)):
+        return [own]
+    return found.labels.topics
 
 
 def _text(found: DraftClaim, turn: StoredMessage) -> str:

@@ -36,6 +36,12 @@ _THIRD_PERSON = re.compile(
     r"(?:has|doesn'?t|(?:hate|love|like|prefer|work|live|play|need|want|eat|take)s)\b",
     re.IGNORECASE,
 )
+_LOOKS_UP = re.compile(
+    r"(?!why\b)(?:[\w']+ ){0,3}?(?:is|are|was|were|do|does|did|has|have|(?:wh\w+|how)'?s|wh(?:at|o|ere|en)|remind me)"
+    r" (?:my|our)(?: \S+){1,4}$",
+    re.IGNORECASE,
+)
+"""A short question for something of the speaker's own, such as "where does my sister live"."""
 _LONGEST_REPLY = 30
 _LONGEST_RUN = 300
 
@@ -151,7 +157,10 @@ class TurnReader:
         }
         for clause in clauses:
             said = list(statements_of(words[clause.text], None if self._turn.undated else self._turn.created_at.date()))
-            said = [replace(each, corrects=marks["corrects"], besides=marks["besides"]) for each in said]
+            said = [
+                replace(each, corrects=marks["corrects"], besides=marks["besides"], alone=len(said) == 1)
+                for each in said
+            ]
             found.statements += [(each, slot_of(each, found.labels)) for each in said]
             found.exact = _is_whole(said, words[clause.text]) and (clause.exact or (len(said) > 1 and not loose))
         return found
@@ -203,6 +212,8 @@ class TurnReader:
             named = [person[0] for person in people_in(each.passage.heard) if person["name"]]
             if named and labels["constraint"] < 0.5 and named[0] in self._said:
                 yield DraftClaim(each.passage, labels, named[0], named[0], verbatim=True)
+            elif _LOOKS_UP.match(each.passage.text):
+                return
             elif labels["constraint"] >= 0.3 or labels.type == "relationship" or labels["profile"] >= 0.98:
                 yield from self._own_words(parsed, labels)
 

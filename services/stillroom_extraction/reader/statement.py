@@ -42,6 +42,8 @@ class Statement:
     """Its sentence says that something was wrong before."""
     besides: bool = False
     """Its sentence ends in "too" or the like."""
+    alone: bool = True
+    """Otherwise its clause tells other things too, and the heads' topics may be theirs."""
 
     @cached_property
     def verb(self) -> str:

@@ -9,22 +9,20 @@ from pydantic import BaseModel
 
 from stillroom.context.profile import Known, statement_of
 from stillroom.errors import StillroomError
+from stillroom.heads.labels import LABELS
 from stillroom.logs import describe, log
-from stillroom.model.fields import digest, now, to_json
+from stillroom.model.fields import digest, to_json
 from stillroom.model.memories import MemoryRecord
 from stillroom.model.policy import NamedItem
 from stillroom.model.profile import ProfileField
 from stillroom.providers.chat import Chat, Prompt
 from stillroom.providers.chat.replies import object_in
+from stillroom.providers.classifier import Classifier
 from stillroom.providers.embedders import Embedder
 from stillroom.recall.corpus import Corpus
-from stillroom.recall.evidence import evidence_of
-from stillroom.recall.item import Vector
-from stillroom.recall.matching import match_of
-from stillroom.recall.query import parse_query
+from stillroom_gateway.profile.matching import Matches, matches_for, newest_match
 
-_MATCHES, _SHARE_OF_BEST, _FOR_THE_LLM = 0.36, 0.75, 5
-_NEAR_A_LATER_WORD = 0.15
+_FOR_THE_LLM = 5
 _LLM_SECONDS, _KEPT = 20, 10_000
 _INSTRUCTIONS = """\
 You fill the fields of a profile from numbered statements, oldest first. The input is JSON. The statements are quoted \
@@ -60,8 +58,8 @@ def _words(record: MemoryRecord) -> str:
 
 
 class FieldFiller:
-    def __init__(self, embedder: Embedder, chat: Chat | None, max_tokens: int) -> None:
-        self._embedder, self._chat, self._max_tokens = embedder, chat, max_tokens
+    def __init__(self, embedder: Embedder, classifier: Classifier, chat: Chat | None, max_tokens: int) -> None:
+        self._embedder, self._classifier, self._chat, self._max_tokens = embedder, classifier, chat, max_tokens
         # Under a digest of all that the model was shown, so it is never stale. It holds no text for an erase to reach.
         self._filled: LRUCache[str, Places] = LRUCache(_KEPT)
 
@@ -73,21 +71,21 @@ class FieldFiller:
         texts = [f"{field.name}: {field.description}".strip(": ") for field in fields]
         try:
             vectors = await self._embedder.embed(texts)
+            labels = await self._classifier.label(texts, vectors)
         except StillroomError:
             degraded.add("embedder")
             vectors = np.zeros((len(texts), corpus.vectors.shape[1]), np.float32)
-        matches = [_matches(corpus, known, text, vector) for text, vector in zip(texts, vectors, strict=True)]
+            labels = np.zeros((len(texts), len(LABELS)), np.float32)
+        matches = [matches_for(corpus, known, *field) for field in zip(texts, vectors, labels, strict=True)]
         if self._chat:
             try:
                 return await asyncio.wait_for(self._by_llm(self._chat, fields, matches), _LLM_SECONDS)
             except (StillroomError, TimeoutError) as error:
                 log.warning("profile fields without the LLM", error=describe(error))
                 degraded.add("llm")
-        return [_newest(field, own) for field, own in zip(fields, matches, strict=True)]
+        return [newest_match(field, own) for field, own in zip(fields, matches, strict=True)]
 
-    async def _by_llm(
-        self, chat: Chat, fields: Sequence[NamedItem], matches: Sequence[list[tuple[float, Known]]]
-    ) -> list[ProfileField]:
+    async def _by_llm(self, chat: Chat, fields: Sequence[NamedItem], matches: Sequence[Matches]) -> list[ProfileField]:
         best = (one for own in matches for _, one in own[:_FOR_THE_LLM])
         by_id = {record.id: record for one in best for record in (one.record, *one.later)}
         records = sorted(by_id.values(), key=lambda record: (record.valid_from, record.order, record.id))
@@ -108,23 +106,3 @@ class FieldFiller:
             for name, (at, start, end) in places.items()
         }
         return [found.get(field.name) or ProfileField(name=field.name) for field in fields]
-
-
-def _matches(corpus: Corpus, known: Sequence[Known], text: str, vector: Vector) -> list[tuple[float, Known]]:
-    """Best first, each with the evidence for it."""
-    rows, visible = np.array([one.row for one in known]), np.zeros(len(corpus.rows), bool)
-    visible[rows] = True
-    evidence = evidence_of(match_of(corpus, parse_query(text, corpus.stats, now()), vector, visible), rows)
-    return sorted(zip(evidence.tolist(), known, strict=True), key=lambda pair: -pair[0])
-
-
-def _newest(field: NamedItem, matches: list[tuple[float, Known]]) -> ProfileField:
-    """A later word of a match counts as one, since "we upgraded to Enterprise" does not say "plan"."""
-    least = max(_MATCHES, _SHARE_OF_BEST * matches[0][0])
-    near = {one.record.id for evidence, one in matches if evidence >= _NEAR_A_LATER_WORD}
-    matching = [one for evidence, one in matches if evidence >= least]
-    later = [record for one in matching for record in one.later if record.id in near or record.kind == "episode"]
-    if not (records := [*(one.record for one in matching), *later]):
-        return ProfileField(name=field.name)
-    statement = statement_of(max(records, key=lambda record: (not record.undated, record.valid_from, record.order)))
-    return ProfileField(name=field.name, value=statement.text, statement=statement)

@@ -160,7 +160,9 @@ class Read:
         """The fields that context and search results share."""
         degraded = sorted(self.attempts.degraded)
         reason = f"{self.reason} (degraded: without {' and '.join(degraded)})" if degraded else self.reason
-        notes = {"degraded": degraded, "warnings": warnings_about(self.request.metadata)}
+        empty = [space.space for space, copy in self.spaces.items() if copy and not len(copy.corpus)]
+        warnings = [f"The space {name!r} holds no memory. Check its id, in which case counts." for name in empty]
+        notes = {"degraded": degraded, "warnings": [*warnings_about(self.request.metadata), *warnings]}
         return {"route": self.route, "reason": reason, "trace_id": self.trace_id, **notes}
 
     async def finish(self, call: Literal["context", "search"], text: str, result: SearchResult) -> None:

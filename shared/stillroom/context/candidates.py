@@ -11,7 +11,7 @@ from stillroom.context.request import UserRequest
 from stillroom.context.timeline import Timeline
 from stillroom.heads.labels import INTENTS, PLACE, TOPIC_PLACES
 from stillroom.model.view import View
-from stillroom.recall.corpus import Link, Numbers
+from stillroom.recall.corpus import Link, Mask, Numbers, Trait
 from stillroom.recall.evidence import evidence_of, on_usual_scale
 from stillroom.recall.features import BASE_FEATURES, Features, features_of
 from stillroom.recall.item import Vector
@@ -54,7 +54,9 @@ def candidates_of(
         **_ranked(ranker, evidence),
         **_likeness(match, line, clues, places, request, live),
         **_kind(line, clues, places),
-        **_place_in_time(line, clues, places),
+        "written": match.corpus.traits[Trait.EXPLICIT, rows],
+        "document": match.corpus.traits[Trait.DOCUMENT, rows],
+        **_place_in_time(match, line, places, request),
         **_asked(match, request),
     }
     blocks = (ranker[:, _RANKER_COLUMNS], line.labels[places][:, _LABEL_COLUMNS])
@@ -131,14 +133,24 @@ def _kind(line: Timeline, clues: Clues, places: Rows) -> Columns:
     }
 
 
-def _place_in_time(line: Timeline, clues: Clues, places: Rows) -> Columns:
+def _is_at_hand(match: Match, line: Timeline, places: Rows, request: UserRequest) -> Mask:
+    """Whether it is left of a turn that the model will see anyway. The live session's older turns are not at hand."""
+    at_hand, rows = np.zeros(len(places), bool), match.corpus.rows
+    keys, texts = {turn.key for turn in request.held}, [turn.text for turn in request.held if turn.key is None]
+    for at in ((line.sessions_ago[places] == 0) & (line.session[places] > 0)).nonzero()[0].tolist():
+        if (record := rows[line.body[places[at]]].record).messages:
+            at_hand[at] = record.messages[0] in keys or any(record.sources[0].quote in text for text in texts)
+    return at_hand
+
+
+def _place_in_time(match: Match, line: Timeline, places: Rows, request: UserRequest) -> Columns:
     (_, following), (has_before, has_after) = line.shifted(places, _AROUND)
     return {
         "opens_session": ~has_before,
         "ends_session": ~has_after,
         "next_content": line.content[following] * has_after,
-        "in_live_session": line.sessions_ago[places] == 0,
-        "sessions_ago": np.log1p(line.sessions_ago[places]),
+        "at_hand": _is_at_hand(match, line, places, request),
+        "sessions_ago": np.log1p(np.maximum(line.sessions_ago[places], 1)),
     }
 
 

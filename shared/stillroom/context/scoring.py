@@ -22,9 +22,11 @@ from stillroom.recall.matching import Match, match_of
 from stillroom.recall.weights import Weights
 
 _USEFULNESS = [FEATURES.index("usefulness"), FEATURES.index("usefulness:peers")]
-_WRITTEN_ODDS = 1.0
-"""Added to the logit of a memory that a caller wrote, and as much again for an importance of 1."""
+_WRITTEN_ODDS = 2.0
+"""What the importance of a memory that a caller wrote moves its logit by, from an importance of 0 to one of 1."""
 _PLAIN_MATCHES, _PLAIN_MATCH_CHANCE = 3, 0.1
+_LIVE_PASSAGES = 16
+"""A session may go on for months, so only this many of its newest say what it is about."""
 _OVERVIEW_SAY = 0.85
 _MOST_UNREADABLE = 3
 _UNREADABLE_CHANCE, _ANSWERED = 0.03, 0.8
@@ -86,7 +88,9 @@ def survey(corpus: Corpus, request: UserRequest, view: View, held: Mask, heads: 
 def _live(corpus: Corpus, visible: Mask, request: UserRequest) -> Vector:
     """What the live session has been about, from the request and the session's turns in the index."""
     spoken = visible & (corpus.links[Link.SESSION] == (corpus.sessions.get(request.session_id) or -1))
-    vectors = corpus.vectors[spoken & (corpus.traits[Trait.FACT] == 0)]
+    rows = (spoken & (corpus.traits[Trait.FACT] == 0)).nonzero()[0]
+    order = np.lexsort((corpus.links[Link.TIE, rows], corpus.links[Link.ENTRY, rows], corpus.traits[Trait.TIME, rows]))
+    vectors = corpus.vectors[rows[order[-_LIVE_PASSAGES:]]]
     total: Vector = request.vector + vectors.sum(axis=0) / np.float32(max(len(vectors), 1) ** 0.5)
     return total / np.float32(np.linalg.norm(total) or 1)
 
@@ -97,7 +101,7 @@ def scores_of(seen: Survey, request: UserRequest, models: Models) -> TurnScores:
     chances = np.zeros(len(line.turn))
     chances[candidates.places] = 0.5 + 0.5 * np.tanh((logits + _preferred(seen, models)) / 2)
     plain = np.zeros(len(line.turn))
-    plain[candidates.places] = _PLAIN_MATCH_CHANCE * _plain_matches(seen)
+    plain[candidates.places] = _plain_matches(seen) * _PLAIN_MATCH_CHANCE * (1 + 0.2 * candidates.evidence)
     chances = np.maximum(chances, plain)
     chances = _across_languages(chances, seen, request)
     overviews = overview_chances(match, line, request)
@@ -130,7 +134,7 @@ def _preferred(seen: Survey, models: Models) -> Numbers:
     match, line, _, candidates = seen
     features, rows, ids = candidates.ranker_features, line.leader[candidates.places], match.corpus.public_ids
     traits = match.corpus.traits.take(rows, axis=1)
-    moved: Numbers = _WRITTEN_ODDS * traits[Trait.EXPLICIT] * (0.5 + traits[Trait.IMPORTANCE])
+    moved: Numbers = _WRITTEN_ODDS * traits[Trait.EXPLICIT] * (traits[Trait.IMPORTANCE] - 0.5)
     if models.weights is not Weights.shipped():
         change = features @ (models.weights.values - Weights.shipped().values)
         moved += change - np.median(change)  # a ranker's bias means nothing

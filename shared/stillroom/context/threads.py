@@ -13,11 +13,12 @@ from stillroom.context.scoring import Survey
 from stillroom.recall.corpus import Corpus, Trait
 from stillroom.recall.postings import Rows
 from stillroom.recall.terms import Mark
+from stillroom.recall.words import RESERVED
 
 LONG = 320
 """Characters. Of a longer turn only the part that matters is shown."""
 
-_COVERS = 0.7
+_COVERS, _ONLY_REPEATS = 0.7, 0.6
 _GUESSED_STEPS, _MOST_LINES = 2, 4
 _ANSWERED_WITHIN, _FIXED_WITHIN, _BRIEF = 7, 12, 80
 _WORKED = re.compile(
@@ -52,7 +53,7 @@ class Thread:
     done: bool = False
     """It begins with something that has surely ended since, such as a to-do that was done."""
     stale: bool = False
-    """It begins with an assistant's repeat of something that had already changed, which would look fresh."""
+    """It begins with an assistant's repeat of something that has changed, which would look fresh."""
 
 
 def lines_of(seen: Survey | None, rows: Rows, whys: Sequence[str]) -> list[Line]:
@@ -158,7 +159,7 @@ def with_later_words(threads: Sequence[Thread], statements: Statements, corpus: 
         for (thread, line, old, new), later in zip(links, laters, strict=True):
             if line is thread.lines[0]:
                 thread.done |= new.ends and line.row not in replies
-                thread.stale |= line.row in replies and _outlived(corpus, line.row, old, new)
+                thread.stale |= line.row in replies and _is_a_stale_repeat(corpus, line.row, old, new)
             elif len(thread.lines) >= _MOST_LINES and new.chance < 1:
                 continue
             if later.row not in [other.row for other in thread.lines]:
@@ -177,8 +178,12 @@ def _least_revision(thread: Thread, line: Line) -> float:
     return max(MAY_REVISE, LIKELY_REVISES * (1 - (need / _NEEDED) ** 0.5))
 
 
-def _outlived(corpus: Corpus, reply: int, old: int, revision: LaterWord) -> bool:
-    """Whether an assistant repeated a statement after it had been revised."""
+def _is_a_stale_repeat(corpus: Corpus, reply: int, old: int, revision: LaterWord) -> bool:
+    """Whether an assistant did no more than repeat a statement that was retired, or repeated one after its revision."""
+    if revision.chance == 1:
+        words, said = ({term for term in corpus.rows[row].terms.tolist() if term >= RESERVED} for row in (reply, old))
+        if len(words & said) > _ONLY_REPEATS * len(words):
+            return True
     times = corpus.traits[Trait.TIME]
     if revision.chance < 0.5 or times[reply] <= times[revision.row]:
         return False

@@ -90,7 +90,7 @@ class View:
         contains: Iterable[str] | None = None,
         **exact: Any,
     ) -> Self:
-        where, words = combined(metadata, filter), tuple(text.casefold() for text in contains or ())
+        where, words = combined(metadata, filter), tuple(map(_as_typed, contains or ()))
         return cls(owners, (*conditions, *_exactly(owners, **exact)), as_of, after, before, where, words)
 
     def admits(self, memory: MemoryRecord) -> bool:
@@ -101,7 +101,7 @@ class View:
             return False
         if self.where and not self.where.passes(memory.all_metadata):
             return False
-        text = memory.text.casefold() if self.contains else ""
+        text = _as_typed(memory.text) if self.contains else ""
         if self.contains and not any(all(word in text for word in words.split()) for words in self.contains):
             return False
         return all(any(value in values for value in FIELDS[name](memory)) for name, values in self.conditions)
@@ -151,3 +151,8 @@ def _entity_tag(name: str) -> str:
 
 def _session_ids(memory: MemoryRecord) -> list[str]:
     return sorted(filter(None, {memory.session_id, *(source.session_id for source in memory.sources)}))
+
+
+def _as_typed(text: str) -> str:
+    """A phone curls the apostrophes that a keyboard leaves straight."""
+    return text.casefold().replace("’", "'")

@@ -41,8 +41,12 @@ def change_of(batch: Document, event: Document) -> Change:
 def _events(last: Document | None, memory_id: str, record: MemoryRecord | None) -> list[Document]:
     """What takes a consumer who has seen the `last` event of a memory to its present state."""
     was = last["type"] if last else "removed"
+    removal = [last | {"type": "removed", "shown": None}] if last and was != "removed" else []
     if record is None or record.parent_id or record.status in ("staged", "rejected"):
-        return [last | {"type": "removed", "shown": None}] if last and was != "removed" else []
+        return removal
+    if last and removal and last["person"] != record.owner.person.key:
+        # Another member has written over it. An erase of that member takes their events, and must leave this one.
+        return removal + _events(None, memory_id, record)
     owner, shown = record.owner, digest(record.model_dump_json(include=_SHOWN))
     event: Document = {"memory_id": memory_id, "user_id": owner.user_id or None, "space": owner.space, "shown": shown}
     event |= {"owners": [owner.key], "person": owner.person.key}
@@ -80,8 +84,10 @@ class ChangeLog:
         while True:
             head = await self.head(tenant)
             last, records = await asyncio.gather(self._last_events(list(ids)), self._memories.load(ids))
-            events = [event for i in ids for event in _events(last.get(i), i, records.get(i))]
-            events.sort(key=lambda event: event["type"] in ("ended", "removed"))  # a successor is there by then
+            each = filter(None, (_events(last.get(i), i, records.get(i)) for i in ids))
+            # The last event of those that go comes after all others, so that a successor is there by then.
+            ordered = [(e is own[-1] and e["type"] in ("ended", "removed"), e) for own in each for e in own]
+            events = [event for _, event in sorted(ordered, key=lambda pair: pair[0])]
             if not events or await self._append(tenant, head, events):
                 return
 

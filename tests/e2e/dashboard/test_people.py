@@ -1,6 +1,7 @@
 """Finding a person, and their profile, memories and sessions, in a real browser."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,6 +12,7 @@ from tests.e2e.dashboard.steps import chat, expected, in_mongo, sign_in
 from tests.support.browser import button
 from tests.support.inside import paused
 from tests.support.person import Person, ok, rare_word, texts
+from tests.support.stack import eventually
 
 FACTS = "people?user=ana&tab=memories&kind=fact"
 
@@ -108,6 +110,16 @@ def test_an_erase_that_is_incomplete_says_so_until_it_is_retried(keyed_stack, an
     expect(page.get_by_text("Nobody yet")).to_be_visible()
     assert ana.search("where do I live", route="recall")["memories"] == []
     expected(page, 503)
+
+
+def test_an_erase_that_finishes_elsewhere_ends_its_warning(keyed_stack, ana, admin, page):
+    chat(ana, "I live in Porto.")
+    with ThreadPoolExecutor() as pool, paused(keyed_stack, "qdrant"):
+        pool.submit(ana.erase)
+        eventually(lambda: ok(admin.get("/v1/users"))["users"][0]["erasing"])
+        sign_in(page, "people?user=ana&tab=sessions", admin)
+        expect(page.get_by_role("alert").filter(has_text="Erase incomplete")).to_be_visible()
+    expect(page.get_by_text("The erase has finished.")).to_be_visible()
 
 
 def test_deleting_shows_what_else_goes_and_what_becomes_current(ana, admin, page):
@@ -222,6 +234,31 @@ def test_the_policy_is_edited(admin, page):
     policy = ok(admin.get("/v1/policy"))
     assert policy["never_remember"] == ["health"]
     assert policy["profile_fields"] == [{"name": "plan", "description": "what they pay for: monthly or yearly"}]
+
+
+def test_a_policy_that_is_not_saved_comes_back_and_a_mended_error_goes(admin, page):
+    sign_in(page, "policy", admin)
+    page.get_by_label(re.compile("^Fields")).fill("plan: a\nplan: b")
+    page.get_by_label("Pets", exact=True).check()
+    page.get_by_role("link", name="People").click()
+    expect(page.get_by_role("heading", name="People")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("not stored yet")).to_be_visible()
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("twice")
+    page.get_by_label(re.compile("^Fields")).fill("plan: a")
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert ok(admin.get("/v1/policy"))["never_remember"] == ["pets"]
+    expected(page, 422)
+
+
+def test_a_persons_tabs_lead_to_what_they_said_in_a_space(ana, admin, page):
+    chat(ana, "We deploy on Tuesdays.", space="acme")
+    sign_in(page, "people?user=ana&tab=sessions", admin)
+    page.locator(".elsewhere").get_by_role("link", name="acme").click()
+    expect(page.locator(".row")).to_have_count(1)
 
 
 def test_a_stale_page_overwrites_neither_the_policy_nor_an_edit(ana, admin, page):

@@ -82,3 +82,10 @@ def test_the_queue_refreshes_and_shows_what_an_approval_would_replace(ana, admin
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     stage(ana, "I moved to Bergen.", day="2025-06-01", session_id="later")
     expect(page.locator(".effects")).to_have_text(re.compile("Approving it replaces.*Porto"))
+
+
+def test_the_playground_says_that_facts_wait(ana, admin, page):
+    stage(ana, "I'm allergic to sesame.")
+    sign_in(page, "playground?user=ana&query=sesame", admin)
+    page.get_by_role("link", name="wait for review").click()
+    expect(page.locator(".verdict")).to_contain_text("sesame")

@@ -167,6 +167,24 @@ def step(answer=None, cites=(), search=()):
     return json.dumps({"search": search, "answer": answer, "cites": cites})
 
 
+def test_the_feed_ends_a_memory_that_an_erased_member_wrote_over(api, ana, ben, space):
+    first = ana.write("The account's owner is Ana.", space=space, key="owner")
+    ben.write("The account's owner is Ben.", space=space, key="owner")
+    assert [event["type"] for event in feed(api, space=space)["changes"]] == ["added", "removed", "added"]
+    ben.erase()
+    events = [(event["type"], event["memory_id"]) for event in feed(api, space=space)["changes"]]
+    assert events == [("added", first["id"]), ("removed", first["id"]), ("erased", None)]
+
+
+def test_asking_shows_the_model_which_word_is_the_later(llm, ana, ben, space):
+    ben.say("we upgraded to Enterprise", space=space)
+    ana.say({"role": "user", "content": "we're on the Business plan", "created_at": "2025-01-01"}, space=space)
+    llm.answer = lambda _: step()
+    ok(ana.post("/v1/ask", query="Which plan are we on?", spaces=[space]))
+    old, new = json.loads(llm.requests[-1].prompt)["memories"]
+    assert "Business" in old["text"] and "later" not in old["said"] and "later" in new["said"]
+
+
 def test_asking_searches_on_and_cites_only_memories_that_exist(llm, ana, ben, space):
     ana.write("My sister is married to Teodor.")
     glaze = ben.write("Celadon glaze cracks below zero.", space=space)

@@ -46,6 +46,24 @@ def test_a_named_field_shows_its_newest_matching_statement(with_key):
     assert [field["value"] for field in profile_of(ana)["fields"]] == [None] * 3
 
 
+def test_a_named_field_takes_no_statement_that_only_stands_near_it(with_key):
+    ana, ben = Person(admin := with_key()), Person(admin)
+    named = {"company": "the company they work for", "city": "the city where they live", "phone": "their number"}
+    fields = [FIELDS[0], *({"name": name, "description": text} for name, text in named.items())]
+    ok(admin.put("/v1/policy", json={"profile_fields": fields}))
+    ana.say("I work at Pfizer.", "My sister works at Google.", "I live in Lisbon. I drive a Fiat Panda")
+    ana.say("I live in Oslo now. sold the panda, I drive a Volvo", "I plan to go hiking on Saturday.", session_id="s2")
+    assert [field["value"] for field in profile_of(ana)["fields"]] == [
+        None,
+        "Works at Pfizer.",
+        "Lives in Oslo now.",
+        None,
+    ]
+    ben.say("hi, we're on the Team plan, 25 seats. our region is eu-west-1", "Our renewal date is April 9.")
+    plan, *others = (field["value"] for field in profile_of(ben)["fields"])
+    assert "Team plan" in plan and others == [None] * 3
+
+
 def test_a_barred_topic_enters_no_fact_episode_or_summary(with_key):
     ana, elsewhere = Person(admin := with_key()), Person(with_key())
     said = ["I moved to Porto last month and I have asthma.", "my therapist says I should journal more"]

@@ -33,12 +33,13 @@ def place(s: Statement, labels: Labels) -> Slot | None:
     return _home(s, labels) or _origin(s, labels) or _leaving_work(s) or _work(s, labels)
 
 
-def _is_a_place(where: Phrase, labels: Labels) -> bool:
+def _is_a_place(where: Phrase, s: Statement, labels: Labels) -> bool:
     if not where or tool_kind(key(where)) or key(where) in _PROGRAMS:
         return False
     return (
         max(labels["home"], labels["travel"]) >= max(labels[other] for other in _NOT_OF_A_HOME)
         or labels["home"] >= 2 * _ON_TOPIC
+        or (s.verb in ("live", "reside") and not s.alone)
     )
 
 
@@ -52,7 +53,7 @@ def _home(s: Statement, labels: Labels) -> Slot | None:
     else:
         return None
     # A landmark is in whatever town one lives in, and "in Skyrim I live in Whiterun" holds only within its frame.
-    if not _is_a_place(home, labels) or (starts(home, "the") and s.says("near")):
+    if not _is_a_place(home, s, labels) or (starts(home, "the") and s.says("near")):
         return None
     frame = _named([word for word in s.body if word.index > home[-1].index], "in")
     replaces = not s.negated and not s.adds and (not frame or key(frame) in REGIONS)

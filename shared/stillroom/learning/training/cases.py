@@ -36,6 +36,10 @@ class ContextCase:
     def corpus(self) -> Corpus:
         return self.items if isinstance(self.items, Corpus) else Corpus(self.items)
 
+    @property
+    def rows(self) -> Sequence[Item]:
+        return self.items.rows if isinstance(self.items, Corpus) else self.items
+
     def packed(self, models: Models, counter: Counter) -> Packed:
         corpus, view = self.corpus, View.recall(as_of=self.question.as_of)
         showing = Showing(corpus, self.request, choose(corpus, self.request, view, models, BUDGET), models.weights)

@@ -18,6 +18,7 @@ from stillroom.learning.training.judging import ContextScore, judged, means_of
 from stillroom.learning.training.linker import History, LabelledPairs, fitted_linker, link_scores, marked
 from stillroom.learning.training.lives import read_lives
 from stillroom.learning.training.remembering import Remembering
+from stillroom.learning.training.reshaping import reshaped
 from stillroom.learning.training.scenes import (
     Pools,
     among_other_chat,
@@ -40,6 +41,7 @@ Marks = list[tuple[int, LabelledPairs]]
 
 _RECIPE = Recipe(hidden=32, epochs=8, batch=512, rate=0.01, decay=0.1, dropout=0.1, members=2)
 _HISTORIES_A_SCENE = 2
+_RESHAPED, _RESHAPED_OF_A_FILE = 0.5, 0.15
 _ALWAYS_ANSWERABLE = ("resume", "profile", "open")
 
 
@@ -97,7 +99,18 @@ async def material_of(
     histories[LIVES] += (_among_others(life, items, pools, complete=True) for life, items in lives)
     for number, (prompt, (_, items)) in enumerate(zip(prompts, cycle(lives))):
         cases[PROMPTS].append([await among_other_chat(lone_turn(f"{number}", prompt), items, with_lives, 0, memory)])
-    return TrainingSet(cases, histories)
+    return TrainingSet(cases | _other_shapes(cases), histories)
+
+
+def _other_shapes(cases: Mapping[str, Sequence[Sequence[ContextCase]]]) -> dict[str, list[list[ContextCase]]]:
+    """Each keeps its conversation's fold."""
+    shapes: dict[str, list[list[ContextCase]]] = defaultdict(lambda: [[] for _ in range(FOLDS)])
+    for name, conversations in cases.items():
+        chance, share = random.Random(name), _RESHAPED if name in (SCENES, PROMPTS) else _RESHAPED_OF_A_FILE
+        for number, own in enumerate(conversations):
+            for shape, case in reshaped(own, share, chance):
+                shapes[shape][number % FOLDS].append(case)
+    return shapes
 
 
 def _among_others(told: Conversation, items: Sequence[Item], pools: Pools, *, complete: bool) -> list[History]:

@@ -5,7 +5,7 @@ import { caller, get, may } from "../api.js";
 import { fill, h } from "../dom.js";
 import { compact, milliseconds, percent, prose } from "../format.js";
 import { chart } from "../parts/chart.js";
-import { partName } from "../parts/health.js";
+import { PATIENCE_MILLISECONDS, partName } from "../parts/health.js";
 import { card, choices, empty, heading } from "../parts/layout.js";
 import { loaded, poll } from "../parts/loaded.js";
 import { deadLetters } from "./dead.js";
@@ -60,18 +60,18 @@ function partRow(part) {
 
 function traffic(window) {
   const charts = CHARTS.map((each) => chart({ format: compact, ...each }));
-  const readParts = async () => (await get("v1/status")).parts;
+  const readParts = async () => (await get("v1/status", {}, PATIENCE_MILLISECONDS)).parts;
   const parts = loaded(readParts, (found) => h("ul.parts", found.map(partRow)), { live: true });
   const [trouble, grid] = [h("p.refusal", { role: "alert" }), h(".charts", card("Parts", parts))];
 
   async function refresh() {
     try {
-      const activity = await get("v1/activity", { window });
+      const activity = await get("v1/activity", { window }, PATIENCE_MILLISECONDS);
       for (const each of charts) each.update(activity);
       if (!charts[0].parentNode) grid.prepend(...charts);
       fill(trouble);
     } catch (error) {
-      fill(trouble, prose(error.message));
+      fill(trouble, prose(error.message), charts[0].parentNode && " The charts show what was last known.");
     }
   }
   refresh();

@@ -1,13 +1,14 @@
 // One person or space: the tabs, adding a memory, and exporting or erasing everything.
 
 import { link, linkTo, replace } from "../address.js";
-import { caller, may, path, post, remove, request, runsTenant } from "../api.js";
+import { caller, entryOf, get, may, path, post, remove, request, runsTenant } from "../api.js";
 import { h } from "../dom.js";
 import { count, prose, sentence } from "../format.js";
 import { action, ask, during, toast } from "../parts/actions.js";
 import { openDrawer } from "../parts/drawer.js";
 import { memoryForm } from "../parts/editor.js";
 import { choices, heading } from "../parts/layout.js";
+import { loaded, poll } from "../parts/loaded.js";
 import { reopenMemory } from "../parts/sheet.js";
 import { forgotten } from "./forgotten.js";
 import { memories } from "./memories.js";
@@ -50,7 +51,11 @@ function eraser(owner, entry) {
       cause.replaceChildren(...prose(error.message.replace("The erase is not complete: ", "The cause: ")));
       return void (warning.hidden = false);
     }
-    toast(`Erased ${count(gone.messages, "message")} and ${count(gone.memories, "memory", "memories")}.`);
+    done(`Erased ${count(gone.messages, "message")} and ${count(gone.memories, "memory", "memories")}.`);
+  }
+
+  function done(words) {
+    toast(words);
     if (warning.isConnected) replace(link(owner.space ? "spaces" : "people"));
   }
 
@@ -68,7 +73,20 @@ function eraser(owner, entry) {
     h("p", h("b", "Erase incomplete. "), `Some of this ${kind}'s data may still be stored and recalled. `, cause),
     allowed && h("button.danger", { onclick: action(erase) }, "Retry the erase"),
   );
+  // An erase that was begun elsewhere, or before a reload, may still finish.
+  poll(warning, async () => {
+    const isGone = !warning.hidden && !(await entryOf(owner).catch(() => entry));
+    if (isGone && warning.isConnected) done("The erase has finished.");
+  });
   return [allowed && h("button.danger", { onclick: action(confirm) }, "Erase"), warning];
+}
+
+/** A person's tabs hold only their own memory. */
+function inSpaces(owner, tab) {
+  const there = ({ space }) => [" ", h("a", { href: linkTo({ space }, { tab }) }, h("bdi", space))];
+  const draw = ({ spaces }) =>
+    spaces.length > 0 && h("p.muted.elsewhere", "What they said in a space is on that space's page:", spaces.map(there));
+  return loaded(() => get("v1/spaces", owner), draw);
 }
 
 /** `owner` is `{user_id}` or `{space}`, and `entry` theirs in the tenant's list. */
@@ -94,5 +112,6 @@ export function ownerPage(owner, entry, params) {
     warning,
     choices(".tabs", Object.keys(TABS).map(tab)),
     content,
+    !owner.space && shown !== "profile" && inSpaces(owner, shown),
   ];
 }

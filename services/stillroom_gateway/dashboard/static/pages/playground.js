@@ -11,6 +11,7 @@ import { memoryFacts, memoryText } from "../parts/memory.js";
 import { promptBlock } from "../parts/prompt.js";
 import { WHY_OUT, whyIn, whyNone } from "../parts/reasons.js";
 import { openMemory, reopenMemory } from "../parts/sheet.js";
+import { hasStaged, stagedNotice } from "../parts/staged.js";
 import { why } from "../parts/why.js";
 
 const NEAR_MISSES = 8;
@@ -48,7 +49,8 @@ async function read(request) {
   if (!owners.length) throw new Error("Name a user, or a space to read.");
   const [context, ...entries] = await Promise.all([post("v1/context", request), ...owners.map(entryOf)]);
   const [unknown, erasing] = [owners.filter((_, at) => !entries[at]), entries.filter((entry) => entry?.erasing)];
-  return { context, unknown, erasing };
+  const staged = await Promise.all(owners.map((owner) => hasStaged(owner).catch(() => false)));
+  return { context, unknown, erasing, staged: owners.find((_, at) => staged[at]) };
 }
 
 function ranked(context, user_id, again) {
@@ -104,7 +106,7 @@ function packed(context, budget) {
   return card("What the model would see", used, prompt);
 }
 
-function outcome({ context, unknown, erasing }, request, again) {
+function outcome({ context, unknown, erasing, staged }, request, again) {
   const notice = (owner, words) => h("p.refusal", words, h("a", { href: linkTo(owner) }, owner.space ?? owner.user_id));
   const miss = (one) => h("li", memoryText(one, 200), h("p.reason", WHY_OUT[one.reason]));
   const misses = context.left_out.slice(0, NEAR_MISSES).map(miss);
@@ -116,6 +118,7 @@ function outcome({ context, unknown, erasing }, request, again) {
     ".stack",
     erasing.map((owner) => notice(owner, "Erase incomplete, so some memories may still be recalled: ")),
     unknown.map((owner) => notice(owner, "Nothing is stored under this id. Search for ids like ")),
+    staged && stagedNotice(staged),
     h(
       ".split",
       h(".stack", card("Memories", memories), misses.length > 0 && card("Near misses", h("ul.lines", misses))),

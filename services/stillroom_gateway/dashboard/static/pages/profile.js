@@ -8,6 +8,7 @@ import { badge, card, empty } from "../parts/layout.js";
 import { loaded } from "../parts/loaded.js";
 import { memoryText } from "../parts/memory.js";
 import { openMemory } from "../parts/sheet.js";
+import { hasStaged } from "../parts/staged.js";
 
 const CHANGES = 6;
 
@@ -17,7 +18,7 @@ async function read(owner) {
   const successor = ({ superseded_by: id }) => id && get(path`v1/memories/${id}`, owner);
   const changes = await Promise.all(memories.map(async (old) => [old, await successor(old)]));
   const spaces = owner.space ? [] : (await get("v1/spaces", owner)).spaces;
-  const staged = (await get("v1/memories", { ...owner, status: "staged", limit: 1 })).memories.length > 0;
+  const staged = await hasStaged(owner);
   return { ...known, spaces, staged, changes: changes.filter(([, later]) => later) };
 }
 

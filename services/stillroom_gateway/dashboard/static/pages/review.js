@@ -11,7 +11,7 @@ import { loaded, poll } from "../parts/loaded.js";
 import { effectsOf, memoryFacts, memoryText } from "../parts/memory.js";
 
 const BATCH = 100;
-const ADVICE = "With `STILLROOM_REVIEW=on`, new facts wait here and are not recalled until you approve them.";
+const ADVICE = "While review is on, new facts wait here for your approval. `STILLROOM_REVIEW` sets it.";
 const DONE = { approve: "Approved", reject: "Rejected" };
 
 const key = (name) => h("kbd", { "aria-hidden": "true" }, name);
@@ -114,6 +114,6 @@ export function review(params, signal) {
   refresh(params.fact);
   poll(page, () => refresh());
 
-  const keys = [key("J"), key("K"), " move ", key("A"), " approve ", key("R"), " reject"];
+  const keys = [key("J"), key("K"), " move ", may("write") && [key("A"), " approve ", key("R"), " reject"]];
   return [heading("Review", "Facts that wait for your word before they are recalled.", h("p.muted.keys", keys)), page];
 }

@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { action } from "../parts/actions.js";
 import { input, values } from "../parts/layout.js";
 import { promptBlock } from "../parts/prompt.js";
+import { hasStaged, stagedNotice } from "../parts/staged.js";
 
 const EXAMPLE = {
   user: "ana",
@@ -55,9 +56,10 @@ function firstMinute() {
     const sent = await post("v1/messages", { user_id, session_id: "first", messages, wait: "ready" });
     if (sent.status !== "ready") throw new Error(sent.error ?? "It is accepted, but no worker has finished it yet.");
     const { prompt } = await post("v1/context", { user_id, query });
-    const nothing = h("p.muted", "Nothing that was said bears on that question, so the context is empty.");
+    const staged = (await hasStaged({ user_id })) && stagedNotice({ user_id });
+    const nothing = !staged && h("p.muted", "Nothing that was said bears on that question, so the context is empty.");
     const more = h("a", { href: linkTo({ user_id }) }, "See what is remembered");
-    fill(result, h("h3", "What the model would be given"), prompt ? promptBlock(prompt) : nothing, more);
+    fill(result, h("h3", "What the model would be given"), prompt ? promptBlock(prompt) : nothing, staged, more);
   });
   const needed = { required: true, pattern: ".*\\S.*" };
   const form = h(

@@ -36,6 +36,7 @@ export function complain(...words) {
   const top = document.querySelector("dialog[open] > header");
   if (top) top.after(note);
   else announce(note);
+  return note;
 }
 
 /**
@@ -43,7 +44,7 @@ export function complain(...words) {
  * It also ignores the second half of a double click, which may land on what has taken the first one's place.
  */
 export function action(work) {
-  let busy = false;
+  let [busy, complaint] = [false, null];
   return async (event) => {
     event.preventDefault();
     if (busy || event.detail > 1) return;
@@ -51,9 +52,10 @@ export function action(work) {
     busy = true;
     source.ariaBusy = "true";
     try {
+      complaint?.remove(); // its own last failure, which this try settles
       await work(event);
     } catch (error) {
-      complain(prose(error.message));
+      complaint = complain(prose(error.message));
     } finally {
       busy = false;
       source.ariaBusy = null;

@@ -8,7 +8,7 @@ import { badge } from "./layout.js";
 import { loaded } from "./loaded.js";
 
 // The gateway itself waits three seconds for a store.
-const PATIENCE_MILLISECONDS = 6000;
+export const PATIENCE_MILLISECONDS = 6000;
 const MOST_COUNTED = 1000;
 const WORKERS = ["extraction", "embedding", "warmup", "learning"];
 

@@ -76,8 +76,8 @@ function confirmDelete(memory, effectsWith) {
     (found) => effectsOf(found, "No other memory changes."),
   );
   const quotes = memory.kind === "fact" && memory.sources.length > 0;
-  const extra = [effects, quotes && h("label.check", also, "Also take it out of what was said")];
-  const text = `It goes for good.${memory.sources.length ? " The messages stay in their sessions." : ""}`;
+  const extra = [effects, quotes && h("label.check", also, "Also stop recalling the words in which it was said")];
+  const text = `It goes for good.${memory.sources.length ? " The conversation itself can still be read under Sessions." : ""}`;
   return ask({ title: "Delete this memory?", text, verb: "Delete", extra }).then((yes) => yes && also);
 }
 
