@@ -175,10 +175,11 @@ def _threads(seen: Survey, scores: TurnScores, places: Rows) -> list[Thread]:
         chance = thread.chance or 0
         if chance >= _BRINGS_ITS_NEIGHBOUR and (other := leaned_on(seen, place, thread.lines[0])) is not None:
             brought.append((thread, other, "neighbour"))
+        wants_answer = chance >= _BRINGS_ITS_ANSWER or thread is threads[0]
         # A failed attempt beside "that did it" would pass for the fix.
         if fix := fixed_by(seen, place):
             brought += [(thread, other, "answer") for other in fix if other != place]
-        elif chance >= _BRINGS_ITS_ANSWER and (other := answered_by(seen, place)) is not None:
+        elif wants_answer and (other := answered_by(seen, place)) is not None:
             brought.append((thread, other, "answer"))
     rows = seen.line.leader[[other for _, other, _ in brought]]
     for (thread, *_), line in zip(brought, lines_of(seen, rows, [why for *_, why in brought]), strict=True):

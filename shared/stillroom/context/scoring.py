@@ -27,6 +27,7 @@ _WRITTEN_ODDS = 2.0
 _PLAIN_MATCHES, _PLAIN_MATCH_CHANCE = 3, 0.1
 _LIVE_PASSAGES = 16
 """A session may go on for months, so only this many of its newest say what it is about."""
+_NEAR_DOCUMENTS, _DOCUMENT_EVIDENCE, _SHARE_OF_THE_NEAREST, _DOCUMENT_CHANCE = 4, 0.45, 0.75, 0.4
 _OVERVIEW_SAY = 0.85
 _MOST_UNREADABLE = 3
 _UNREADABLE_CHANCE, _ANSWERED = 0.03, 0.8
@@ -102,7 +103,7 @@ def scores_of(seen: Survey, request: UserRequest, models: Models) -> TurnScores:
     chances[candidates.places] = 0.5 + 0.5 * np.tanh((logits + _preferred(seen, models)) / 2)
     plain = np.zeros(len(line.turn))
     plain[candidates.places] = _plain_matches(seen) * _PLAIN_MATCH_CHANCE * (1 + 0.2 * candidates.evidence)
-    chances = np.maximum(chances, plain)
+    chances = np.maximum.reduce([chances, plain, _near_documents(seen)])
     chances = _across_languages(chances, seen, request)
     overviews = overview_chances(match, line, request)
     # An overview says itself what belongs in it, and what merely resembles its wording counts for less.
@@ -119,6 +120,16 @@ def _plain_matches(seen: Survey) -> Mask:
     words = match.words.share(match.turns.holds[line.turn[candidates.places]])
     plain: Mask = (logits >= np.sort(logits)[-_PLAIN_MATCHES:][0]) & ((candidates.evidence >= 0.5) | (words >= 0.4))
     return plain
+
+
+def _near_documents(seen: Survey) -> Numbers:
+    """By place. The selector and the ranker have learned from chat, so a document's passages go by their evidence."""
+    match, line, _, candidates = seen
+    evidence = candidates.evidence * match.corpus.traits[Trait.DOCUMENT, line.leader[candidates.places]]
+    chances, best = np.zeros(len(line.turn)), best_places(evidence, _NEAR_DOCUMENTS)
+    near = evidence[best] >= max(_DOCUMENT_EVIDENCE, _SHARE_OF_THE_NEAREST * evidence.max())
+    chances[candidates.places[best]] = near * _DOCUMENT_CHANCE * evidence[best]
+    return chances
 
 
 def _by_words(seen: Survey) -> Numbers:

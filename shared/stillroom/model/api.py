@@ -141,12 +141,6 @@ class Filters(BaseModel):
     before: Time | None = None
     """Only what was said before this time."""
 
-    @model_validator(mode="after")
-    def _spans_some_time(self) -> Self:
-        if self.after and self.before and self.after > self.before:
-            raise ValueError("after is later than before, so nothing could match; swap them")
-        return self
-
 
 class ReadRequest(Request, Filters):
     user_id: Id | None = None

@@ -248,4 +248,3 @@ def test_nothing_private_enters_a_space_or_another_users_context(api, examples):
 
 def test_a_space_that_holds_nothing_is_warned_of(ana):
     eventually(lambda: "'Nowhere' holds no memory" in str(ana.context("plan?", spaces=["Nowhere"])["warnings"]))
-    refused(ana.post("/v1/search", query="plan?", after="2026-02-01", before="2026-01-01"), 422, "swap")
