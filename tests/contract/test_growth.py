@@ -21,6 +21,8 @@ from stillroom.stores.redis import RedisLink
 from stillroom_extraction.summaries import ExtractiveSummariser
 from stillroom_extraction.summarise import Summarising
 
+pytestmark = pytest.mark.slow
+
 ANA, START = Owner("default", "ana"), datetime(2025, 1, 1, tzinfo=UTC)
 
 

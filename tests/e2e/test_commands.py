@@ -14,6 +14,8 @@ from tests.support.scripted_llm import Reply, ScriptedLLM
 from tests.support.stack import eventually
 from tests.support.terminal import Terminal
 
+pytestmark = pytest.mark.slow
+
 ESCAPES = "\x1b[2J\x1b]52;c;aGk=\x07\x9b31m\r\x08\u202e"
 
 

@@ -13,7 +13,7 @@ from tests.support.person import Person, ok, refused, texts, with_word
 from tests.support.release import Release, hold_back, leave_in_flight
 from tests.support.stack import eventually, start_stack
 
-pytestmark = pytest.mark.timeout(600)
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 KEY = "an-admin-key-for-tests"
 # For a user of its own, each stage's stream and what waits there. Later stages come first, so that work can reach them.

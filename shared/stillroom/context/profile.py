@@ -14,7 +14,7 @@ from stillroom.heads.labels import TOPICS, Labels
 from stillroom.model.memories import DOCUMENT, MemoryRecord
 from stillroom.model.profile import ProfileField, ProfileLine, ProfileName, ProfileStatement, ProfileTopic
 from stillroom.model.view import View
-from stillroom.recall.corpus import Corpus, Link, Trait
+from stillroom.recall.corpus import Corpus, Link, Mask, Trait
 from stillroom.recall.packing import Counter
 from stillroom.recall.quoting import entry, plain_name, shortened
 from stillroom.remember.echo import SECTION_NOTES, closing, opening
@@ -56,12 +56,22 @@ def known_in(corpus: Corpus, view: View, models: Models) -> list[Known]:
         for _ in range(_STEPS):
             found |= {word.row for one in found for word in later.get(one, ()) if word.chance >= 0.5}
         # A fact and its episode say the same.
-        once = {
-            corpus.links[Link.MESSAGE, r]: corpus.rows[r].record for r in sorted(found, key=traits[Trait.FACT].item)
-        }
+        once = {corpus.links[Link.MESSAGE, r]: r for r in sorted(found, key=traits[Trait.FACT].item)}
+        told = [_in_full(corpus, r, statements.mask) for r in once.values()]
         topic = next(iter(record.topics or Labels(corpus.labels[row]).topics), OTHER)
-        known.append(Known(row, record, topic, sorted(once.values(), key=lambda one: (one.valid_from, one.order))))
+        known.append(Known(row, record, topic, sorted(told, key=lambda one: (one.valid_from, one.order))))
     return sorted(known, key=lambda one: (-one.record.importance, -one.record.valid_from.timestamp(), one.record.id))
+
+
+def _in_full(corpus: Corpus, row: int, visible: Mask) -> MemoryRecord:
+    """Its short turn, for a fact in the speaker's own words that tells only a part of it."""
+    fact = corpus.rows[row].record
+    if fact.kind != "fact" or not fact.verbatim:
+        return fact
+    own = (visible & (corpus.links[Link.MESSAGE] == corpus.links[Link.MESSAGE, row])).nonzero()[0].tolist()
+    records = [corpus.rows[other].record for other in own]
+    whole = (one for one in records if one.kind == "episode" and fact.text in one.text and len(one.text) <= _LONGEST)
+    return next(whole, fact) if sum(one.kind == "fact" for one in records) > 1 else fact
 
 
 def _is_a_statement(record: MemoryRecord) -> bool:
@@ -126,8 +136,9 @@ def prompt_of(fields: Sequence[ProfileField], known: Sequence[Known], max_tokens
 
     def block(count: int) -> str:
         lines = [entry(f"[about {plain_name(field.name)}]", str(field.value)) for field in fields[:count]]
-        for topic in topics_of(known[: max(count - len(fields), 0)]):
-            later = {one.memory_id for line in topic.lines for one in line.later}
+        topics = topics_of(known[: max(count - len(fields), 0)])
+        later = {one.memory_id for topic in topics for line in topic.lines for one in line.later}
+        for topic in topics:
             own = (line for line in topic.lines if line.memory_id not in later or line.later)
             lines += [text for line in own for text in _entries(topic.topic, line)]
         return "\n".join([opening("profile"), SECTION_NOTES["profile"], *lines, closing("profile")]) if lines else ""

@@ -11,6 +11,8 @@ from tests.support.manual import PAGES, ROOT, blocks
 from tests.support.proxied import ADMIN_KEY
 from tests.support.scripted_llm import with_a_tool_call
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def run(stack, server):

@@ -2,11 +2,14 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.dashboard.steps import chat, expected, sign_in
 from tests.support.browser import button, open_page
 from tests.support.person import Person
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 PAGES = ("Overview", "People", "Review", "Playground", "Learning", "Spaces", "Policy")

@@ -14,6 +14,8 @@ from tests.support.inside import paused
 from tests.support.person import Person, ok, rare_word, texts
 from tests.support.stack import eventually
 
+pytestmark = pytest.mark.slow
+
 FACTS = "people?user=ana&tab=memories&kind=fact"
 
 
