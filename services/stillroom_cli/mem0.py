@@ -11,7 +11,7 @@ from stillroom.bus.wire import faults_of
 from stillroom.errors import StillroomError
 from stillroom.model.api import Text
 from stillroom.model.fields import Id, Metadata, Time, digest, now
-from stillroom_cli.common import note
+from stillroom_cli.common import count, note
 
 _REMEDY = "Save what get_all returns with one json.dump."
 _IMPORTANCE = 0.7
@@ -60,6 +60,8 @@ def lines_by_user(data: bytes, fallback_user: str | None) -> dict[str, list[byte
         lines[user_id][memory.id or memory.memory] = memory.line()
     if not lines:
         raise StillroomError("The file holds no memories. Check the filters that get_all was given.")
+    if blank := memories.count(None):
+        note(f"{count(blank, 'memory', 'memories')} in the file had no text, and will be left out.")
     if isinstance(last := found[-1] if isinstance(found, list) else found, dict) and last.get("next"):
         note("The file's last page names a next one, so Mem0 holds more memories. Save and import the other pages too.")
     return {user_id: list(own.values()) for user_id, own in lines.items()}

@@ -101,3 +101,10 @@ def test_a_written_memory_comes_to_a_request_that_needs_it(ana):
     assert "tea" in ana.context("What should I drink?")["prompt"]
     assert "FastAPI" in ana.context("write me a little web server")["prompt"]
     assert ana.context("what is the capital of Peru")["prompt"] == ""
+
+
+def test_an_allergy_stands_though_both_sides_have_names(ana):
+    said = ["I'm allergic to sesame.", "Noted.", "always answer briefly", "Will do.", "thx", "Any time!"]
+    sides = [{"role": "user", "name": "Priya"}, {"role": "assistant", "name": "Sage"}]
+    ana.say(*(sides[at % 2] | {"content": text} for at, text in enumerate(said)))
+    assert "sesame" in ana.context("explain tcp vs udp")["prompt"] and "any time" not in str(ana.facts()).lower()

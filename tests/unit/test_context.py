@@ -273,3 +273,8 @@ def test_an_assistants_mere_repeat_of_a_retired_fact_is_left_out():
     first = ["u: I live in Lisbon. I drive a Fiat Panda", "a: Got it, you live in Lisbon and drive a Fiat Panda."]
     prompt = prompt_after(first, ["u: I live in Oslo now"], live="where do I live?")
     assert "Oslo" in prompt and "you live in Lisbon" not in prompt
+
+
+def test_what_is_told_in_a_farewell_is_found():
+    said = ["u: cake = lemon. gotta run, invites next time", "a: Lemon cake. We'll do invites next time."]
+    assert "lemon" in prompt_after(said, live="what cake did we pick").lower()

@@ -21,7 +21,9 @@ Stir.
 """
 
 
-@pytest.mark.parametrize("text", [GUIDE, "\ufeff" + GUIDE.replace("\n", "\r\n"), GUIDE.replace("\n", "\r")])
+@pytest.mark.parametrize(
+    "text", [GUIDE, GUIDE.replace("---", "--- "), "\ufeff" + GUIDE.replace("\n", "\r\n"), GUIDE.replace("\n", "\r")]
+)
 def test_a_document_is_split_by_its_headings_and_loses_no_words(text):
     assert [passage.text for passage in passages_of(text)] == [
         "title: Guide\n\nWelcome.",

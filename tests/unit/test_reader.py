@@ -204,11 +204,13 @@ def test_no_jumble_of_words_trips_the_grammar_or_alters_a_quote(jumbles):
         "where does my sister live",
         "whens my mums birthday?",
         "is my wife vegetarian",
+        "any books on vaccines",
+        "eli5 wifi",
         "do you know what my son is called?",
         "how old is my daughter again",
     ],
 )
-def test_a_question_for_ones_own_facts_is_no_fact(asked):
+def test_a_short_question_is_no_fact(asked):
     assert texts(asked) == []
 
 

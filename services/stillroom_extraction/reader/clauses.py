@@ -39,6 +39,7 @@ _QUESTION = re.compile(
     rf"""(?:(?:so|and|but|ok|okay|hey|hi|hmm|also|well|btw|wait|anyways?|oh|now|right|um|actually),?\ )*
     (?:(?:what|which|how|where|why|who)(?:'?s)?\b
     |any\ (?:\w+\ )?(?:tips|ideas?|advice|suggestions?|recommendations?|recs|thoughts)\b
+    |any\ (?:\w+\ ){{1,2}}(?:on|about|for|near)(?:\ \S+){{1,3}}$|eli5\b
     |when\ {_AUXILIARY}\b|{_AUXILIARY}\ (?:you|u|i|we|there|it|this|that|my|our|he|she|they|the|anyone)\b)""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -122,7 +122,7 @@ def setting_of(outline: Outline, labels: Mapping[str, Labels]) -> Setting:
     return Setting(
         caution=1.0 if prompted else min(1.0, length * (1 + 2 * tasks) + at_work * (0.7 + others / _SHORT_TURN)),
         is_a_task=prompted or length * tasks >= 0.3,
-        takes_orders=not prompted and not handed_over and (on_style or not to_a_person),
+        takes_orders=outline.turn.role == "user" and not (prompted or handed_over) and (on_style or not to_a_person),
         volunteers=not length and not at_work and "?" not in typed,
         occasion=Occasion(at_work, asking, bool(outline.question), bool(outline.turn.project)),
         greets=bool(_GREETS.match(typed)),

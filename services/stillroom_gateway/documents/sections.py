@@ -70,7 +70,7 @@ def _sections(document: str) -> Iterator[tuple[list[str], str]]:
 
 def _without_front_matter(lines: list[str]) -> list[str]:
     """Its fences go, or the last would make a heading of what it holds."""
-    if lines[:1] == ["---"] and "---" in lines[1:]:
-        end = lines.index("---", 1)
+    if (bare := [line.rstrip() for line in lines])[:1] == ["---"] and "---" in bare[1:]:
+        end = bare.index("---", 1)
         return [*lines[1:end], "", *lines[end + 1 :]]
     return lines

@@ -28,7 +28,7 @@ _LIKELY = 0.3
 _SHORT_LINE, _LABEL = 160, 30
 """Characters."""
 _LEAST_CONTENT, _LEAST_WORTH = 0.25, 0.25
-_LEAST_EVIDENCE, _NEAR_EVIDENCE, _FAINT = 0.3, 0.17, 0.15
+_PLAIN_EVIDENCE, _LEAST_EVIDENCE, _NEAR_EVIDENCE, _FAINT = 0.5, 0.3, 0.17, 0.15
 _ON_TOPIC, _SURE_ENOUGH, _FAR_BUT_POSSIBLE = 0.4, 0.1, 0.04
 _TASTE_ON_TOPIC, _TASTE_EVIDENCE, _TASTE_CHANCE = 0.1, 0.2, 0.1
 _BRINGS_ITS_NEIGHBOUR, _BRINGS_ITS_ANSWER = 0.05, 0.1
@@ -157,6 +157,9 @@ def _says_something(seen: Survey, request: UserRequest, scores: TurnScores) -> M
     remote = (np.maximum(evidence, clues.needed) < _FAINT) & (request.needs["lookup"] + request.needs["answer"] >= 0.5)
     sure = scores.chances >= np.where(remote, _LIKELY, _SURE_ENOUGH)
     says = tells | ((reasoned | sure) & (line.content >= _LEAST_CONTENT))
+    # "Lemon it is, bye!" reads as a mere farewell, until its very words are asked for.
+    named = (evidence >= _PLAIN_EVIDENCE) & (match.words.share(match.turns.holds[line.turn]) > 0)
+    says |= named & sure & ~match.corpus.marks[Mark.ASKS][line.body]
     # A taste is on one subject, and the selector, which has mostly seen tastes that were needed, rates them all high.
     bears = (clues.needed >= _TASTE_ON_TOPIC) | (evidence >= _TASTE_EVIDENCE) | (scores.chances >= _TASTE_CHANCE)
     says &= bears | (line.label("preference") < 0.5) | (line.label("vital") >= 0.5)

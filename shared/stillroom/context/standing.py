@@ -14,8 +14,9 @@ _LEAST_NEED, _A_TASTE = 0.2, 0.3
 
 def standing_rows(corpus: Corpus, visible: Mask, needs: Needs) -> list[tuple[int, str]]:
     """Each with its group, in the order of the groups. In a group, what the request needs comes first."""
-    if corpus.stats.peers >= 0.5:  # between named people, nobody is "the user"
-        visible = visible & (corpus.traits[Trait.EXPLICIT] > 0)
+    if corpus.stats.peers >= 0.5:  # between named people, nobody is "the user", but a danger is one to whoever has it
+        vital = corpus.links[Link.STANDING] == GROUPS.index("vital")
+        visible = visible & (vital | (corpus.traits[Trait.EXPLICIT] > 0))
     rows = (visible & (corpus.links[Link.STANDING] >= 0)).nonzero()[0]
     labels, traits, links = corpus.labels[rows], corpus.traits.take(rows, axis=1), corpus.links.take(rows, axis=1)
     weight = labels[:, PLACE["vital"]] + 0.5 * labels[:, PLACE["constraint"]] + labels[:, TOPIC_PLACES] @ needs.topics
