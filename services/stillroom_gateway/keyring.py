@@ -45,7 +45,7 @@ class Caller:
     def owner(self, user_id: str) -> Owner:
         if self.user_id not in (None, user_id):
             remedy = f"Name its own user, {self.user_id!r}, or use a key that is not bound."
-            raise NotAllowed(f"This key is bound to another user than {user_id!r}.", remedy)
+            raise NotAllowed(f"This key is bound to another user, and not to {user_id!r}.", remedy)
         return Owner(self.tenant, user_id)
 
     def reading(self, user_id: str | None, space: str | None) -> Owner:
