@@ -143,7 +143,7 @@ class Extracting:
         self, assertions: Sequence[Assertion], read: Sequence[StoredMessage], failed: Collection[str]
     ) -> list[StoredMessage]:
         """Returns the messages that are now extracted."""
-        judged = await self.database.facts.judged_in({a.slot: a.owner for a in assertions})
+        judged = await self.database.facts.rejections_in({a.slot: a.owner for a in assertions})
         async with self.guard.derived_from(read, self.purge.undo) as write:
             spared = {message.key for message in write.spared}
             await self.database.facts.add([under_verdicts(a, judged) for a in assertions if a.message_key in spared])

@@ -138,6 +138,16 @@ def test_a_rejection_holds_for_what_was_said_before_it_and_arrives_later(ana):
     assert texts(ana.facts()) == ["Works at Volvo."]
 
 
+def test_a_rejection_ends_when_its_fact_is_deleted(ana):
+    for day, town in (("01", "Braga"), ("02", "Porto"), ("17", "Braga")):
+        ana.said_on(f"2025-01-{day}", f"I live in {town}.")
+    first, _, last = (f"/v1/memories/{fact['id']}" for fact in ana.facts(status="all"))
+    ok(ana.call("POST", f"{first}/reject"))
+    ok(ana.call("DELETE", last))
+    ana.said_on("2025-01-18", "I live in Braga.")
+    assert texts(ana.facts()) == ["Lives in Braga."]
+
+
 def test_of_two_reviewers_with_a_condition_one_is_told_that_it_is_decided(ana):
     ana.say("I am allergic to peanuts.", "I am allergic to peanuts.")
     path = f"/v1/memories/{ana.facts()[0]['id']}"

@@ -138,6 +138,13 @@ class Facts(Assertions):
             settled.changed[slot].update(*(settled.changed[other] for other in others))
         return settled
 
+    async def rejections_in(self, slots: Mapping[str, Owner]) -> list[Assertion]:
+        """Those of the rejected facts that are still there. One that was deleted since can no longer be approved."""
+        rejected = [one for one in await self.judged_in(slots) if one.verdict == "rejected"]
+        stored, _ = await self._memories.in_slots({one.slot: one.owner for one in rejected})
+        shown = {assertion_id for fact in stored for assertion_id in fact.assertions}
+        return [one for one in rejected if one.id in shown]
+
     async def foresee(
         self, slots: Mapping[str, Owner], change: Amendment, more: Sequence[Withholding] = ()
     ) -> list[tuple[MemoryRecord, MemoryRecord | None]]:
