@@ -17,6 +17,8 @@ from stillroom import assets
 from stillroom.errors import SetupError
 from tests.support.stack import STILLROOM
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = "/channel/noarch/greeter-1.0-0.tar.bz2"
 WEIGHTS = "/maker/tiny/resolve/main/onnx/weights.bin"
 

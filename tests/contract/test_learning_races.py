@@ -32,6 +32,8 @@ from stillroom.settings import Settings
 from stillroom.stores.mongo import Mongo, owned
 from stillroom.stores.redis import RedisLink
 
+pytestmark = pytest.mark.slow
+
 DAY = timedelta(1)
 
 

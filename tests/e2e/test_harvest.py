@@ -21,6 +21,8 @@ from stillroom_harvest.ledger import Ledger
 from tests.support import transcripts as t
 from tests.support.stack import STILLROOM, eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 DECISION = "We decided to use SQLite for the kiln log because it needs no server."
 
 

@@ -20,6 +20,8 @@ from tests.support.proxied import (
 from tests.support.scripted_llm import INPUT_TOKENS, WEATHER, Reply
 from tests.support.stack import eventually, start_stack
 
+pytestmark = pytest.mark.slow
+
 RAIN, MARK = "Rain in Leeds.", {"cache_control": {"type": "ephemeral"}}
 
 

@@ -27,6 +27,8 @@ from tests.support.proxied import ADMIN_KEY, CANOE, QUESTION, both_ways, message
 from tests.support.scripted_llm import WEATHER, Reply, with_a_tool_call
 from tests.support.stack import eventually
 
+pytestmark = pytest.mark.slow
+
 agents.set_tracing_disabled(True)
 
 

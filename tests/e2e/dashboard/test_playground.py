@@ -11,6 +11,8 @@ from tests.support.browser import button
 from tests.support.programs import MACHINE_PATH
 from tests.support.stack import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def ask(page, query, **fields):
     for label, value in fields.items():
