@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom.context.clues import Clues, best_but_repeats, best_places
+from stillroom.context.held import from_held_turns
 from stillroom.context.request import UserRequest
 from stillroom.context.timeline import Timeline
 from stillroom.heads.labels import INTENTS, PLACE, TOPIC_PLACES
 from stillroom.model.view import View
-from stillroom.recall.corpus import Link, Mask, Numbers, Trait
+from stillroom.recall.corpus import Link, Numbers, Trait
 from stillroom.recall.evidence import evidence_of, on_usual_scale
 from stillroom.recall.features import BASE_FEATURES, Features, features_of
 from stillroom.recall.item import Vector
@@ -133,23 +134,13 @@ def _kind(line: Timeline, clues: Clues, places: Rows) -> Columns:
     }
 
 
-def _is_at_hand(match: Match, line: Timeline, places: Rows, request: UserRequest) -> Mask:
-    """Whether it is left of a turn that the model will see anyway. The live session's older turns are not at hand."""
-    at_hand, rows = np.zeros(len(places), bool), match.corpus.rows
-    keys, texts = {turn.key for turn in request.held}, [turn.text for turn in request.held if turn.key is None]
-    for at in ((line.sessions_ago[places] == 0) & (line.session[places] > 0)).nonzero()[0].tolist():
-        if (record := rows[line.body[places[at]]].record).messages:
-            at_hand[at] = record.messages[0] in keys or any(record.sources[0].quote in text for text in texts)
-    return at_hand
-
-
 def _place_in_time(match: Match, line: Timeline, places: Rows, request: UserRequest) -> Columns:
     (_, following), (has_before, has_after) = line.shifted(places, _AROUND)
     return {
         "opens_session": ~has_before,
         "ends_session": ~has_after,
         "next_content": line.content[following] * has_after,
-        "at_hand": _is_at_hand(match, line, places, request),
+        "at_hand": from_held_turns(match.corpus, request)[line.body[places]],
         "sessions_ago": np.log1p(np.maximum(line.sessions_ago[places], 1)),
     }
 

@@ -6,9 +6,10 @@ from itertools import compress
 import numpy as np
 
 from stillroom.context.clues import best_places
+from stillroom.context.held import held_rows
 from stillroom.context.request import UserRequest
 from stillroom.context.revisions import Statements
-from stillroom.context.scoring import Models, Survey, TurnScores, held_rows, scores_of, survey
+from stillroom.context.scoring import Models, Survey, TurnScores, scores_of, survey
 from stillroom.context.standing import standing_rows
 from stillroom.context.threads import LONG, Line, Thread, answered_by, fixed_by, leaned_on, lines_of, with_later_words
 from stillroom.heads.labels import Needs

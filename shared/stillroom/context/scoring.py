@@ -57,24 +57,6 @@ class TurnScores(NamedTuple):
     overviews: dict[str, Numbers]
 
 
-def held_rows(corpus: Corpus, request: UserRequest | None) -> Mask:
-    """What the model will see anyway: the episodes and quoted facts of the held turns, and all of the one answered."""
-    held = np.zeros(len(corpus.rows), bool)
-    if not request or not (session := corpus.sessions.get(request.session_id)):
-        return held
-    is_held = np.zeros(len(corpus.turns), bool)
-    is_held[[corpus.turns.get(turn.key, 0) for turn in request.held]] = True
-    texts = [turn.text for turn in request.held if turn.key is None]
-    # A turn that has no key is known by its text, which takes a look at the whole session.
-    possible = (corpus.links[Link.SESSION] == session) & (bool(texts) or is_held[corpus.links[Link.MESSAGE]])
-    for row in (possible & (corpus.traits[Trait.QUOTED] > 0)).nonzero()[0].tolist():
-        record = corpus.rows[row].record
-        quote = record.sources[0].quote
-        if len(record.messages) == 1 and (is_held[corpus.links[Link.MESSAGE, row]] or any(quote in t for t in texts)):
-            held[row] = record.kind == "episode" or record.verbatim or quote in request.text
-    return held
-
-
 def survey(corpus: Corpus, request: UserRequest, view: View, held: Mask, heads: Heads) -> Survey | None:
     """None if there is nothing to choose from."""
     visible = corpus.visible(view)

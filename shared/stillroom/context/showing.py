@@ -12,8 +12,8 @@ import numpy as np
 
 from stillroom.context.choosing import Selection
 from stillroom.context.excerpts import cues_of, excerpt
+from stillroom.context.held import held_rows
 from stillroom.context.request import UserRequest
-from stillroom.context.scoring import held_rows
 from stillroom.context.threads import LONG, Line, Thread
 from stillroom.model.api import LeftOut
 from stillroom.model.memories import Memory

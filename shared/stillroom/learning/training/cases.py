@@ -7,8 +7,9 @@ from datetime import datetime
 import numpy as np
 
 from stillroom.context.choosing import choose
+from stillroom.context.held import held_rows
 from stillroom.context.request import LiveTurn, UserRequest, understand
-from stillroom.context.scoring import Models, held_rows, survey
+from stillroom.context.scoring import Models, survey
 from stillroom.context.showing import Showing
 from stillroom.heads.model import Heads
 from stillroom.heads.network import Matrix
