@@ -15,7 +15,7 @@ from starlette.responses import Response
 from stillroom.errors import StillroomError
 from stillroom.model.api import Problem
 from stillroom_gateway.http.access import GUARDED
-from stillroom_gateway.http.other_clients import misdirected, readable_at
+from stillroom_gateway.http.other_clients import misdirected
 from stillroom_gateway.http.problems import MEDIA_TYPE, problem_for
 
 
@@ -27,8 +27,8 @@ register_url_convertor("id", _AnyId())
 
 
 async def _as_problem(disk: Path | None, request: Request, error: Exception) -> Response:
-    if response := problem_for(misdirected(request, error) or error, disk):
-        return readable_at(request.url.path, response)
+    if problem := problem_for(misdirected(request, error) or error, disk):
+        return problem.response(request.url.path)
     raise error  # to the middleware, which logs it
 
 

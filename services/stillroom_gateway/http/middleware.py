@@ -12,8 +12,7 @@ from stillroom.errors import Refusal
 from stillroom.logs import describe, log
 from stillroom_gateway.http.access import GUARDED
 from stillroom_gateway.http.crowds import Gone, Turnstile, Uploads
-from stillroom_gateway.http.other_clients import readable_at
-from stillroom_gateway.http.problems import problem, problem_for
+from stillroom_gateway.http.problems import HttpProblem, problem_for
 from stillroom_gateway.keyring import OPERATOR, Keyring
 from stillroom_gateway.locality import check_local
 from stillroom_gateway.settings import GatewaySettings
@@ -51,14 +50,13 @@ class Admission:
         except Gone:
             return
         except Exception as error:
-            if (response := problem_for(error, self._settings.watched_disk)) is None:
+            if (problem := problem_for(error, self._settings.watched_disk)) is None:
                 log.error("request failed", request_id=request_id, error=describe(error))
-                response = problem(
-                    500, Refusal("The gateway failed.", f"Its log has the cause under request {request_id}.")
-                )
+                remedy = f"Its log has the cause under request {request_id}."
+                problem = HttpProblem(500, Refusal("The gateway failed.", remedy))
             if status:  # too late to say so: breaking the connection shows that the reply is not whole
                 raise
-            await readable_at(scope["path"], response)(scope, receive, sending)
+            await problem.response(scope["path"])(scope, receive, sending)
         method = scope["method"] if scope["method"] in _METHODS else "other"
         path = getattr(scope.get("route"), "path_format", "other")
         metrics.HTTP_REQUESTS.labels(method, path, status).inc()

@@ -1,17 +1,15 @@
 """Errors for clients that were made for other APIs: OpenAI's, Anthropic's and MCP."""
 
-import json
 import re
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
 
 from stillroom.errors import Missing
 
 _PROXIED = re.compile(r"/(?:chat/completions|responses|embeddings|models)$")
-_OF_A_MODEL_API = re.compile(r"^/anthropic|/(?:chat|completions|responses|embeddings|models|conversations)(?:/|$)")
+OF_A_MODEL_API = re.compile(r"^/anthropic|/(?:chat|completions|responses|embeddings|models|conversations)(?:/|$)")
 _OF_MCP = re.compile(r"/(?:mcp|sse)/?$")
 
 
@@ -31,18 +29,8 @@ def misdirected(request: Request, error: Exception) -> Missing | None:
     if found := _PROXIED.search(path):
         remedy = "Set the client's base URL to this gateway's address followed by /v1."
         return Missing(f"This request is for OpenAI's API, at /v1{found[0]}.", remedy)
-    if _OF_A_MODEL_API.search(path):
+    if OF_A_MODEL_API.search(path):
         return Missing("The proxy does not forward this route.", "Send this call to the model's provider itself.")
     if _OF_MCP.search(path):
         return Missing("MCP is served at /mcp, over Streamable HTTP.", "Give the client that address.")
     return None
-
-
-def readable_at(path: str, problem: Response) -> Response:
-    """The SDKs of model APIs show only an `error.message`."""
-    if not _OF_A_MODEL_API.search(path):
-        return problem
-    fields = json.loads(bytes(problem.body))
-    headers = {name: value for name, value in problem.headers.items() if name != "content-length"}
-    fields["error"] = {"message": fields["detail"]}
-    return Response(json.dumps(fields), problem.status_code, headers)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
+from typing import NamedTuple
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -14,6 +15,7 @@ from starlette.responses import Response
 
 from stillroom import errors
 from stillroom.bus.wire import faults_of
+from stillroom_gateway.http.other_clients import OF_A_MODEL_API
 
 MEDIA_TYPE = "application/problem+json"
 _FULL_BYTES = 1 << 20
@@ -38,12 +40,21 @@ _ROUTING = {
 }
 
 
-def problem(status: int, refusal: errors.Refusal, given: Mapping[str, str] | None = None) -> Response:
-    headers = dict(given or {}) | ({"WWW-Authenticate": "Bearer"} if status == 401 else {})
-    if refusal.retry_after is not None:
-        headers["Retry-After"] = str(max(math.ceil(refusal.retry_after), 1))
-    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
-    return Response(json.dumps(body | {"detail": str(refusal), "remedy": refusal.remedy}), status, headers, MEDIA_TYPE)
+class HttpProblem(NamedTuple):
+    status: int
+    refusal: errors.Refusal
+    headers: Mapping[str, str] | None = None
+
+    def response(self, path: str) -> Response:
+        status, refusal, given = self
+        headers = dict(given or {}) | ({"WWW-Authenticate": "Bearer"} if status == 401 else {})
+        if refusal.retry_after is not None:
+            headers["Retry-After"] = str(max(math.ceil(refusal.retry_after), 1))
+        body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status}
+        body |= {"detail": str(refusal), "remedy": refusal.remedy}
+        if OF_A_MODEL_API.search(path):  # whose SDKs show nothing else
+            body["error"] = {"message": str(refusal)}
+        return Response(json.dumps(body), status, headers, MEDIA_TYPE)
 
 
 def _is_full(folder: Path) -> bool:
@@ -52,26 +63,26 @@ def _is_full(folder: Path) -> bool:
     return False
 
 
-def problem_for(error: Exception, disk: Path | None) -> Response | None:
+def problem_for(error: Exception, disk: Path | None) -> HttpProblem | None:
     """None for a fault of our own. A store that finds `disk` full just exits, so it cannot say so itself."""
     match error:
         case errors.Unavailable() | errors.Incomplete() if disk and _is_full(disk):
             cause = f"{str(error).rstrip('.')}. The disk that holds the data is full."
-            return problem(503, errors.Refusal(cause, "Free some space, and try again.", retry_after=5))
+            return HttpProblem(503, errors.Refusal(cause, "Free some space, and try again.", retry_after=5))
         case errors.Refusal():
-            return problem(_STATUSES[type(error)], error)
+            return HttpProblem(_STATUSES[type(error)], error)
         case RequestValidationError():
-            return problem(422, _invalid(error))
+            return HttpProblem(422, _invalid(error))
         case HTTPException():
             cause, remedy = _ROUTING.get(error.status_code, (f"{error.detail}.", "See /docs."))
-            return problem(error.status_code, errors.Refusal(cause, remedy), error.headers)
+            return HttpProblem(error.status_code, errors.Refusal(cause, remedy), error.headers)
         case errors.Unavailable():
             remedy = "Try again shortly; `stillroom status` shows each part's health."
-            return problem(503, errors.Refusal(f"{str(error).rstrip('.')}.", remedy, error.retry_after or 1))
+            return HttpProblem(503, errors.Refusal(f"{str(error).rstrip('.')}.", remedy, error.retry_after or 1))
         case errors.SetupError() | errors.Retryable():
-            return problem(503, errors.Refusal(str(error), "`stillroom doctor` checks the gateway's settings.", 5))
+            return HttpProblem(503, errors.Refusal(str(error), "`stillroom doctor` checks the gateway's settings.", 5))
         case errors.Unprocessable():
-            return problem(422, errors.Refusal(str(error), "Nothing was stored."))
+            return HttpProblem(422, errors.Refusal(str(error), "Nothing was stored."))
     return None
 
 

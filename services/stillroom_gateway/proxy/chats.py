@@ -82,7 +82,7 @@ class Chats:
 
     async def check(self, dialect: Dialect, body: bytes, headers: Mapping[str, str], caller: Caller) -> None:
         """For a request that is only passed on, but may name an earlier answer."""
-        await self.placer.user_and_session(dialect, _read(body)[1], headers, caller)
+        await self.placer.origin_of(dialect, _read(body)[1], headers, caller)
 
 
 def _read(body: bytes) -> tuple[str, Raw]:

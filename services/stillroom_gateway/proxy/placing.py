@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,6 +19,13 @@ from stillroom_gateway.proxy.recording import Exchange
 _YES_OR_NO = TypeAdapter(bool)
 
 
+class ChatOrigin(NamedTuple):
+    user_id: str | None
+    session_id: str | None
+    """None unless a header names one, or the upstream holds the history."""
+    follows: str | None
+
+
 @dataclass(frozen=True)
 class Placer:
     kept: KeptAnswers
@@ -26,7 +34,7 @@ class Placer:
         self, dialect: Dialect, chat: Raw, headers: Mapping[str, str], caller: Caller, request_id: str, size: int
     ) -> Exchange | None:
         """None if the request names no user or has no turn."""
-        user_id, named = await self.user_and_session(dialect, chat, headers, caller)
+        user_id, named, follows = await self.origin_of(dialect, chat, headers, caller)
         if not user_id or not (sent := turns_in(dialect.items(chat), dialect.messages, at := now())):
             return None
         caller.reader(user_id, spaces := spaces_in_header(headers))
@@ -41,14 +49,12 @@ class Placer:
             at=at,
             request_id=request_id,
             size=size,
-            follows=_text(dialect.earlier(chat).follows),
+            follows=follows,
             is_recorded=_is_recorded(headers),
         )
 
-    async def user_and_session(
-        self, dialect: Dialect, chat: Raw, headers: Mapping[str, str], caller: Caller
-    ) -> tuple[str | None, str | None]:
-        """The session is None unless a header names one, or the upstream holds the history."""
+    async def origin_of(self, dialect: Dialect, chat: Raw, headers: Mapping[str, str], caller: Caller) -> ChatOrigin:
+        """Refuses a request that names another user's answer or conversation."""
         in_fields = (id_in_field(name, value) for name, value in dialect.user_fields(chat).items())
         user_id = id_in_header(headers, "User") or next(filter(None, in_fields), caller.user_id)
         earlier = dialect.earlier(chat)
@@ -58,9 +64,9 @@ class Placer:
         if conversation:
             await self.kept.claim(conversation, caller, user_id)
         if not user_id:
-            return None, None
+            return ChatOrigin(None, None, follows)
         named, seed = id_in_header(headers, "Session") or next(iter(continued), None), conversation or follows
-        return user_id, named or (seed and session_from(user_id, seed))
+        return ChatOrigin(user_id, named or (seed and session_from(user_id, seed)), follows)
 
 
 def _text(value: object) -> str | None:
