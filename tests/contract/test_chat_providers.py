@@ -13,7 +13,8 @@ from prometheus_client import REGISTRY
 from stillroom.errors import Retryable, SetupError, Unavailable, Unprocessable
 from stillroom.model.fields import now
 from stillroom.providers.chat import ChatSettings, ChatTurn, Declined, Prompt, TooLong, configured_chat, load_chat
-from tests.support.scripted_llm import INPUT_TOKENS, OUTPUT_TOKENS, Reply, ScriptedLLM
+from tests.support.llm_dialects import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.scripted_llm import Reply, ScriptedLLM
 
 KEY = "test-key-heron"
 PROMPT = Prompt.of("Be brief.", "Where is the heron?", max_tokens=50)

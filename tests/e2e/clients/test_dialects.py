@@ -6,6 +6,7 @@ import anthropic
 import openai
 import pytest
 
+from tests.support.llm_dialects import INPUT_TOKENS
 from tests.support.person import Person, ok, refused
 from tests.support.proxied import (
     ADMIN_KEY,
@@ -17,7 +18,7 @@ from tests.support.proxied import (
     messages_of,
     wait_until_recalled,
 )
-from tests.support.scripted_llm import INPUT_TOKENS, WEATHER, Reply
+from tests.support.scripted_llm import WEATHER, Reply
 from tests.support.stack import eventually, start_stack
 
 pytestmark = pytest.mark.slow
