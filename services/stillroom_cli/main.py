@@ -46,7 +46,7 @@ GROUPS = {
         "erase": "Erase a user, space, session, message, memory, document or tenant.",
         "erasures": "Keep erased data from coming back with a restored backup.",
         "reindex": "Rebuild the vector index from MongoDB.",
-        "reprocess": "Read stored messages again with today's extractor.",
+        "reprocess": "Read stored messages again with the current extractor.",
     },
     "Tune": {
         "eval": "Measure recall on labelled conversations.",

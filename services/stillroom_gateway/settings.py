@@ -23,7 +23,7 @@ class GatewaySettings(EnvSettings):
     wait_seconds: float = Field(60, gt=0)
     """The longest that a request waits for the workers."""
     max_requests: int = Field(32, ge=1)
-    """How many requests a gateway works on at once, while the others queue. A write counts for a second at most."""
+    """How many requests a gateway works on at once, while the others queue. A write frees its place after a second."""
     queue_seconds: float = Field(10, gt=0)
     """How long a request may queue before it is answered with 429."""
     upload_memory_mb: int = Field(64, ge=16)

@@ -13,6 +13,6 @@ class HarvestSettings(EnvSettings):
     harvest_max_unpacked_mb: int = Field(1000, ge=1)
     """The most MiB of text that a zip, gzip or zstd file may unpack to."""
     harvest_patience_seconds: float = Field(600, gt=0)
-    """How long a harvest that has begun waits for a stack that is away, full or making no progress."""
+    """How long a harvest that has begun waits for a stack that is unreachable, overloaded or making no progress."""
     harvest_watch_seconds: float = Field(2, gt=0)
-    """The pause between two looks of `--watch`."""
+    """How long `--watch` pauses before it checks the files again."""

@@ -13,4 +13,4 @@ class IntentSettings(EnvSettings):
     planner: Literal["default", "llm"] = "default"
     """`llm` also asks the model in `STILLROOM_LLM` what a session is likely to need."""
     planner_timeout_seconds: float = Field(5, gt=0)
-    """How long the LLM planner may take before the default one's intents are used alone."""
+    """How long the LLM planner may take. After that, the built-in planner alone fills the warm set."""

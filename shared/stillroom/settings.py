@@ -96,7 +96,7 @@ class Settings(EnvSettings):
     review_pass_importance: float | None = Field(None, ge=0, le=1)
     """With review on, facts at least this important need no approval."""
     forget_on_request: bool = True
-    """`off` ignores requests in a chat such as "forget that". What was forgotten before stays so."""
+    """`off` ignores requests in a chat such as "forget that". What was already forgotten stays forgotten."""
     private_agents: CommaList = []
     """Agents whose messages and memories are private by default, separated by commas; `*` for all."""
     recent_turns: int = Field(12, ge=1, le=200)

@@ -44,7 +44,7 @@ def erase_message(
 def erase_memory(
     memory: OwnerClient,
     memory_id: Annotated[str, typer.Argument(help="An id from `stillroom memories`.")],
-    episodes: Annotated[bool, typer.Option(help="Also take what a fact says out of episodes.")] = True,
+    episodes: Annotated[bool, typer.Option(help="Also remove a fact's words from the episodes.")] = True,
     yes: Yes = False,
 ) -> None:
     """Erase a memory. The message that it came from stays in its session."""

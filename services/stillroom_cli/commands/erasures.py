@@ -23,7 +23,7 @@ def save(
     file: Annotated[Path, typer.Argument(help="Made or added to. It holds hashes and times, and no names or text.")],
     data: Data = None,
 ) -> None:
-    """Note every erase of a tenant, user, session or message in a file, to keep apart from the backups."""
+    """Note every erase of a tenant, space, user, session or message in a file, to keep apart from the backups."""
     import asyncio
 
     from stillroom.erasure import backups

@@ -23,7 +23,7 @@ def fit_weights(
 ) -> None:
     """Fit ranking weights, and report their recall on conversations that were left out.
 
-    It needs no running system. Each file has an equal say. Set STILLROOM_WEIGHTS to serve the result.
+    It needs no running system. Each file counts equally, whatever its size. Set STILLROOM_WEIGHTS to serve the result.
     """
     import asyncio
 

@@ -28,7 +28,7 @@ def list_forgettings(memory: OwnerClient, limit: Limit = 100) -> None:
 def undo(
     memory: OwnerClient, forgetting_id: Annotated[str, typer.Argument(help="An id from `stillroom forgettings list`.")]
 ) -> None:
-    """Let what a forgetting withholds be recalled again."""
+    """Undo a request to forget, so that its memories come back."""
     undone = memory.undo_forgetting(forgetting_id)
     show(undone, "Undone. What it withheld can be recalled again.")
 

@@ -33,9 +33,9 @@ def reprocess(
         bool, typer.Option("--restart", help="Begin again, and do not go on with a stopped run.")
     ] = False,
 ) -> None:
-    """Read stored messages again with today's extractor, and index every memory again.
+    """Read stored messages again with the current extractor, and index every memory again.
 
-    Edits, deletes, verdicts and forgettings are kept. The running stack does the work, with its own settings. If this
+    Edits, deletes, reviews and forgettings are kept. The running stack does the work, with its own settings. If this
     is stopped, run it again and it goes on.
     """
     if bool(user) == all or user == "":

@@ -38,7 +38,7 @@ def approve(memory: OwnerClient, ids: Ids = None, all: All = False) -> None:
 
 @app.command()
 def reject(memory: OwnerClient, ids: Ids = None, all: All = False) -> None:
-    """Turn staged facts down. A replay does not bring them back."""
+    """Reject staged facts. They stay rejected if their messages are sent or read again."""
     done = [memory.reject(memory_id) for memory_id in _chosen(memory, ids, all)]
     show({"memories": done}, f"Rejected {count(len(done), 'fact')}.")
 

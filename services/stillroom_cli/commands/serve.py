@@ -10,7 +10,8 @@ app = typer.Typer()
 @app.command()
 def serve(
     service: Annotated[
-        Literal["gateway", "extraction", "embedding", "warmup", "learning"], typer.Argument(help="Which one.")
+        Literal["gateway", "extraction", "embedding", "warmup", "learning"],
+        typer.Argument(help="One of gateway, extraction, embedding, warmup and learning."),
     ],
     host: Annotated[str | None, typer.Option(help="The address to listen on. Default: STILLROOM_HOST.")] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="The port. Default: STILLROOM_PORT.")] = None,

@@ -20,7 +20,7 @@ def up(
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The data folder. Default: ~/.local/share/stillroom.")
     ] = None,
-    scale: Annotated[str, typer.Option(help="Replicas of workers, such as extraction=2,embedding=2.")] = "",
+    scale: Annotated[str, typer.Option(help="Replicas of services, such as extraction=2,gateway=2.")] = "",
 ) -> None:
     """Run the whole stack on this machine, in the foreground, until Ctrl-C.
 

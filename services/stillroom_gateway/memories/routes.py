@@ -140,7 +140,7 @@ def routes(
     async def delete_memory(
         memory_id: Id,
         job: ChangeJob,
-        episodes: Annotated[bool, Query(description="Also take what a fact says out of episodes.")] = True,
+        episodes: Annotated[bool, Query(description="Also remove a fact's words from the episodes.")] = True,
     ) -> Memory | Response:
         """Delete a memory for good. A fact that it had superseded becomes current again. Its message stays."""
         record = await deleter.delete(job, memory_id, episodes=episodes)
@@ -193,7 +193,7 @@ def routes(
 
     @router.post("/v1/forgettings/{forgetting_id}/undo")
     async def undo_forgetting(forgetting_id: Id, job: ChangeJob) -> Forgetting:
-        """Let what a forgetting withholds be recalled again. The reply comes once it is searchable."""
+        """Undo a request to forget, so that its memories come back. The reply comes once it is searchable."""
         return await forgettings.undo(job, forgetting_id)
 
     return router

@@ -25,4 +25,4 @@ class ProxySettings(EnvSettings):
     proxy_context_seconds: float = Field(2, gt=0)
     """How long a chat waits for its memories before it goes on without them."""
     proxy_timeout_seconds: float = Field(600, gt=0)
-    """The longest silence of the upstream."""
+    """How long the proxy waits for the model's provider to send anything, before or during its answer."""

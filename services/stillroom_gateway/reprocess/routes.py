@@ -13,7 +13,7 @@ def routes(database: Database, indexer: Indexer) -> APIRouter:
 
     @router.post("/v1/reprocess")
     async def reprocess(body: ReprocessRequest, caller: TenantAdmin, request: Request) -> Reprocessed:
-        """Read more stored messages again with today's extractor. Repeat the request until it says `finished`."""
+        """Read more stored messages again with the current extractor. Repeat the request until it says `finished`."""
         everyone = caller.is_operator and body.tenant is None and body.user_id is None
         return await Steps(database, indexer, body, None if everyone else caller.managing(body.tenant)).take(
             request.state.request_id

@@ -53,7 +53,7 @@ class DataCalls(Connection):
     def undo_forgetting(
         self, forgetting_id: str, *, user_id: str | None = None, space: str | None = None
     ) -> Plan[Forgetting]:
-        """Let what a forgetting withholds be recalled again."""
+        """Undo a request to forget, so that its memories come back."""
         path = f"/v1/forgettings/{segment(forgetting_id)}/undo"
         return ask(Forgetting, "POST", path, params=self._whose(user_id, space), slow=True)
 
