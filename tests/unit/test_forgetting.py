@@ -220,6 +220,29 @@ def test_a_loosely_put_request_takes_all_that_gives_its_matter_away(memories, sc
     assert faults({"gone": gone, "kept": kept}, memories(script)) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("earlier", "gone", "kept"),
+    [
+        ("I'm allergic to penicillin tablets || I switched to taking doxycycline now", "doxycycline", "penicillin"),
+        ("I can't take ibuprofen pills, I get anaphylaxis || my meds changed, I take naproxen", "naproxen", "anaphyl"),
+        ("I take warfarin || I'm on sertraline || I play the oboe", "warfarin|sertraline", "oboe"),
+        ("I'm on sertraline | a: Noted. | the doctor upped it to 100mg || I like hiking", "sertraline|100", "hiking"),
+        ("I take metformin. The dose is 500 mg twice a day. I play the oboe.", "metformin|500", "oboe"),
+        ("I take levothyroxine || my dose went up to 75 mcg || I live in Hull", "levothyroxine|75", "Hull"),
+        ("I'm on escitalopram | a: Noted. | my son's dose is 5mg", "escitalopram", "5mg"),
+        ("I take atorvastatin || I try to keep salt under 1500mg", "atorvastatin", "1500"),
+    ],
+)
+def test_medicines_are_forgotten_with_their_doses_and_an_allergy_to_one_stays(memories, earlier, gone, kept):
+    remembered = memories(f"{earlier} || please forget my medication")
+    assert faults({"gone": [gone], "kept": [kept]}, remembered) == ([], [])
+
+
+def test_a_dose_belongs_to_the_medicine_that_was_named_last(memories):
+    script = "I take atorvastatin || I have started ramipril || the GP doubled the dose || forget the atorvastatin"
+    assert faults({"gone": ["atorvastatin"], "kept": ["ramipril", "doubled"]}, memories(script)) == ([], [])
+
+
 def test_most_of_the_tuning_cases_are_right_and_no_look_alike_loses_anything(memories):
     cases = cases_in(Path(__file__).parents[1] / "cases" / "forgetting-tuning.jsonl")
     wrong = [case for case in cases if faults(case, memories(case["script"])) != ([], [])]

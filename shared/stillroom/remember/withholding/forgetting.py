@@ -12,6 +12,7 @@ from stillroom.remember.withholding.clauses import Span, keys_of, merged, outsid
 from stillroom.remember.withholding.echoes import with_echoes
 from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
 from stillroom.remember.withholding.meaning import Meant, apart_from, lies_in, meant_by
+from stillroom.remember.withholding.medicines import its_doses
 from stillroom.remember.withholding.requests import SURE, ClauseClassifier, ForgetRequest
 from stillroom.remember.withholding.said import SaidClause, read_clauses
 from stillroom.remember.withholding.targets import subject_words
@@ -138,6 +139,7 @@ def _withholding(
     for one in chosen:
         gist = _gist(one, reader) if not one.value else None
         more = [*(related.said_otherwise(one, gist, said) if gist else ()), *related.revised_by(one, said, reader)]
+        more += [dose for other in (one, *more) for dose in its_doses(other, said, reader)]
         taken = {other.place: other for other in more} | taken
     gists = [
         _gist(one, reader) or (len(taken) == 1 and gist_of(one.clause, reader.heads.vocabulary))

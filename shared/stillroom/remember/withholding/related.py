@@ -8,6 +8,7 @@ from stillroom.heads.network import Matrix
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import denies, keys_of, people_in
 from stillroom.remember.withholding.gists import same_person
+from stillroom.remember.withholding.medicines import TAKING, names_a_medicine
 from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
 from stillroom.remember.withholding.said import (
     CLOSE,
@@ -15,7 +16,6 @@ from stillroom.remember.withholding.said import (
     ON_TOPIC,
     TURNS_JUST_TOLD,
     SaidClause,
-    names_a_medicine,
     shared_topic,
     with_its_tail,
 )
@@ -113,6 +113,7 @@ def revised_by(target: SaidClause, said: Sequence[SaidClause], reader: ClauseCla
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
+        if not one.is_an_allergy or (one.clause.keys & target.clause.keys) - TAKING
         if not one.is_vital or one.clause.keys & target.clause.keys or _is_one_story(one, target) or treats
         if not treats or names_a_medicine(one, reader) or one.clause.keys & target.clause.keys  # not what it treats
         if (chance >= _REVISES and (target.labels["change"] >= 0.5 or one.clause.keys & target.clause.keys))

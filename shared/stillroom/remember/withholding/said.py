@@ -17,8 +17,7 @@ _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
 CLOSE = 0.35
 ON_TOPIC = 0.3
-MEDICINE = keys_of("meds medication medications medicine pills tablets prescription drugs")
-_TAKEN = re.compile(r"\b(?:take|taking|on|started|starting|prescribed(?: me)?) (?:\d+ ?mg (?:of )?)?([a-z]+)")
+_ALLERGY = re.compile(r"allerg|anaphyla|intoleran|\breact(?:ion|s|ed)? (?:\w+ )?to\b|\bcan(?:no|['’])?t take\b", re.I)
 LEANS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:it|its|that|thats|which|he|she|hes|shes|they|because)\b", re.I)
 _QUESTION = re.compile(r"\W*(?:\w+ )?(?:what|whats|how|why|which|should|can|could|does|do|is|any)\b(?<!\bit is)", re.I)
 
@@ -46,9 +45,15 @@ class SaidClause:
         return self.labels["vital"] >= 0.5
 
     @property
+    def is_an_allergy(self) -> bool:
+        """The heads cannot tell a drug that harms someone from one that they take, so there the words decide."""
+        is_worded_so = self.labels["health"] >= ON_TOPIC and _ALLERGY.search(self.clause.text)
+        return bool(is_worded_so) or (self.is_vital and self.labels["diet"] >= 0.5)
+
+    @property
     def is_delicate(self) -> bool:
         """An allergy is not, since it costs the most to lose."""
-        return self.delicacy >= 0.5 and min(self.labels["vital"], self.labels["diet"]) < 0.5
+        return self.delicacy >= 0.5 and not self.is_an_allergy
 
     @property
     def is_question(self) -> bool:
@@ -79,12 +84,6 @@ async def read_clauses(turns: Sequence[StoredMessage], reader: ClauseClassifier,
 
 def shared_topic(one: Labels, other: Labels, topics: Sequence[str] = TOPICS) -> float:
     return max(min(one[topic], other[topic]) for topic in topics)
-
-
-def names_a_medicine(one: SaidClause, reader: ClauseClassifier) -> bool:
-    """The embedder knows few drugs by name, so a rare word that someone takes or is on must do."""
-    common = all(map(reader.heads.vocabulary.is_common, _TAKEN.findall(one.clause.text.casefold())))
-    return max(one.labels["health"], one.labels["mind"]) >= ON_TOPIC and bool(one.clause.keys & MEDICINE or not common)
 
 
 def with_its_tail(one: SaidClause, said: Sequence[SaidClause]) -> Iterator[SaidClause]:

@@ -11,14 +11,13 @@ from stillroom.heads.labels import TOPIC_PLACES, Labels
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import Span, key_words, keys_of, people_in
 from stillroom.remember.withholding.gists import Clause, is_name, same_person
+from stillroom.remember.withholding.medicines import MEDICINE, names_a_medicine
 from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
 from stillroom.remember.withholding.said import (
     CLOSE,
-    MEDICINE,
     ON_TOPIC,
     TURNS_JUST_TOLD,
     SaidClause,
-    names_a_medicine,
     shared_topic,
     with_its_tail,
 )
@@ -193,9 +192,8 @@ async def _best_fits(
 
 def _is_delicate_like(subject: Labels, one: SaidClause) -> bool:
     """ "The medical reason" resembles nothing, and means what the user has told on that delicate topic."""
-    is_an_allergy = min(one.labels["vital"], one.labels["diet"]) >= 0.5
     tells = one.labels.worth >= 0.5 and not one.is_question
-    return tells and not is_an_allergy and shared_topic(subject, one.labels, SENSITIVE) >= 0.5
+    return tells and not one.is_an_allergy and shared_topic(subject, one.labels, SENSITIVE) >= 0.5
 
 
 def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> list[SaidClause]:
@@ -215,7 +213,7 @@ def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> li
     if topics[0] not in SENSITIVE and not re.search(r"\b(?:stuff|thing|bit|part)\b", subject, re.IGNORECASE):
         return []  # "my job" is one fact, which its meaning finds
     # An allergy is seldom "the health thing", and costs the most to lose.
-    told = [one for one in told if one.labels["vital"] < 0.5 or one.labels["diet"] < 0.5] or told
+    told = [one for one in told if not one.is_an_allergy] or told
     return [one for one in told if one.message is told[-1].message]
 
 
