@@ -213,3 +213,14 @@ def test_turns_that_the_gateway_holds_follow_writes_that_pass_it_by_and_erases(s
     assert recent() == recent() == recent() == ["Two.", "Three."]
     ana.erase()
     assert recent() == []
+
+
+def test_a_user_is_found_by_a_part_of_their_id_typed_without_accents(api):
+    word = rare_word()
+    Person(api, f"Zoë.Ångström.{word}").say("hello")
+
+    def found(part):
+        return [one["user_id"] for one in ok(api.get("/v1/users", params={"contains": part}))["users"]]
+
+    assert found(f"zoe.angstrom.{word}") == found(f"ZOË.ångstrom.{word}") == [f"Zoë.Ångström.{word}"]
+    assert found(f"zo..angstrom.{word}") == found("o" * 256) == found("\0]") == []

@@ -13,7 +13,7 @@ from stillroom_gateway.http.access import Reader
 from stillroom_gateway.http.exact import only
 from stillroom_gateway.http.paging import Paged
 
-Contains = Annotated[str, Query(max_length=MAX_ID_CHARACTERS, description="A part of the id, in any letter case.")]
+Contains = Annotated[str, Query(max_length=MAX_ID_CHARACTERS, description="A part of the id; accents are optional.")]
 Exactly = Annotated[Id | None, Query(description="Only the one with this id.")]
 
 

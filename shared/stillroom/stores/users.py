@@ -2,23 +2,32 @@
 
 import asyncio
 import re
+import unicodedata
 from collections.abc import AsyncIterator, Iterable
 
 from pymongo import IndexModel, UpdateOne
 
+from stillroom.grouping import grouped
 from stillroom.model.admin import Space, User
 from stillroom.model.fields import now
 from stillroom.model.owner import Owner
 from stillroom.stores.mongo import Collection, Document, Mongo, own, owned
+
+_ACCENTED = grouped(filter(str.islower, map(chr, range(0xE0, 0x250))), lambda one: unicodedata.normalize("NFD", one)[0])
 
 
 def owner_in(document: Document) -> Owner:
     return Owner(document["tenant"], document["user_id"], document.get("space"))
 
 
+def _with_any_accent(character: str) -> str:
+    """A pattern for it, so that "zoe" finds "Zoë". A NUL cannot stand in a pattern as it is."""
+    accented = "".join(_ACCENTED.get(character.lower(), ()))
+    return f"[{character}{accented}]" if accented else re.escape(character).replace("\0", r"\x00")
+
+
 def _ids(after: str, contains: str, among: Iterable[str] | None) -> Document:
-    # A NUL cannot stand in a pattern as it is.
-    pattern = {"$regex": re.escape(contains).replace("\0", r"\x00"), "$options": "i"} if contains else {}
+    pattern = {"$regex": "".join(map(_with_any_accent, contains)), "$options": "i"} if contains else {}
     return {"$gt": after, **pattern, **({} if among is None else {"$in": list(among)})}
 
 
