@@ -143,7 +143,16 @@ def test_a_character_or_a_user_story_gives_no_fact(said):
 
 
 @pytest.mark.parametrize(
-    ("asked", "reply"), [("What's your password?", "Sunflower99"), ("Please enter your 4-digit PIN.", "It is 4821")]
+    ("asked", "reply"),
+    [
+        ("What's your password?", "Sunflower99"),
+        ("Please enter your 4-digit PIN.", "It is 4821"),
+        ("ok and your PIN?", "it's 4471"),
+        ("What's your wifi password?", "marmalade sandwich"),
+        ("What is your password?", "correct horse battery staple"),
+        ("How can I help?", "My password is correct horse battery staple."),
+        ("Which password did you set?", "I use bluegiraffe for everything"),
+    ],
 )
 def test_a_secret_given_as_an_answer_makes_no_episode(asked, reply):
     assert not episodes_of(turns_of([reply])[0], [], asked)
@@ -152,3 +161,5 @@ def test_a_secret_given_as_an_answer_makes_no_episode(asked, reply):
 def test_an_answer_to_another_question_is_no_secret():
     assert not answered_secrets("What's your username?", "Sunflower99")
     assert not answered_secrets("What's your password?", "I would rather not say")
+    assert not answered_secrets("Which password manager do you use?", "I use Bitwarden for everything")
+    assert not answered_secrets("What's your password?", "can't remember that")

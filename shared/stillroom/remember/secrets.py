@@ -102,12 +102,14 @@ _BARE_ANSWER = 3
 """Words."""
 _ASKING = re.compile(
     r"\b(?:whats?|enter|type|send|give|tell|share|provide|confirm|paste|need|have)\b[^.?!\n]{0,24}"
-    r"\b(?:your|the) (?:[\w-]{1,20} ){0,2}$",
+    r"\b(?:your|the) (?:[\w-]{1,20} ){0,2}$|\b(?:(?:and|now) (?:your|the)|which|what) (?:[\w-]{1,20} )?$",
     re.IGNORECASE,
 )
-_ONE_WORD = re.compile(
+_OF_ANOTHER_THING = re.compile(r" (?:manager|app|vault|tool|polic|rule|hash|librar|length|field|type|format)", re.I)
+_PLAIN_ANSWER = re.compile(
     r"\s*+(?:(?:oh|ok|okay|ah|um+|sure|yes|yeah|well|sorry|it['’]?s|that['’]?s"
-    r"|it is|it was|just|try|use|i think)\b[, ]*+)*+([^\W\d]{4,}+)\s*+(?:[,.!(;]|-\s|$)",
+    r"|it is|it was|just|try|use|i think|i (?:use|used|set|chose|picked|went with))\b[, ]*+)*+"
+    r"([^\W\d]{4,}+(?: [^\W\d]{3,}+){0,4}?)\s*+(?:[,.!(;]|-\s|$|for\b|everywhere)",
     re.IGNORECASE,
 )
 _EVASIONS = frozenset(("nope", "dunno", "later", "wait", "thanks", "forgot", "hmmm", "done", "nothing", "actually"))
@@ -166,13 +168,22 @@ def answered_secrets(question: str, reply: str) -> list[Span]:
     if len(reply) > _LONGEST_ASKING:
         return []
     ending = question[-_LONGEST_ASKING:]
-    kinds = {label.lastgroup or "" for label in _LABEL.finditer(ending) if _ASKING.search(ending, 0, label.start())}
-    alone = _ONE_WORD.match(reply) if kinds & {"word", "phrase"} else None
-    return ([alone.span(1)] if alone and alone[1].lower() not in _ORDINARY | _EVASIONS else []) + [
+    kinds = {label.lastgroup or "" for label in _LABEL.finditer(ending) if _is_asked_for(label)}
+    alone = _PLAIN_ANSWER.match(reply) if kinds & {"word", "phrase"} else None
+    return ([alone.span(1)] if alone and _may_be_a_passphrase(alone[1].lower().split()) else []) + [
         _trimmed(word)
         for word in _WORD.finditer(reply)
         if any(_looks_secret(word[0], kind, stated=True) for kind in kinds - {"weak"})
     ]
+
+
+def _is_asked_for(label: regex.Match[str]) -> bool:
+    text = label.string
+    return bool(_ASKING.search(text, 0, label.start())) and not _OF_ANOTHER_THING.match(text, label.end())
+
+
+def _may_be_a_passphrase(words: list[str]) -> bool:
+    return _EVASIONS.isdisjoint(words) and sum(word in _ORDINARY for word in words) <= len(words) // 4
 
 
 @cached(LRUCache(512), key=lambda text: blake2b(text.encode(errors="surrogatepass")).digest(), lock=Lock())
@@ -296,7 +307,7 @@ def _stated(text: str, kind: str, value: re.Match[str]) -> Iterator[Span]:
         # Plain words are a password only where they cannot be the rest of a sentence about one.
         end = (_SENTENCE_END if kind == "phrase" else _CLAUSE_END).search(text, value.start(), value.start() + 300)
         words = text[value.start() : end.start()].lower().split() if end else []
-        allowed = len(words) // 3 if kind == "phrase" else 0
+        allowed = len(words) // (3 if kind == "phrase" else 4)
         if end and not bare.endswith(("ed", "ly", "ing")) and sum(word in _ORDINARY for word in words) <= allowed:
             yield value.start(), end.start()
 
