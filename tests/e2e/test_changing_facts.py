@@ -162,6 +162,8 @@ def test_of_two_reviewers_with_a_condition_one_is_told_that_it_is_decided(ana):
     ("said", "corrected", "denial", "status"),
     [
         ("I'm allergic to walnuts.", "Is allergic to peanuts.", "I was never allergic to walnuts.", "active"),
+        ("I'm allergic to peanuts.", "Is allergic to peanuts and cashews.", "I'm not allergic to peanuts.", "active"),
+        ("I'm allergic to peanuts.", "Has a severe allergy to peanuts.", "I'm not allergic to peanuts.", "superseded"),
         ("I live in Leeds.", "Lives in York.", "I don't live in Leeds.", "active"),
         ("I live in Leeds.", "Lives in York.", "I don't live in York anymore.", "superseded"),
     ],
@@ -235,3 +237,11 @@ def test_an_id_keeps_working_when_one_erase_joins_its_fact_to_another_and_takes_
     [fact] = ana.facts()
     ok(ana.call("DELETE", "/v1/sessions", session_id="s2"))
     assert ok(ana.call("GET", f"/v1/memories/{fact['id']}"))["id"] == ana.facts()[0]["id"]
+
+
+@pytest.mark.parametrize("town", ["Leeds", "Athens", "Brussels"])
+def test_a_town_that_ends_like_a_plural_is_the_same_without_its_capital(ana, town):
+    ana.say(f"I live in {town}.")
+    ana.say(f"i live in {town.lower()}")
+    [fact] = ana.facts(status="all")
+    assert len(fact["sources"]) == 2

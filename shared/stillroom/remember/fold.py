@@ -12,7 +12,7 @@ from stillroom.model.claims import Assertion, Claim, Edit, FactReference, Verdic
 from stillroom.model.fields import digest, metadata_tags, now
 from stillroom.model.memories import PERSONAL_TYPES, MemoryRecord, Revision, Source, Status
 from stillroom.model.messages import StoredMessage
-from stillroom.remember.corrections import corrects, is_denied, outranks
+from stillroom.remember.corrections import corrects, is_denied, lists_more, outranks
 from stillroom.remember.predicates import USER, normalised
 from stillroom.remember.speakers import is_personal
 
@@ -294,6 +294,8 @@ def _closes(assertion: Assertion, fact: _Fact) -> bool:
         return new.exclusive or _within(normalised(new.value), normalised(edit.text or ""))
     if edit and new.negated and new.value and edit.at < assertion.said_at:
         return is_denied(edit, new)
+    if new.negated and new.value and not old.exclusive and fact.rewording and lists_more(fact.rewording, old, new):
+        return False
     if new.negated:
         # "No coffee after six" does not end "drinks coffee".
         return not old.negated and new.value in ("", old.value) and _within(new.detail, old.detail)

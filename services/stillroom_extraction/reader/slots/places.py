@@ -1,5 +1,7 @@
 """Where someone lives, comes from and works. Names mislead, so the heads must agree on what the clause is about."""
 
+from dataclasses import replace
+
 from stillroom.heads.labels import Labels
 from stillroom_extraction.reader.lexicon import WEEKDAYS, words
 from stillroom_extraction.reader.phrases import Phrase, after, beyond, head, is_proper, is_time, key, starts
@@ -67,7 +69,9 @@ def _named(phrase: Phrase, *prepositions: str) -> Phrase:
     while found := after(phrase, *prepositions):
         # Without its capital, "leeds" looks like a plural or a verb.
         is_bare = len(found) == 1 and found[0].tag in ("NNS", "VBZ") and not is_time(found)
-        if is_proper(found) or is_bare or (found[0].is_number and found[-1].is_name):
+        if is_bare:
+            return [replace(found[0], lemma=found[0].lower)]
+        if is_proper(found) or (found[0].is_number and found[-1].is_name):
             return found
         phrase = [word for word in phrase if word.index > found[-1].index]
     return []
