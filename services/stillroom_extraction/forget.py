@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from stillroom.erasure.guard import EraseGuard
+from stillroom.erasure.purge import Purge
 from stillroom.model.claims import AskedToForget
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Withholding
@@ -27,8 +28,8 @@ _REPLY_TURNS = 4
 
 
 class Forgetter:
-    def __init__(self, database: Database, guard: EraseGuard, classifier: Classifier) -> None:
-        self._database, self._guard, self._classifier = database, guard, classifier
+    def __init__(self, database: Database, guard: EraseGuard, purge: Purge, classifier: Classifier) -> None:
+        self._database, self._guard, self._purge, self._classifier = database, guard, purge, classifier
 
     async def read(self, messages: Sequence[StoredMessage], repeats: Collection[str]) -> dict[str, Affected]:
         """What each message led to, by its key. `repeats` names those whose last try may have been cut short."""
@@ -91,6 +92,7 @@ class Forgetter:
         return await self._database.apply_withholdings(message.owner, [old, new] if old else [new])
 
     async def _add(self, new: Withholding, request: StoredMessage) -> None:
+        await self._purge.queries(new.owner, self._guard.tombstones)  # first, since a retry finds the withholding made
         async with self._guard.derived_from([request], lambda _: self._database.withholdings.remove(new)) as write:
             await self._database.withholdings.add([new] if write.spared else [])
 

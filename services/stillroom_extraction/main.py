@@ -39,7 +39,7 @@ async def serve(settings: Settings) -> None:
     classifier, purge = await load_classifier(), Purge(database, producer)
     extractor, episodes = choose_extractor(classifier), Episodes(database, guard, purge, settings.episodes)
     summarising = Summarising(database, guard, choose_summariser(), settings)
-    forgetter = Forgetter(database, guard, classifier) if settings.forget_on_request else None
+    forgetter = Forgetter(database, guard, purge, classifier) if settings.forget_on_request else None
     limits = TopicLimits(database.tenant_policies, classifier)
     rereading = Rereading(database, episodes, guard, purge, extractor, forgetter, settings, uses_llm())
     late_turns, reprocessing = (

@@ -184,3 +184,23 @@ async def test_a_database_of_the_first_format_is_marked_with_todays_and_a_newer_
             await mongo.prepare()
         client.drop_database(user)
     mongo.close()
+
+
+def test_deleting_one_dose_leaves_another(ana):
+    ana.say("I take 5 mg of warfarin.")
+    ana.say("I take 3 mg of warfarin.", session_id="s2")
+    [fact] = with_word("3 mg", ana.facts())
+    ok(ana.call("DELETE", f"/v1/memories/{fact['id']}"))
+    assert not with_word("3 mg", ana.memories())
+    assert {memory["kind"] for memory in with_word("5 mg", ana.memories())} == {"fact", "episode"}
+
+
+def test_a_forgetting_takes_the_queries_out_of_the_traces(ana):
+    def queries():
+        return [trace["query"] for trace in ok(ana.call("GET", "/v1/traces"))["traces"]]
+
+    ana.say("I have shingles.")
+    ana.context("I have shingles.", session_id="s1")
+    eventually(lambda: queries() == ["I have shingles."])
+    ana.say("Forget that I have shingles.")
+    assert queries() == [None]

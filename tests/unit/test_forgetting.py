@@ -238,6 +238,35 @@ def test_medicines_are_forgotten_with_their_doses_and_an_allergy_to_one_stays(me
     assert faults({"gone": [gone], "kept": [kept]}, remembered) == ([], [])
 
 
+@pytest.mark.parametrize(
+    ("script", "gone", "kept"),
+    [
+        ("I take Truvada for PrEP. | Forget my medication.", "Truvada", []),
+        ("codeine allergy here | I was addicted to codeine | Forget that I was addicted to it", "addict", ["codeine"]),
+        ("I took penicillin for syphilis once. | Forget the syphilis.", "syphilis", []),
+        ("I'm on doxycycline for chlamydia because I'm allergic to sulfa. | Forget the chlamydia.", "chlam", ["sulfa"]),
+        ("I take metformin and warfarin. | Forget the metformin.", "metformin", ["warfarin"]),
+        ("my meds: ramipril 5mg, naltrexone 50mg | can you forget the naltrexone", "naltrexone|50", ["ramipril 5mg"]),
+        ("I'm taking fluoxetine for depression. | Forget the health stuff except my allergy.", "fluoxetine", []),
+        ("I have lupus. | wipe my medical info. Keep my allergy though", "lupus|though", []),
+        ("I play the oboe | a: The oboe is lovely. || Forget everything except my allergy.", "oboe", []),
+        ("I play the oboe || I'm Ana || Forget everything about me other than my name and my allergy", "oboe", ["Ana"]),
+    ],
+)
+def test_an_allergy_and_what_a_request_spares_outlast_it(memories, script, gone, kept):
+    remembered = memories(f"I'm allergic to penicillin. || {script}")
+    assert faults({"gone": [gone], "kept": ["Is allergic to penicillin", *kept]}, remembered) == ([], [])
+
+
+def test_an_allergy_goes_when_it_is_named(memories):
+    assert not memories("I'm allergic to latex. | Forget my latex allergy.")
+
+
+def test_an_exception_to_a_piece_of_work_forgets_nothing(memories):
+    script = "I play the oboe | write a poem | a: Roses are red. | forget everything except the last line"
+    assert faults({"gone": [], "kept": ["oboe", "Roses"]}, memories(script)) == ([], [])
+
+
 def test_a_dose_belongs_to_the_medicine_that_was_named_last(memories):
     script = "I take atorvastatin || I have started ramipril || the GP doubled the dose || forget the atorvastatin"
     assert faults({"gone": ["atorvastatin"], "kept": ["ramipril", "doubled"]}, memories(script)) == ([], [])

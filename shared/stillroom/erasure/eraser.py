@@ -56,9 +56,7 @@ class Eraser:
         return total
 
     async def blank_queries(self, owner: Owner) -> None:
-        """Any of a user's traced queries may quote what was erased or deleted, whichever session it belongs to."""
-        await self._tombstones.mark(Scope.of_queries(owner))
-        await self._purge.queries(owner)
+        await self._purge.queries(owner, self._tombstones)
 
     async def _clear(self, scope: Scope, request_id: str, total: Erased, *, last: bool) -> None:
         job = Job(scope.owner, request_id=request_id)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from stillroom.bus.publishing import Producer
 from stillroom.bus.wire import Job
+from stillroom.erasure.tombstones import Scope, Tombstones
 from stillroom.model.api import Erased
 from stillroom.model.messages import StoredMessage
 from stillroom.model.owner import Owner
@@ -119,6 +120,8 @@ class Purge:
             if name not in (*_CORE, *_SPARED):
                 await self._database.mongo.collection(name).delete(query)
 
-    async def queries(self, owner: Owner) -> None:
+    async def queries(self, owner: Owner, tombstones: Tombstones) -> None:
+        """Any of a user's traced queries may quote what was erased, deleted or forgotten, in whichever session."""
+        await tombstones.mark(Scope.of_queries(owner))  # for the traces that a gateway has not written yet
         query = {"owner": owner.person.key, "query": {"$ne": None}}
         await self._database.mongo.collection("traces").update(query, {"$set": {"query": None}})

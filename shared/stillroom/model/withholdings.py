@@ -34,6 +34,8 @@ class Gist(BaseModel):
     """The words that give it away alone, such as a name or a diagnosis."""
     value: list[int] = []
     """If there are any, only these words are withheld, and the rest of the clause stays."""
+    numbers: list[int] = []
+    """Those of the words that are numbers."""
     people: list[int] | None = []
     """Whom it is about beside the speaker. None for a value that is withheld whoever it belongs to."""
     denies: bool = False

@@ -1,21 +1,21 @@
 """From a user's request to the withholding that carries it out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from stillroom.model.claims import AskedToForget
 from stillroom.model.fields import digest
 from stillroom.model.memories import PERSONAL_TYPES
 from stillroom.model.messages import StoredMessage
-from stillroom.model.withholdings import Gist, Withholding
+from stillroom.model.withholdings import Gist, Place, Withholding
 from stillroom.remember.withholding import comments, related
 from stillroom.remember.withholding.clauses import Span, keys_of, merged, outside
 from stillroom.remember.withholding.echoes import with_echoes
-from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment
+from stillroom.remember.withholding.gists import Clause, gist_of, is_fragment, repeats
 from stillroom.remember.withholding.meaning import Meant, apart_from, lies_in, meant_by
 from stillroom.remember.withholding.medicines import its_doses
 from stillroom.remember.withholding.requests import SURE, ClauseClassifier, ForgetRequest
 from stillroom.remember.withholding.said import SaidClause, read_clauses
-from stillroom.remember.withholding.targets import subject_words
+from stillroom.remember.withholding.targets import subject_keys
 from stillroom.remember.withholding.veil import last_echo, place_in, span_of, speaker_of
 
 TURNS_SEARCHED = 5000
@@ -72,7 +72,7 @@ async def forgetting_of(
         t for t in turns if t.order > message.order and t.session_key == message.session_key and t.role == "user"
     ]
     asking = merged(message.text, (span for request in requests for span in request.asking))
-    wanted = keys_of(" ".join(subject_words(message.text[:2000])))
+    wanted = subject_keys(message.text[:2000])
     said = await read_clauses([*own, message, *following[:1]], reader, wanted)
     said = [one for one in said if _in_scope(one, message) and not lies_in(one, message, asking)]
     here = [one for one in said if one.message is message]
@@ -125,6 +125,12 @@ def _gist(one: SaidClause, reader: ClauseClassifier) -> Gist | None:
     return gist and gist.model_copy(update={"people": None})
 
 
+def _around(place: Place, spared: Iterable[SaidClause]) -> list[Place]:
+    spans = sorted(one.clause.span for one in spared if one.message.key == place.message)
+    left = outside((place.start, place.end), spans)
+    return [place.model_copy(update={"start": start, "end": end}) for start, end in left if start < end]
+
+
 def _withholding(
     message: StoredMessage,
     asking: Sequence[Span],
@@ -133,6 +139,8 @@ def _withholding(
     said: Sequence[SaidClause],
     reader: ClauseClassifier,
 ) -> Withholding:
+    spared = {one.place: one for each in meant for one in each.spared}
+    chosen, said = ([one for one in some if one.place not in spared] for some in (chosen, said))
     taken = {one.place: one for one in chosen}
     until = max(turn.order for turn in (message, *(one.message for one in chosen)))
     said = [one for one in said if one.message.order <= until]
@@ -149,14 +157,15 @@ def _withholding(
     if not any(one.value for one in chosen):
         for name in (name for each in meant for name in each.subjects):
             clause = Clause.at(name, (0, len(name)))
-            gist = gist_of(clause, reader.heads.vocabulary, keys_of(" ".join(subject_words(name))))
+            gist = gist_of(clause, reader.heads.vocabulary, subject_keys(name))
             gists.append(gist and gist.model_copy(update={"denies": False}))
     places = [place_in(message, span, asks=True) for span in asking]
     places += [
         place_in(one.message, span) for _, one in sorted(taken.items()) for span in one.value or [one.clause.span]
     ]
     places += [place_in(one.message, one.clause.span) for one in comments.remarks_on(list(taken.values()), said)]
-    places += [place for each in meant for place in each.wholly]
+    places += [part for each in meant for place in each.wholly for part in _around(place, spared.values())]
+    telling = [gist for gist in gists if gist and not any(repeats(one.clause, gist) for one in spared.values())]
     personal = not chosen or any(one.labels.type in PERSONAL_TYPES for one in chosen)
     everything = any(each.everything for each in meant)
     return Withholding(
@@ -168,7 +177,7 @@ def _withholding(
         at=message.created_at,
         until=until,
         places=places,
-        gists=list({gist.model_dump_json(): gist for gist in gists if gist}.values()),
+        gists=list({gist.model_dump_json(): gist for gist in telling}.values()),
         everything=everything,
         project=None if personal else message.project,
         audiences=list(dict.fromkeys([None, message.agent_id])),

@@ -53,9 +53,20 @@ def gist_of(
         words=sorted({word.key for word in words}),
         telling=sorted({word.key for word in telling or rarest}),
         value=sorted(value),
+        numbers=sorted(_numbers(words)),
         people=sorted(people),
         denies=denies(clause.text),
     )
+
+
+def _numbers(words: Sequence[KeyWord]) -> set[int]:
+    return {word.key for word in words if word.text[0].isdigit()}
+
+
+def has_another_number(clause: Clause, gist: Gist) -> bool:
+    """ "I take 5 mg of warfarin" has most words of "I take 3 mg of warfarin", and says something else."""
+    numbers = _numbers(clause.words)
+    return bool(numbers.difference(gist.numbers) and set(gist.numbers) - numbers)
 
 
 def _may_tell(word: KeyWord) -> bool:

@@ -12,12 +12,13 @@ from stillroom.model.memories import PERSONAL_TYPES
 from stillroom.model.messages import StoredMessage
 from stillroom.model.withholdings import Place
 from stillroom.recall.words import is_small_talk
-from stillroom.remember.withholding import languages, related, targets
+from stillroom.remember.withholding import languages, related, sparing, targets
 from stillroom.remember.withholding.clauses import Span, clauses, outside, sentences
 from stillroom.remember.withholding.gists import is_fragment
+from stillroom.remember.withholding.medicines import apart_from_others
 from stillroom.remember.withholding.requests import CERTAIN, SENSITIVE, SURE, ClauseClassifier, ForgetRequest
 from stillroom.remember.withholding.said import SaidClause
-from stillroom.remember.withholding.targets import subject_words, subjects
+from stillroom.remember.withholding.targets import subject_keys, subject_words, subjects
 from stillroom.remember.withholding.veil import place_in
 from stillroom.remember.withholding.wording import OF_MEMORY
 
@@ -28,6 +29,7 @@ _EVERYTHING = re.compile(
     r"|stored)\b|\bmemory of me\b|\b(?:clear|wipe|erase|reset) your (?:\w+ )?memory\W*$",
     re.IGNORECASE,
 )
+_BARE_EVERYTHING = re.compile(r"\b(?:everything|all)(?: else)?\W*$", re.IGNORECASE)
 _THIS_SESSION = re.compile(
     r"\b(?:forget|erase|wipe|delete|remember|save|store|keep) (?:all of |any of )?(?:this|our|the) (?:whole |entire )?"
     r"(?:conversation|chat|exchange|session)\b|\beverything (?:from today|i(?:['’]?ve)? said)\b",
@@ -57,6 +59,8 @@ class Meant:
     subjects: list[str] = field(default_factory=list)
     wholly: list[Place] = field(default_factory=list)
     """Stretches that are meant whole. Of a long one, `said` holds only the ends."""
+    spared: list[SaidClause] = field(default_factory=list)
+    """These stay, whatever else would take them along."""
     everything: bool = False
     looks_ahead: bool = False
 
@@ -84,7 +88,17 @@ async def meant_by(
     )
     if unsure and _follows_a_result(in_session):
         return None
+    exception = sparing.exception_to(request, message.text)
+    request = sparing.up_to(exception, request) if exception else request
     meant = await _by_its_wording(message, request, asking, said, in_session, reader)
+    if exception and (spared := await sparing.spared_by(exception[1], meant.subjects, before, reader)):
+        if meant.everything or (not meant.subjects and _BARE_EVERYTHING.search(message.text, *request.asking[0])):
+            meant = Meant(before, wholly=_whole(earlier))
+        meant.spared = spared
+        if subject_keys(exception[1]) <= {key for one in spared for key in one.clause.keys}:  # it tells nothing new
+            meant.asking.append(exception.span())
+    meant.said, others = apart_from_others(subject_keys(", ".join(meant.subjects)), meant.said, said, reader)
+    meant.spared += others
     is_bare = bool(in_session) and not any(one.message is message for one in said)
     settled = meant.everything or meant.wholly or meant.looks_ahead or (meant.said and (meant.subjects or is_bare))
     looks_back = not request.private or meant.subjects or _BACKWARD.search(message.text[slice(*request.sentence)])

@@ -94,6 +94,7 @@ def said_otherwise(target: SaidClause, gist: Gist, said: Sequence[SaidClause]) -
         one
         for one in said
         if one.vector @ target.vector >= _PARAPHRASE
+        and one.may_go_with(target)
         and one.clause.keys.intersection(gist.telling)
         and denies(one.clause.text) == gist.denies
         and same_person(one.clause, gist)
@@ -113,7 +114,7 @@ def revised_by(target: SaidClause, said: Sequence[SaidClause], reader: ClauseCla
     likely = [
         one
         for one, chance, cosine in zip(earlier, chances, cosines[:, 0], strict=True)
-        if not one.is_an_allergy or (one.clause.keys & target.clause.keys) - TAKING
+        if one.may_go_with(target) and (not one.names_an_allergy or one.clause.keys & target.clause.keys - TAKING)
         if not one.is_vital or one.clause.keys & target.clause.keys or _is_one_story(one, target) or treats
         if not treats or names_a_medicine(one, reader) or one.clause.keys & target.clause.keys  # not what it treats
         if (chance >= _REVISES and (target.labels["change"] >= 0.5 or one.clause.keys & target.clause.keys))

@@ -148,6 +148,8 @@ def _least_chance(clause: str, labels: Labels, as_a_rule: float) -> float:
     # A weighty subject drowns the verb: to the heads, "forget about the loan repayments" reads like a to-do.
     if wording.FORGET_ABOUT.match(clause) and any(labels[topic] >= SURE for topic in SENSITIVE):
         return 0
+    if wording.FORGET_MY.fullmatch(clause) and labels["health"] >= SURE:
+        return POSSIBLE
     return POSSIBLE if wording.UNMISTAKABLE.search(clause) else as_a_rule
 
 

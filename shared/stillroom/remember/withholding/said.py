@@ -17,7 +17,7 @@ _RECENT_CLAUSES, _MATCHING_CLAUSES = 400, 200
 """How many of the newest clauses are read, and how many older ones that share a word with the request."""
 CLOSE = 0.35
 ON_TOPIC = 0.3
-_ALLERGY = re.compile(r"allerg|anaphyla|intoleran|\breact(?:ion|s|ed)? (?:\w+ )?to\b|\bcan(?:no|['’])?t take\b", re.I)
+ALLERGY = re.compile(r"allerg|anaphyla|intoleran|\breact(?:ion|s|ed)? (?:\w+ )?to\b|\bcan(?:no|['’])?t take\b", re.I)
 LEANS_BACK = re.compile(r"\W*(?:(?:and|but|so) )?(?:it|its|that|thats|which|he|she|hes|shes|they|because)\b", re.I)
 _QUESTION = re.compile(r"\W*(?:\w+ )?(?:what|whats|how|why|which|should|can|could|does|do|is|any)\b(?<!\bit is)", re.I)
 
@@ -45,15 +45,22 @@ class SaidClause:
         return self.labels["vital"] >= 0.5
 
     @property
-    def is_an_allergy(self) -> bool:
-        """The heads cannot tell a drug that harms someone from one that they take, so there the words decide."""
-        is_worded_so = self.labels["health"] >= ON_TOPIC and _ALLERGY.search(self.clause.text)
-        return bool(is_worded_so) or (self.is_vital and self.labels["diet"] >= 0.5)
+    def names_an_allergy(self) -> bool:
+        """The heads cannot tell a drug that harms someone from one that they take, so the words decide."""
+        return self.labels["health"] >= ON_TOPIC and bool(ALLERGY.search(self.clause.text))
+
+    @property
+    def is_like_an_allergy(self) -> bool:
+        return self.names_an_allergy or (self.is_vital and self.labels["diet"] >= 0.5)
+
+    def may_go_with(self, other: "SaidClause") -> bool:
+        """An allergy is not forgotten along with something else."""
+        return not self.names_an_allergy or other.names_an_allergy
 
     @property
     def is_delicate(self) -> bool:
         """An allergy is not, since it costs the most to lose."""
-        return self.delicacy >= 0.5 and not self.is_an_allergy
+        return self.delicacy >= 0.5 and not self.is_like_an_allergy
 
     @property
     def is_question(self) -> bool:
@@ -94,6 +101,6 @@ def with_its_tail(one: SaidClause, said: Sequence[SaidClause]) -> Iterator[SaidC
             text = later.clause.text
             most = 6 if any(one.labels[topic] >= 0.5 for topic in SENSITIVE) and not people_in(text) else 4
             short = len(text.split()) <= most and not later.clause.of_speaker and not text.startswith("and ")
-            if later.is_question or not (short or LEANS_BACK.match(text)):
+            if later.is_question or not later.may_go_with(one) or not (short or LEANS_BACK.match(text)):
                 return
             yield later

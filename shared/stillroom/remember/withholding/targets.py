@@ -11,9 +11,10 @@ from stillroom.heads.labels import TOPIC_PLACES, Labels
 from stillroom.model.withholdings import Gist
 from stillroom.remember.withholding.clauses import Span, key_words, keys_of, people_in
 from stillroom.remember.withholding.gists import Clause, is_name, same_person
-from stillroom.remember.withholding.medicines import MEDICINE, names_a_medicine
+from stillroom.remember.withholding.medicines import MEDICINE, TAKING, medicines_in
 from stillroom.remember.withholding.requests import SENSITIVE, ClauseClassifier
 from stillroom.remember.withholding.said import (
+    ALLERGY,
     CLOSE,
     ON_TOPIC,
     TURNS_JUST_TOLD,
@@ -37,7 +38,7 @@ _REQUEST_WORDS = keys_of(
     ourselves yourself secret quiet confidence strictly log too anyone anybody soul
     amnesia recollection note trace books unhear unsee untell unlearn unremember dispose destroy
     redact scrap ditch withdraw withdrawn retract vanish rub cross blot slip mind ear hole chuck bin
-    happened confessed admitted revealed blurted showed pasted ya mistake lot"""
+    happened confessed admitted revealed blurted showed pasted ya mistake lot though tho"""
 )
 _CATEGORIES = {
     key: topics
@@ -104,6 +105,10 @@ def subject_words(text: str) -> list[str]:
     return [word.text for word in key_words(text) if word.key not in _REQUEST_WORDS or word.start in mine]
 
 
+def subject_keys(text: str) -> set[int]:
+    return keys_of(" ".join(subject_words(text)))
+
+
 def subjects(text: str) -> Iterator[str]:
     """A request may name several things: "the ADHD and the meds"."""
     return (part for part in re.split(r"\b(?:and|or)\b|[,.;]\s", text) if subject_words(part))
@@ -111,8 +116,7 @@ def subjects(text: str) -> Iterator[str]:
 
 async def named(subject: str, said: Sequence[SaidClause], reader: ClauseClassifier) -> list[SaidClause]:
     """The clause that fits the subject best, and every other that holds all its words."""
-    words = subject_words(subject)
-    keys, asked = keys_of(" ".join(words)), Clause.at(subject, (0, len(subject)))
+    keys, asked = subject_keys(subject), Clause.at(subject, (0, len(subject)))
     people = people_in(subject.casefold())
     everyone, matter = said, _TOLD_AS.get(min(keys - _VAGUE)) if len(keys - _VAGUE) == 1 else None
     if people or re.search(r"\b(?:my|i['’]?m|i am|that i|where i)\b", subject, re.IGNORECASE):
@@ -163,8 +167,11 @@ async def _best_fits(
         return [replace(one, value=one.clause.places_of(keys)) for one in said if keys <= one.clause.keys]
     of_its_kind = _of_category(subject, keys - _VAGUE, said)
     if keys & MEDICINE and keys - _VAGUE <= MEDICINE:
-        of_its_kind = [one for one in said if names_a_medicine(one, reader) and same_person(one.clause, Gist(words=[]))]
-    if of_its_kind:
+        of_its_kind = [one for one in medicines_in(said, reader) if same_person(one.clause, Gist(words=[]))]
+    # An allergy resembles much that is medical, and costs the most to lose, so it must be named.
+    if not ALLERGY.search(subject):
+        said = [one for one in said if not one.names_an_allergy or keys & one.clause.keys - TAKING]
+    if of_its_kind or not said:
         return of_its_kind
     labels, vectors = await reader.read(wordings or [phrase, f"my {phrase}"])
     topics = np.maximum(labels[0].chances, labels[1].chances)[TOPIC_PLACES]
@@ -193,7 +200,7 @@ async def _best_fits(
 def _is_delicate_like(subject: Labels, one: SaidClause) -> bool:
     """ "The medical reason" resembles nothing, and means what the user has told on that delicate topic."""
     tells = one.labels.worth >= 0.5 and not one.is_question
-    return tells and not one.is_an_allergy and shared_topic(subject, one.labels, SENSITIVE) >= 0.5
+    return tells and not one.is_like_an_allergy and shared_topic(subject, one.labels, SENSITIVE) >= 0.5
 
 
 def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> list[SaidClause]:
@@ -213,7 +220,7 @@ def _of_category(subject: str, keys: set[int], said: Sequence[SaidClause]) -> li
     if topics[0] not in SENSITIVE and not re.search(r"\b(?:stuff|thing|bit|part)\b", subject, re.IGNORECASE):
         return []  # "my job" is one fact, which its meaning finds
     # An allergy is seldom "the health thing", and costs the most to lose.
-    told = [one for one in told if not one.is_an_allergy] or told
+    told = [one for one in told if not one.is_like_an_allergy] or told
     return [one for one in told if one.message is told[-1].message]
 
 

@@ -11,7 +11,7 @@ from stillroom.model.messages import StoredMessage, sortable_time
 from stillroom.model.withholdings import Gist, Place, Withholding
 from stillroom.recall.words import is_small_talk
 from stillroom.remember.withholding.clauses import Span, clauses, keys_of, merged, outside
-from stillroom.remember.withholding.gists import Clause, echoes, repeats
+from stillroom.remember.withholding.gists import Clause, echoes, has_another_number, repeats
 
 GAP = "[…]"
 _ECHO_MICROSECONDS = timedelta(days=1) // timedelta(microseconds=1)
@@ -149,6 +149,8 @@ def _says_again(clause: Clause, message: StoredMessage, withholding: Withholding
     if by_assistant and _in_earshot(message, withholding) and echoes(clause, gist):
         return True
     if withholding.reason == "staged":  # a repeat is staged in its turn, and no other session has heard of it
+        return False
+    if withholding.reason in ("deleted", "rejected") and has_another_number(clause, gist):
         return False
     if by_assistant:
         return repeats(clause, gist, by_assistant=True)

@@ -64,6 +64,7 @@ UNMISTAKABLE = pattern(
       | (?:you|u)\ (?:never|didn't)\ heard?\ (?:it|that|this)(?=\W*$|\ from\ me)
       | (?:please|pls|(?:can|could|would)\ (?:you|u))\ forget
       | forget\ (?:that|what|about|everything)\ (?:i|my|you)|forget\ (?:everything|anything)\ (?:about|on|re)
+      | forget\ everything\ (?:except|apart\ from|other\ than)\ (?:for\ )?(?:my|where\ i)
       | (?:rather|prefer)\ (?:that\ )?(?:you|u)\ (?:didn't|did\ not|not)\ (?:remember|store|retain|keep|hold|hang))\b
       | (?:keep\ (?:it|that|this)|(?:it|that|this)\ stays|^just)\ between\ (?:us|you\ and\ me|ourselves)\b
       | (?:^|please\ |pls\ )(?:don't|do\ not)\ (?:remember|memori[sz]e)\b"""
@@ -95,6 +96,7 @@ NO_REQUEST = pattern(
       | \bit\ as\ an?\b|\bneeds\ to\ be\ removed|\b(?:cuda|ran|run|runs|running|error:?)\ out\ of\ memory"""
 )
 FORGET_ABOUT = pattern(r"forget\ (?:all\ )?about\ (?:the|our|that)\ \w")
+FORGET_MY = pattern(r"forget\ my(?:\ [\w-]{1,30}){1,3}[.!]*")
 GIVING_UP = pattern(r"\bforget\ (?:about\ )?it\b(?!\ (?:ever|for\ good))")
 MOVING_ON = pattern(
     r"^[^\w\n]*(?:and\ |but\ )?(?:just|let's|instead|what\ about|how\ about|i'll|we'll|i\ meant|it's)\b"
