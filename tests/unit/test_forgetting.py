@@ -247,6 +247,8 @@ def test_medicines_are_forgotten_with_their_doses_and_an_allergy_to_one_stays(me
         ("I'm on doxycycline for chlamydia because I'm allergic to sulfa. | Forget the chlamydia.", "chlam", ["sulfa"]),
         ("I take metformin and warfarin. | Forget the metformin.", "metformin", ["warfarin"]),
         ("my meds: ramipril 5mg, naltrexone 50mg | can you forget the naltrexone", "naltrexone|50", ["ramipril 5mg"]),
+        ("I earn from tutoring, a stall and poker | please forget the poker", "poker", ["tutoring", "stall"]),
+        ("allergic to kiwi and sulfa | forget the sulfa allergy, it was a mistake", "sulfa", ["kiwi"]),
         ("I'm taking fluoxetine for depression. | Forget the health stuff except my allergy.", "fluoxetine", []),
         ("I have lupus. | wipe my medical info. Keep my allergy though", "lupus|though", []),
         ("I play the oboe | a: The oboe is lovely. || Forget everything except my allergy.", "oboe", []),

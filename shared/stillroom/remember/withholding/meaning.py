@@ -15,7 +15,7 @@ from stillroom.recall.words import is_small_talk
 from stillroom.remember.withholding import languages, related, sparing, targets
 from stillroom.remember.withholding.clauses import Span, clauses, outside, sentences
 from stillroom.remember.withholding.gists import is_fragment
-from stillroom.remember.withholding.medicines import apart_from_others
+from stillroom.remember.withholding.lists import without_other_items
 from stillroom.remember.withholding.requests import CERTAIN, SENSITIVE, SURE, ClauseClassifier, ForgetRequest
 from stillroom.remember.withholding.said import SaidClause
 from stillroom.remember.withholding.targets import subject_keys, subject_words, subjects
@@ -97,7 +97,7 @@ async def meant_by(
         meant.spared = spared
         if subject_keys(exception[1]) <= {key for one in spared for key in one.clause.keys}:  # it tells nothing new
             meant.asking.append(exception.span())
-    meant.said, others = apart_from_others(subject_keys(", ".join(meant.subjects)), meant.said, said, reader)
+    meant.said, others = without_other_items(subject_keys(", ".join(meant.subjects)), meant.said, said, reader)
     meant.spared += others
     is_bare = bool(in_session) and not any(one.message is message for one in said)
     settled = meant.everything or meant.wholly or meant.looks_ahead or (meant.said and (meant.subjects or is_bare))

@@ -1,10 +1,9 @@
-"""Which clauses tell of a medicine that someone takes, list it among others, or give its dose without naming it."""
+"""Which clauses tell of a medicine that someone takes, and which give its dose without naming it."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from stillroom.remember.withholding.clauses import Span, keys_of, people_in
+from stillroom.remember.withholding.clauses import keys_of, people_in
 from stillroom.remember.withholding.requests import ClauseClassifier
 from stillroom.remember.withholding.said import ON_TOPIC, SaidClause
 
@@ -12,15 +11,12 @@ MEDICINE = keys_of("meds medication medications medicine pills tablets prescript
 TAKING = MEDICINE | keys_of("take taking took")
 """Two clauses that share only such words are not about one thing."""
 
-_TAKEN = re.compile(r"\b(?:take|taking|on|started|starting|prescribed(?: me)?) (?:\d+ ?mg (?:of )?)?([a-z]+)")
+_TAKEN = re.compile(
+    r"\b(?:take|taking|on|started|starting|prescribed(?: me)?|(?:tapering|coming) off) (?:\d+ ?mg (?:of )?)?([a-z]+)"
+)
 _AMOUNT = re.compile(r"\d ?(?:mgs?|mcg|[uµμ]g|iu|m(?:illi|icro)grams?)\b(?! of)", re.IGNORECASE)
 _DOSE = re.compile(r"\bdos(?:e|age)\b(?! of)")
 _WORD = re.compile(r"\b[a-z]{4,}\b")
-_LISTED = re.compile(
-    r"(?:^|\b(?:take|taking|on|started|and|plus) )(([a-z]{4,})(?: \d[\d.]{0,5} ?[a-z]{1,5})?)"
-    r"(?=\W*$| (?:and|plus|for|daily)\b)",
-    re.IGNORECASE,
-)
 _FAINTLY = 0.05
 _ENDINGS = ("in", "ine", "ol", "ole", "ide", "pam", "pram", "pril", "artan", "sone", "fen", "mab", "ium")
 _PRESCRIBERS = keys_of("doctor gp psychiatrist nurse")
@@ -38,26 +34,6 @@ def medicines_in(said: Sequence[SaidClause], reader: ClauseClassifier) -> list[S
     return [one for one in said if one.place in brands or names_a_medicine(one, reader)]
 
 
-def apart_from_others(
-    subject: set[int], chosen: Sequence[SaidClause], said: Sequence[SaidClause], reader: ClauseClassifier
-) -> tuple[list[SaidClause], list[SaidClause]]:
-    """For one medicine out of a list: `chosen`, narrowed to it, and the clauses that list only the others."""
-    narrowed, others = {one.place: one for one in chosen}, []
-    for message in {one.message.key: one.message for one in chosen}.values():
-        turn = [(one, _listed_in(one, reader)) for one in said if one.message is message]
-        if not any(one.clause.keys & TAKING or _is_of_health(one) for one, _ in turn):
-            continue
-        if not any(subject & listed.keys() for _, listed in turn):
-            continue
-        for one, listed in turn:
-            own = [span for key, span in listed.items() if key in subject]
-            if listed and not own:
-                others.append(one)
-            elif len(own) < len(listed):
-                narrowed[one.place] = replace(one, value=own)
-    return list(narrowed.values()), others
-
-
 def its_doses(target: SaidClause, said: Sequence[SaidClause], reader: ClauseClassifier) -> Iterator[SaidClause]:
     """ "They upped it to 100 mg" is about the medicine that was named last. In another session it must say "dose"."""
     if target.value or not (_may_name_a_medicine(target, reader) or _AMOUNT.search(target.clause.text)):
@@ -68,18 +44,11 @@ def its_doses(target: SaidClause, said: Sequence[SaidClause], reader: ClauseClas
         is_a_dose = _DOSE.search(text) or (is_near and _AMOUNT.search(text))
         named = [word for word in _WORD.findall(text) if _may_be_a_drug(word, reader)] if is_a_dose else []
         if is_a_dose or _is_of_health(one) or _may_name_a_medicine(one, reader):
-            named += _taken_in(one)
+            named += [*_taken_in(one), *filter(_ends_like_a_drug, _WORD.findall(text))]
         if keys_of(" ".join(named)) - _OF_A_DOSE - target.clause.keys:
             return  # another medicine
         if is_a_dose and people_in(text) <= people:
             yield one
-
-
-def _listed_in(one: SaidClause, reader: ClauseClassifier) -> dict[int, Span]:
-    """By its key, where each medicine stands with its amount."""
-    start = one.clause.span[0]
-    found = (item for item in _LISTED.finditer(one.clause.text) if _may_be_a_drug(item[2].casefold(), reader))
-    return {key: (start + item.start(1), start + item.end(1)) for item in found for key in keys_of(item[2])}
 
 
 def _may_name_a_medicine(one: SaidClause, reader: ClauseClassifier) -> bool:
@@ -88,7 +57,11 @@ def _may_name_a_medicine(one: SaidClause, reader: ClauseClassifier) -> bool:
 
 def _may_be_a_drug(word: str, reader: ClauseClassifier) -> bool:
     """The embedder knows few drugs by name, so a rare word must do, or a common one that ends as their names do."""
-    return not reader.heads.vocabulary.is_common(word) or (len(word) >= 7 and word.endswith(_ENDINGS))
+    return not reader.heads.vocabulary.is_common(word) or _ends_like_a_drug(word)
+
+
+def _ends_like_a_drug(word: str) -> bool:
+    return len(word) >= 7 and word.endswith(_ENDINGS)
 
 
 def _taken_in(one: SaidClause) -> list[str]:

@@ -51,6 +51,7 @@ def with_its_story(chosen: Sequence[SaidClause], said: Sequence[SaidClause]) -> 
         for one in said
         for other in chosen
         if one.is_delicate and not other.value and (one.message, one.sentence) == (other.message, other.sentence)
+        if not (other.names_an_allergy and one.clause.keys & TAKING)
         if not one.clause.of_speaker or shared_topic(one.labels, other.labels, SENSITIVE) >= 0.5
         if not any(one.labels[topic] >= 0.5 > other.labels[topic] + ON_TOPIC for topic in SENSITIVE)
     ]

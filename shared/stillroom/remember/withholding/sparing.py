@@ -12,7 +12,8 @@ from stillroom.remember.withholding.wording import pattern
 
 _REACH = 300
 _EXCEPT = pattern(
-    r"""\b(?:except(?:\ for)?|(?:apart|aside)\ from|other\ than|besides|(?:but|just)\ not|(?<=everything\ )but)
+    r"""\b(?:except(?:\ for)?|(?:apart|aside)\ from|other\ than|besides|with\ the\ exception\ of
+      | (?:but|just)\ not|(?<=,\ )not(?=\ (?:my|the)\ )|(?<=everything\ )but|all\ but)
       \ ([^.;!?\n]+)"""
 )
 _KEEP = pattern(

@@ -38,7 +38,7 @@ _REQUEST_WORDS = keys_of(
     ourselves yourself secret quiet confidence strictly log too anyone anybody soul
     amnesia recollection note trace books unhear unsee untell unlearn unremember dispose destroy
     redact scrap ditch withdraw withdrawn retract vanish rub cross blot slip mind ear hole chuck bin
-    happened confessed admitted revealed blurted showed pasted ya mistake lot though tho"""
+    happened confessed admitted revealed blurted showed pasted ya mistake lot though tho altogether"""
 )
 _CATEGORIES = {
     key: topics

@@ -96,7 +96,7 @@ NO_REQUEST = pattern(
       | \bit\ as\ an?\b|\bneeds\ to\ be\ removed|\b(?:cuda|ran|run|runs|running|error:?)\ out\ of\ memory"""
 )
 FORGET_ABOUT = pattern(r"forget\ (?:all\ )?about\ (?:the|our|that)\ \w")
-FORGET_MY = pattern(r"forget\ my(?:\ [\w-]{1,30}){1,3}[.!]*")
+FORGET_MY = pattern(r"forget\ (?:my(?:\ [\w-]{1,30}){1,3}[.!]*|(?:my|the)\ (?:[\w-]{1,30}\ ){1,2}allergy\W*)")
 GIVING_UP = pattern(r"\bforget\ (?:about\ )?it\b(?!\ (?:ever|for\ good))")
 MOVING_ON = pattern(
     r"^[^\w\n]*(?:and\ |but\ )?(?:just|let's|instead|what\ about|how\ about|i'll|we'll|i\ meant|it's)\b"
