@@ -31,17 +31,17 @@ class Episodes:
         await self.database.veiling.veil_new(messages)
         # Another replica may have stored an earlier turn meanwhile, and looked for these episodes too soon.
         before = await self.database.messages.preceding(messages, TURNS_FOLLOWED)
-        ids = {key: [episode.id for episode in own] for key, own in made.items()}
-        for message in (message for message in messages if made[message.key][0].follows != before[message.key]):
-            ids[message.key] += await self.make_again([message])
-        return ids
+        again = await self.make_again([m for m in messages if made[m.key][0].follows != before[m.key]])
+        return {key: [*(episode.id for episode in own), *again.get(key, ())] for key, own in made.items()}
 
-    async def make_again(self, messages: Sequence[StoredMessage]) -> list[str]:
-        """For messages that have a new turn before them. Returns the ids to index."""
+    async def make_again(self, messages: Sequence[StoredMessage]) -> dict[str, list[str]]:
+        """For messages that have a new turn before them. Returns the ids to index, by message."""
+        if not messages:
+            return {}
         async with self.guard.derived_from(messages, self.purge.undo) as write:
             while not await self.store(write.spared, await self.plan(write.spared)):
                 pass
-        return [e.id for e in await self.database.memories.episodes_of({m.key: m.owner for m in write.spared})]
+        return await self.database.memories.episode_ids({message.key: message.owner for message in write.spared})
 
     async def plan(self, messages: Sequence[StoredMessage]) -> list[EpisodePlan]:
         if not self.enabled:

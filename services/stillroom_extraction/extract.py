@@ -35,6 +35,12 @@ def _key(delivery: Delivery) -> str:
     return delivery.job.owner.message_key(delivery.job.session_id, delivery.job.message_id)
 
 
+def _by_publish(messages: Sequence[StoredMessage], batch: Sequence[Delivery]) -> list[list[StoredMessage]]:
+    """Those of one session and receipt are worked on together, and any one of them can carry what that changed."""
+    receipts, in_order = {_key(d): d.job.receipt for d in batch}, sorted(messages, key=lambda message: message.order)
+    return list(grouped(in_order, lambda m: (m.session_key, m.private_to, receipts[m.key])).values())
+
+
 @dataclass(frozen=True)
 class Extracting:
     database: Database
@@ -56,9 +62,10 @@ class Extracting:
         # A try that was cut short may have stored a forgetting, and not yet have sent its effects to the index.
         cut_short = [loaded[key][0] for d in deliveries if d.repeat and (key := _key(d)) in loaded and loaded[key][1]]
         affected = defaultdict(Affected, await self._forget([*fresh, *cut_short], deliveries))
-        for key in {_key(d) for d in deliveries if LATE in d.job.action} & loaded.keys() - failed.keys():
-            affected[key].add(await self.late_turns.read_next_again(loaded[key][0]))
-            await self.summarising.add_late(loaded[key][0])
+        late = {_key(d) for d in deliveries if LATE in d.job.action} & loaded.keys() - failed.keys()
+        for turns in _by_publish([loaded[key][0] for key in late], deliveries):
+            affected[turns[0].key].add(await self.late_turns.read_next_again(turns))
+            await self.summarising.add_late(turns)
 
         scopes = {(m.owner, m.session_id, m.private_to) for m, _ in loaded.values() if m.key not in failed}
         scopes |= {(d.job.owner, d.job.session_id, None) for d in deliveries if d.job.action == SUMMARISE}
@@ -68,8 +75,9 @@ class Extracting:
             if self.forgetter:
                 affected[message.key].add(await self.forgetter.take_report(message, asked))
         done = await self._keep(assertions, fresh, failed)
-        for key, more in (await self.late_turns.read_overtaken_again(done, were_after)).items():
-            affected[key].add(more)
+        are_after = await messages.preceding(done, 1)
+        for turns in _by_publish([m for m in done if are_after[m.key] != were_after[m.key]], deliveries):
+            affected[turns[0].key].add(await self.late_turns.read_again(turns))
 
         slots = {key: {a.slot for a in group} for key, group in grouped(assertions, lambda a: a.message_key).items()}
         seen_before = {_key(d): d.job.owner for d in deliveries if d.repeat or loaded.get(_key(d), (None, False))[1]}
@@ -102,8 +110,7 @@ class Extracting:
 
     async def _waiting_episodes(self, deliveries: Sequence[Delivery]) -> dict[str, list[str]]:
         keys = {_key(d): d.job.owner for d in deliveries if INDEX_EPISODES in d.job.action}
-        episodes = grouped(await self.database.memories.episodes_of(keys) if keys else (), lambda e: e.messages[0])
-        return {key: [episode.id for episode in own] for key, own in episodes.items()}
+        return await self.database.memories.episode_ids(keys) if keys else {}
 
     async def _out_of_turn(self, fresh: Sequence[StoredMessage], batch: Sequence[Delivery]) -> dict[str, Exception]:
         """A message waits while an earlier turn is unrecorded, so that it is read in one context whoever races."""

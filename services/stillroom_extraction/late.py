@@ -1,6 +1,6 @@
 """A turn that arrives after the next one changes how that one reads: "Sunflower99" may be the answer to a question."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stillroom.model.messages import StoredMessage
@@ -19,18 +19,12 @@ class LateTurns:
     messages: Messages
     rereading: Rereading
 
-    async def read_next_again(self, late: StoredMessage) -> Affected:
-        keys = (await self.messages.following([late], 1))[late.key]
-        loaded = await self.messages.load(dict.fromkeys(keys, late.owner))
-        return await self._reread([turn for turn, extracted in loaded.values() if extracted])
+    async def read_next_again(self, late: Sequence[StoredMessage]) -> Affected:
+        following = await self.messages.following(late, 1)
+        loaded = await self.messages.load({key: turn.owner for turn in late for key in following[turn.key]})
+        return await self.read_again([turn for turn, extracted in loaded.values() if extracted])
 
-    async def read_overtaken_again(
-        self, extracted: Sequence[StoredMessage], were_after: Mapping[str, list[str]]
-    ) -> dict[str, Affected]:
-        """`were_after` is `Messages.preceding` from before their extraction."""
-        after = await self.messages.preceding(extracted, 1)
-        return {m.key: await self._reread([m]) for m in extracted if after[m.key] != were_after[m.key]}
-
-    async def _reread(self, turns: Sequence[StoredMessage]) -> Affected:
-        await self.rereading.reread(turns, _PLAIN_RUN, affected := Affected())
+    async def read_again(self, turns: Sequence[StoredMessage]) -> Affected:
+        """They are of one session."""
+        await self.rereading.reread(sorted(turns, key=lambda turn: turn.order), _PLAIN_RUN, affected := Affected())
         return affected

@@ -82,12 +82,13 @@ class Recording:
         ids, following = await asyncio.gather(
             self.episodes.add(list(stored.values())), self.database.messages.following(new, TURNS_FOLLOWED)
         )
-        fresh, late = {message.key for message in new}, set()
-        for message in new:
-            if others := {key: message.owner for key in following[message.key] if key not in fresh}:
-                turns = [turn for turn, _ in (await self.database.messages.load(others)).values()]
-                ids[message.key] = [*ids.get(message.key, ()), *await self.episodes.make_again(turns)]
-                late.add(message.key)
+        fresh = {message.key for message in new}
+        after = {key: message.owner for message in new for key in following[message.key] if key not in fresh}
+        turns = [turn for turn, _ in (await self.database.messages.load(after)).values()] if after else []
+        again = await self.episodes.make_again(turns)
+        late = {key for key in fresh if after.keys() & following[key]}
+        for key in late:
+            ids[key] = [*ids.get(key, ()), *(one for later in following[key] for one in again.get(later, ()))]
         return ids, late
 
     def _send_on(

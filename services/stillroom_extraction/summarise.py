@@ -47,11 +47,12 @@ class Summarising:
         finally:
             del self._look_again[scope]
 
-    async def add_late(self, turn: StoredMessage) -> None:
-        scope = (turn.owner, turn.session_id, turn.private_to)
+    async def add_late(self, turns: Sequence[StoredMessage]) -> None:
+        """They share a scope."""
+        scope = (turns[0].owner, turns[0].session_id, turns[0].private_to)
         old = await self._summaries.get(*scope)
-        if old.covered > _MOST_REWRITTEN and turn.order < old.through:
-            await self._extend(scope, old, [turn], old.through)
+        if old.covered > _MOST_REWRITTEN and (passed := [turn for turn in turns if turn.order < old.through]):
+            await self._extend(scope, old, passed, old.through)
 
     async def _catch_up(self, scope: Scope) -> None:
         if not await self._messages.left_window(*scope, self._window, "", 1):

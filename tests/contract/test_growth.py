@@ -117,7 +117,7 @@ async def test_an_earlier_dated_turn(database, redis_url):
         await summarising.update({scope})
         await database.messages.add([late := message(5.5, "My flight to Oslo leaves at 0915 from Gatwick.", scope[1])])
         with database.counting() as work:
-            await summarising.add_late(late)
+            await summarising.add_late([late])
             await summarising.update({scope})
         examined.append(work.examined)
         assert "Oslo" in await database.summaries.text_for(*scope)

@@ -101,6 +101,17 @@ def test_an_answer_is_judged_again_when_its_question_arrives(ana, remember):
     assert not with_word("Sunflower99", [*ana.found("Sunflower99"), *ana.memories(status="all")])
 
 
+def test_many_answers_are_judged_again_when_their_questions_arrive_in_one_publish(ana):
+    def turns(role, texts, second):
+        times = (f"2026-03-01T09:{minute:02}:0{second}Z" for minute in range(len(texts)))
+        return [{"role": role, "content": text, "created_at": at} for text, at in zip(texts, times, strict=True)]
+
+    ana.say(*turns("user", [*(f"Sunflower9{n}" for n in range(9)), "Tartu."], 5))
+    ana.say(*turns("assistant", [*["What's your password?"] * 9, "Where do you live?"], 0))
+    assert not with_word("Sunflower9", [*ana.found("Sunflower93"), *ana.memories(status="all")])
+    assert texts(ana.found("Where do I live?", kind="fact")) == ["Lives in Tartu."]
+
+
 def test_an_answer_becomes_a_fact_when_its_question_arrives(ana):
     ana.say({"role": "user", "content": "Tartu.", "created_at": "2026-03-01T09:00:05Z"})
     assert ana.facts() == []

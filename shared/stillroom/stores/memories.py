@@ -157,6 +157,10 @@ class Memories:
         documents = await self._collection.find(among(message_keys, "messages"), ["body"])
         return _records(documents), [document["_id"] for document in documents if "body" not in document]
 
+    async def episode_ids(self, messages: Mapping[str, Owner]) -> dict[str, list[str]]:
+        by_message = grouped(await self.episodes_of(messages), lambda episode: episode.messages[0])
+        return {key: [episode.id for episode in own] for key, own in by_message.items()}
+
     async def episodes_of(self, message_keys: Mapping[str, Owner]) -> list[MemoryRecord]:
         """These messages' episodes, with those that are wholly withheld."""
         documents = await self._collection.find(among(message_keys, "messages") | {"slot": None}, ["body", "withheld"])
