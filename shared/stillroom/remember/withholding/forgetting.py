@@ -165,7 +165,7 @@ def _withholding(
     ]
     places += [place_in(one.message, one.clause.span) for one in comments.remarks_on(list(taken.values()), said)]
     places += [part for each in meant for place in each.wholly for part in _around(place, spared.values())]
-    telling = [gist for gist in gists if gist and not any(repeats(one.clause, gist) for one in spared.values())]
+    harmless = [gist for gist in gists if gist and not any(repeats(one.clause, gist) for one in spared.values())]
     personal = not chosen or any(one.labels.type in PERSONAL_TYPES for one in chosen)
     everything = any(each.everything for each in meant)
     return Withholding(
@@ -177,7 +177,7 @@ def _withholding(
         at=message.created_at,
         until=until,
         places=places,
-        gists=list({gist.model_dump_json(): gist for gist in telling}.values()),
+        gists=list({gist.model_dump_json(): gist for gist in harmless}.values()),
         everything=everything,
         project=None if personal else message.project,
         audiences=list(dict.fromkeys([None, message.agent_id])),

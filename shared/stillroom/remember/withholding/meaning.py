@@ -64,6 +64,12 @@ class Meant:
     everything: bool = False
     looks_ahead: bool = False
 
+    def spare(self, spared: list[SaidClause], exception: re.Match[str]) -> None:
+        """The exception's own words belong to the request, unless they tell something new."""
+        self.spared += spared
+        if subject_keys(exception[1]) <= {key for one in spared for key in one.clause.keys}:
+            self.asking.append(exception.span())
+
 
 def lies_in(one: SaidClause, request: StoredMessage, asking: Sequence[Span]) -> bool:
     return one.message is request and len(outside(one.clause.span, asking)) > 1
@@ -93,10 +99,8 @@ async def meant_by(
     meant = await _by_its_wording(message, request, asking, said, in_session, reader)
     if exception and (spared := await sparing.spared_by(exception[1], meant.subjects, before, reader)):
         if meant.everything or (not meant.subjects and _BARE_EVERYTHING.search(message.text, *request.asking[0])):
-            meant = Meant(before, wholly=_whole(earlier))
-        meant.spared = spared
-        if subject_keys(exception[1]) <= {key for one in spared for key in one.clause.keys}:  # it tells nothing new
-            meant.asking.append(exception.span())
+            meant = Meant(before, wholly=_whole(earlier))  # by its places, since `everything` knows no exception
+        meant.spare(spared, exception)
     meant.said, others = without_other_items(subject_keys(", ".join(meant.subjects)), meant.said, said, reader)
     meant.spared += others
     is_bare = bool(in_session) and not any(one.message is message for one in said)
