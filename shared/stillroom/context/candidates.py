@@ -140,7 +140,7 @@ def _place_in_time(match: Match, line: Timeline, places: Rows, request: UserRequ
         "opens_session": ~has_before,
         "ends_session": ~has_after,
         "next_content": line.content[following] * has_after,
-        "at_hand": from_held_turns(match.corpus, request)[line.body[places]],
+        "at_hand": from_held_turns(match.corpus, request, line.body[places]),
         "sessions_ago": np.log1p(np.maximum(line.sessions_ago[places], 1)),
     }
 
