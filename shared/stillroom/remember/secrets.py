@@ -170,7 +170,8 @@ def answered_secrets(question: str, reply: str) -> list[Span]:
     ending = question[-_LONGEST_ASKING:]
     kinds = {label.lastgroup or "" for label in _LABEL.finditer(ending) if _is_asked_for(label)}
     alone = _PLAIN_ANSWER.match(reply) if kinds & {"word", "phrase"} else None
-    return ([alone.span(1)] if alone and _may_be_a_passphrase(alone[1].lower().split()) else []) + [
+    words = alone[1].lower().split() if alone else []
+    return ([alone.span(1)] if alone and _EVASIONS.isdisjoint(words) and _may_be_a_passphrase(words) else []) + [
         _trimmed(word)
         for word in _WORD.finditer(reply)
         if any(_looks_secret(word[0], kind, stated=True) for kind in kinds - {"weak"})
@@ -182,8 +183,9 @@ def _is_asked_for(label: regex.Match[str]) -> bool:
     return bool(_ASKING.search(text, 0, label.start())) and not _OF_ANOTHER_THING.match(text, label.end())
 
 
-def _may_be_a_passphrase(words: list[str]) -> bool:
-    return _EVASIONS.isdisjoint(words) and sum(word in _ORDINARY for word in words) <= len(words) // 4
+def _may_be_a_passphrase(words: list[str], kind: str = "word") -> bool:
+    """A sentence about a password has more ordinary words than a password has."""
+    return sum(word in _ORDINARY for word in words) <= len(words) // (3 if kind == "phrase" else 4)
 
 
 @cached(LRUCache(512), key=lambda text: blake2b(text.encode(errors="surrogatepass")).digest(), lock=Lock())
@@ -307,8 +309,7 @@ def _stated(text: str, kind: str, value: re.Match[str]) -> Iterator[Span]:
         # Plain words are a password only where they cannot be the rest of a sentence about one.
         end = (_SENTENCE_END if kind == "phrase" else _CLAUSE_END).search(text, value.start(), value.start() + 300)
         words = text[value.start() : end.start()].lower().split() if end else []
-        allowed = len(words) // (3 if kind == "phrase" else 4)
-        if end and not bare.endswith(("ed", "ly", "ing")) and sum(word in _ORDINARY for word in words) <= allowed:
+        if end and not bare.endswith(("ed", "ly", "ing")) and _may_be_a_passphrase(words, kind):
             yield value.start(), end.start()
 
 
